@@ -1,0 +1,1 @@
+"""Quantization and hyper-connection operators for MindSpore, on Ascend and CPU."""
