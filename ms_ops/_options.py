@@ -1,0 +1,74 @@
+"""Reads options forgivingly, and refuses unknown ones with the valid choices."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+FLOATS = ("float16", "bfloat16", "float32")
+FLOAT8S = ("float8_e4m3fn", "float8_e5m2", "hifloat8")
+CODE_TYPES = ("int8", "int4", *FLOAT8S)
+
+# The positions are the values of the C++ enums in op_host/, and are stored in exported graphs.
+DTYPES = ("float32", "float16", "bfloat16", "int8", "uint8", "int4", "int32", "int64", "bool", *FLOAT8S)
+QUANT_MODES = ("pertoken", "pertensor", "perchannel")  # from 1
+DEQUANTIZE_MODES = ("MIN_COMBINED", "MIN_FIRST", "SCALED")
+CONVENTIONS = ("cann", "tensorflow")
+
+HIFLOAT8_MAX = 32768.0
+
+
+def _plain(word: str) -> str:
+    return word.lower().replace("_", "").replace("-", "")
+
+
+_DTYPE_SPELLINGS = {_plain(name): name for name in DTYPES} | {"qint4x2": "int4"}
+
+
+def listed(choices: Sequence[str]) -> str:
+    return choices[0] if len(choices) == 1 else f"{', '.join(choices[:-1])} or {choices[-1]}"
+
+
+def dtype_name(dtype: Any) -> str:
+    """Our name for a dtype that is given as a string, or as MindSpore's or NumPy's."""
+    spelled = dtype.__name__ if isinstance(dtype, type) else str(dtype)
+    return _DTYPE_SPELLINGS.get(_plain(spelled), spelled.lower())
+
+
+def dtype(op: str, argument: str, value: Any, choices: Sequence[str]) -> str:
+    name = dtype_name(value)
+    if name not in choices:
+        raise TypeError(f"{op}: {argument} is {name}; it must be {listed(choices)}")
+    return name
+
+
+def choice(op: str, argument: str, value: Any, choices: Sequence[str]) -> str:
+    for candidate in choices:
+        if isinstance(value, str) and _plain(value) == _plain(candidate):
+            return candidate
+    raise ValueError(f"{op}: {argument} is {value!r}; it must be {listed(choices)}")
+
+
+def flag(op: str, argument: str, value: Any) -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise ValueError(f"{op}: {argument} is {value!r}; it must be True or False")
+    return bool(value)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) or (isinstance(value, np.generic) and np.can_cast(value, float))
+
+
+def number(op: str, argument: str, value: Any) -> float:
+    """`value`, rounded to float32."""
+    if not is_number(value):
+        raise TypeError(f"{op}: {argument} has type {type(value).__name__}; it must be a Python number")
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
+def positive_int(op: str, argument: str, value: Any) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 < int(value) < 2**63:
+        raise ValueError(f"{op}: {argument} is {value!r}; it must be a positive integer")
+    return int(value)
