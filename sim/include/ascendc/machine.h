@@ -1,0 +1,89 @@
+// The words that kernel-facing headers, the runtime and the timing model share.
+#pragma once
+
+#include <cstdint>
+
+namespace sim {
+
+// The values are those of __NPU_ARCH__. 910_93 has the cores of 910B.
+enum class Arch : uint16_t { k310P = 2002, k910B = 2201, k950 = 3510 };
+
+// The pipes of one core, which run concurrently. The scalar pipe issues the others' instructions.
+enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
+constexpr int kPipeCount = 4;
+
+constexpr uint32_t kBlockBytes = 32;
+constexpr uint32_t kBlocksPerRepeat = 8;
+constexpr uint32_t kRepeatBytes = kBlockBytes * kBlocksPerRepeat;
+
+enum class Type : uint8_t {
+  kNone,
+  kBool,
+  kInt4,
+  kInt8,
+  kUint8,
+  kInt16,
+  kUint16,
+  kInt32,
+  kUint32,
+  kInt64,
+  kUint64,
+  kHalf,
+  kBfloat16,
+  kFloat,
+  kFloat8E4M3,
+  kFloat8E5M2,
+  kHifloat8,
+};
+
+constexpr uint32_t BitsOf(Type type) {
+  constexpr uint8_t kBits[] = {0, 8, 4, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 8, 8, 8};
+  return kBits[static_cast<int>(type)];
+}
+
+// As AscendC spells it: "half", "int8_t".
+const char* NameOf(Type type);
+
+// clang-format off
+#define SIM_OPS(X) \
+  /* Scalar pipe. */ \
+  X(UbLoad) X(UbStore) X(GmLoad) X(GmStore) X(CacheClean) \
+  /* Synchronisation. */ \
+  X(SetFlag) X(WaitFlag) X(PipeBarrier) X(SyncAll) \
+  /* MTE2 and MTE3. */ \
+  X(CopyIn) X(CopyOut) \
+  /* Vector pipe. */ \
+  X(Add) X(Sub) X(Mul) X(Div) X(Max) X(Min) X(And) X(Or) X(MulAddDst) X(FusedMulAdd) \
+  X(Adds) X(Muls) X(Maxs) X(Mins) X(Axpy) X(ShiftLeft) X(ShiftRight) X(LeakyRelu) \
+  X(Abs) X(Exp) X(Ln) X(Sqrt) X(Rsqrt) X(Reciprocal) X(Relu) X(Not) \
+  X(Cast) X(Duplicate) X(Copy) X(CopyUb) X(Brcb) X(CreateVecIndex) \
+  X(Compare) X(CompareScalar) X(Select) X(Gather) X(Gatherb) X(GatherMask) X(Transpose) X(TransDataTo5HD) \
+  X(WholeReduceMax) X(WholeReduceMin) X(WholeReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(BlockReduceSum) \
+  X(PairReduceSum) X(VectorFunction)
+// clang-format on
+
+enum class Op : uint8_t {
+#define SIM_OP(name) k##name,
+  SIM_OPS(SIM_OP)
+#undef SIM_OP
+};
+
+const char* NameOf(Op op);
+const char* NameOf(Pipe pipe);
+
+// A place in a kernel's source. As a defaulted last parameter, it is the caller's.
+struct Site {
+  constexpr Site(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE())
+      : file(file), line(line) {}
+  const char* file;
+  uint32_t line;
+};
+
+// A compiled kernel, as SIM_KERNEL makes it.
+struct Kernel {
+  void (*run)(uint8_t* const* arguments);
+  uint32_t argument_count;
+  Arch arch;
+};
+
+}  // namespace sim
