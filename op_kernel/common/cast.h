@@ -1,0 +1,87 @@
+// How tensors in UB widen to float32 and narrow from it. The caller puts a VectorBarrier() before and after,
+// so that independent calls can share one. On 950, use registers.h: there, narrowing a tensor may saturate.
+#ifndef MS_OPS_OP_KERNEL_COMMON_CAST_H_
+#define MS_OPS_OP_KERNEL_COMMON_CAST_H_
+
+#include "chip.h"
+#include "sync.h"
+
+namespace ms_ops {
+
+// A float type or int32 as floats: in `spare`, unless they are floats already.
+template <typename T>
+__aicore__ inline LocalTensor<float> Widened(const LocalTensor<T>& values,
+                                             [[maybe_unused]] const LocalTensor<float>& spare,
+                                             [[maybe_unused]] uint32_t count) {
+  if constexpr (kIs<T, float>) {
+    return values;
+  } else {
+    constexpr bool kRounds = kIs<T, int32_t> && !MS_OPS_IS_310P;  // On 310P, NONE ties to even.
+    AscendC::Cast(spare, values, kRounds ? RoundMode::CAST_RINT : RoundMode::CAST_NONE, count);
+    return spare;
+  }
+}
+
+// The same, and also for int8 and uint8, which go by way of `spare_halves`.
+template <typename T>
+__aicore__ inline LocalTensor<float> Widened(const LocalTensor<T>& values, const LocalTensor<float>& spare,
+                                             [[maybe_unused]] const LocalTensor<half>& spare_halves,
+                                             uint32_t count) {
+  if constexpr (sizeof(T) == 1) {
+    AscendC::Cast(spare_halves, values, RoundMode::CAST_NONE, count);
+    VectorBarrier();
+    return Widened(spare_halves, spare, count);
+  } else {
+    return Widened(values, spare, count);
+  }
+}
+
+// Where to compute the floats that Narrow() is to turn into `result`.
+template <typename T>
+__aicore__ inline LocalTensor<float> FloatsFor([[maybe_unused]] const LocalTensor<T>& result,
+                                               [[maybe_unused]] const LocalTensor<float>& spare) {
+  if constexpr (kIs<T, float>) {
+    return result;
+  } else {
+    return spare;
+  }
+}
+
+// Rounds FloatsFor(result) into `result`, ties to even.
+template <typename T>
+__aicore__ inline void Narrow([[maybe_unused]] const LocalTensor<T>& result,
+                              [[maybe_unused]] const LocalTensor<float>& floats,
+                              [[maybe_unused]] uint32_t count) {
+  if constexpr (!kIs<T, float>) {
+    AscendC::Cast(result, floats, MS_OPS_IS_310P ? RoundMode::CAST_NONE : RoundMode::CAST_RINT, count);
+  }
+}
+
+// Rounds to whole numbers, ties to even, and overwrites `floats`. Going straight to half would round twice.
+__aicore__ inline void RoundToHalves(const LocalTensor<half>& halves, const LocalTensor<float>& floats,
+                                     uint32_t count) {
+#if MS_OPS_IS_310P
+  const LocalTensor<int32_t> whole = floats.ReinterpretCast<int32_t>();
+  AscendC::Cast(whole, floats, RoundMode::CAST_RINT, count);
+  AscendC::SetDeqScale(static_cast<half>(1.0f));
+  VectorBarrier();
+  AscendC::Cast(halves, whole, RoundMode::CAST_NONE, count);
+#else
+  const LocalTensor<int16_t> whole = halves.ReinterpretCast<int16_t>();
+  AscendC::Cast(whole, floats, RoundMode::CAST_RINT, count);
+  VectorBarrier();
+  AscendC::Cast(halves, whole, RoundMode::CAST_RINT, count);
+#endif
+}
+
+// Rounds ties to even, saturates, and overwrites `floats`.
+__aicore__ inline void NarrowToInt8(const LocalTensor<int8_t>& codes, const LocalTensor<float>& floats,
+                                    const LocalTensor<half>& spare_halves, uint32_t count) {
+  RoundToHalves(spare_halves, floats, count);
+  VectorBarrier();
+  AscendC::Cast(codes, spare_halves, RoundMode::CAST_TRUNC, count);  // 310P lacks RINT, and 950 NONE.
+}
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_CAST_H_

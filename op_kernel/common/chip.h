@@ -1,0 +1,37 @@
+// Which chip a kernel is being compiled for.
+#ifndef MS_OPS_OP_KERNEL_COMMON_CHIP_H_
+#define MS_OPS_OP_KERNEL_COMMON_CHIP_H_
+
+#include "kernel_operator.h"
+
+#if __CCE_AICORE__ == 200
+#define MS_OPS_IS_310P 1
+#define MS_OPS_VECTOR_KERNEL() KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AICORE)
+#else
+#define MS_OPS_IS_310P 0
+#define MS_OPS_VECTOR_KERNEL() KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY)
+#endif
+
+#if __CCE_AICORE__ == 310
+#define MS_OPS_HAS_REGISTERS 1
+#else
+#define MS_OPS_HAS_REGISTERS 0
+#endif
+
+namespace ms_ops {
+
+using AscendC::GlobalTensor;
+using AscendC::HardEvent;
+using AscendC::LocalTensor;
+using AscendC::RoundMode;
+using AscendC::TBuf;
+using AscendC::TPipe;
+using AscendC::TPosition;
+using AscendC::TQue;
+
+template <typename A, typename B>
+constexpr bool kIs = AscendC::IsSameType<A, B>::value;
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_CHIP_H_

@@ -1,0 +1,107 @@
+// Loads and stores of tiles, at any alignment and on any chip. Neither touches a byte outside its tensor, and
+// a store writes the rows' own bytes only. Order a load as an MTE2 call and a store as an MTE3 call: queues
+// do.
+#ifndef MS_OPS_OP_KERNEL_COMMON_COPY_H_
+#define MS_OPS_OP_KERNEL_COMMON_COPY_H_
+
+#include "rows.h"
+
+#if MS_OPS_IS_310P
+#include "copy_blocks.h"
+#else
+#include "copy_padded.h"
+#endif
+
+namespace ms_ops {
+namespace copy_detail {
+
+#if MS_OPS_IS_310P
+namespace engine = blocks;
+#else
+namespace engine = padded;
+#endif
+
+// Copies move bits, so they need not care which types a chip's calls accept.
+template <int kBytes>
+struct Unsigned;
+template <>
+struct Unsigned<1> {
+  using Type = uint8_t;
+};
+template <>
+struct Unsigned<2> {
+  using Type = uint16_t;
+};
+template <>
+struct Unsigned<4> {
+  using Type = uint32_t;
+};
+template <>
+struct Unsigned<8> {
+  using Type = uint64_t;
+};
+
+// Rows with no gaps on either side go as one burst.
+__aicore__ inline Rows Merged(const Rows& rows) {
+  if (rows.stride != rows.length || rows.pitch != rows.length) return rows;
+  const uint32_t total = rows.count * rows.length;
+  return {1, total, total, total};
+}
+
+}  // namespace copy_detail
+
+template <typename T>
+class Input {
+ public:
+  // `bypass_l2` suits data that is read once: it leaves the cache to the output.
+  __aicore__ inline void Init(GM_ADDR address, int64_t count, [[maybe_unused]] bool bypass_l2 = false) {
+    global_.SetGlobalBuffer(reinterpret_cast<__gm__ Bits*>(address), count);
+    count_ = count;
+#if !MS_OPS_IS_310P
+    if (bypass_l2) global_.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+#endif
+  }
+
+  // Also writes the rest of each row's last block, with unspecified values.
+  __aicore__ inline void Load(const LocalTensor<T>& local, int64_t offset, const Rows& rows) const {
+    copy_detail::engine::Load(local.template ReinterpretCast<Bits>(), global_[offset], count_ - offset,
+                              copy_detail::Merged(rows));
+  }
+  __aicore__ inline void Load(const LocalTensor<T>& local, int64_t offset, uint32_t count) const {
+    Load(local, offset, OneRow<T>(count));
+  }
+
+ private:
+  using Bits = typename copy_detail::Unsigned<sizeof(T)>::Type;
+
+  GlobalTensor<Bits> global_;
+  int64_t count_;
+};
+
+// On 310P, fewer than 32 consecutive bytes go through the scalar cache, and then the core must own the whole
+// cache lines around them: see RowGrain() on the host.
+template <typename T>
+class Output {
+ public:
+  __aicore__ inline void Init(TPipe& pipe, GM_ADDR address) {
+    global_.SetGlobalBuffer(reinterpret_cast<__gm__ Bits*>(address));
+    storer_.Init(pipe);
+  }
+
+  __aicore__ inline void Store(int64_t offset, const LocalTensor<T>& local, const Rows& rows) {
+    storer_.Store(global_[offset], local.template ReinterpretCast<Bits>(), copy_detail::Merged(rows));
+  }
+  __aicore__ inline void Store(int64_t offset, const LocalTensor<T>& local, uint32_t count) {
+    Store(offset, local, OneRow<T>(count));
+  }
+
+ private:
+  using Bits = typename copy_detail::Unsigned<sizeof(T)>::Type;
+
+  GlobalTensor<Bits> global_;
+  copy_detail::engine::Storer<Bits> storer_;
+};
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_COPY_H_

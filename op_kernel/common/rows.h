@@ -1,0 +1,34 @@
+// The shape of a copy between global memory and UB.
+#ifndef MS_OPS_OP_KERNEL_COMMON_ROWS_H_
+#define MS_OPS_OP_KERNEL_COMMON_ROWS_H_
+
+#include "chip.h"
+#include "split.h"
+
+namespace ms_ops {
+
+// All four count elements.
+struct Rows {
+  uint32_t count;   // 1 to kMaxCopyRows.
+  uint32_t length;  // At least 1.
+  int64_t stride;   // From row to row in global memory.
+  uint32_t pitch;   // From row to row in UB: whole blocks.
+};
+
+template <typename T>
+constexpr uint32_t kPerBlock = kBlockBytes / sizeof(T);
+
+// The least pitch for rows of `length` elements.
+template <typename T>
+__aicore__ inline uint32_t PitchOf(uint32_t length) {
+  return (length + kPerBlock<T> - 1) / kPerBlock<T> * kPerBlock<T>;
+}
+
+template <typename T>
+__aicore__ inline Rows OneRow(uint32_t length) {
+  return {1, length, length, PitchOf<T>(length)};
+}
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_ROWS_H_

@@ -1,0 +1,22 @@
+// Ordering between a core's pipes, where no queue provides it.
+#ifndef MS_OPS_OP_KERNEL_COMMON_SYNC_H_
+#define MS_OPS_OP_KERNEL_COMMON_SYNC_H_
+
+#include "chip.h"
+
+namespace ms_ops {
+
+// The event's second pipe waits for all that has been issued to its first.
+template <HardEvent kEvent>
+__aicore__ inline void Sync() {
+  const auto id = static_cast<event_t>(GetTPipePtr()->FetchEventID(kEvent));
+  AscendC::SetFlag<kEvent>(id);
+  AscendC::WaitFlag<kEvent>(id);
+}
+
+// Goes between two vector calls that touch the same bytes, unless both only read them.
+__aicore__ inline void VectorBarrier() { AscendC::PipeBarrier<PIPE_V>(); }
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_SYNC_H_
