@@ -1,0 +1,98 @@
+"""What the simulator builds: its runtime, an operator's host code, and one variant of a kernel."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .compiler import Compiler, Unit
+from .store import BuildError, Store, default_folder
+
+_RUNTIME_FOLDERS = ("core", "host", "reg", "timing")
+_RUNTIME_SONAME = "-Wl,-soname,libms_ops_sim.so"
+# Kernels round every step, and view one buffer as several types.
+_DEVICE_FLAGS = ("-std=c++17", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing")
+# The arithmetic lives in the runtime, so a kernel is compiled for a quick build, not a quick run.
+_KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O1", "-fvisibility=hidden")
+_HOST_FLAGS = ("-std=c++11", "-fPIC", "-O0", "-ffp-contract=off", "-fvisibility=hidden")  # CANN uses C++11.
+_MOST_JOBS = 8  # A compiler takes a few hundred megabytes.
+
+_EXPORT = 'extern "C" __attribute__((visibility("default"))) const ::sim::Kernel sim_kernel'
+_OP_ADD = re.compile(r"^\s*OP_ADD\(\s*(\w+)", re.M)
+
+
+def _compiler(root: Path, before_compiling: Callable[[], None] = lambda: None) -> Compiler:
+    return Compiler(root, Store(default_folder()), before_compiling)
+
+
+def _vector_flags() -> tuple[str, ...]:
+    """Named one by one, unlike -march=native, so that they key a cache that several machines share."""
+    wanted = ("avx2", "f16c", "fma")
+    try:
+        with open("/proc/cpuinfo") as lines:
+            present = next((line.split() for line in lines if line.startswith("flags")), [])
+    except OSError:
+        return ()
+    return tuple(f"-m{feature}" for feature in wanted) if set(wanted) <= set(present) else ()
+
+
+def runtime(root: Path) -> Path:
+    """The library that executes, checks and times kernels."""
+    from concurrent.futures import ThreadPoolExecutor  # Slow to import, and of no use to the other targets.
+
+    first = threading.Lock()
+
+    def announce() -> None:
+        if first.acquire(blocking=False):
+            print("ms_ops: compiling the Ascend simulator; later runs will reuse it", file=sys.stderr, flush=True)
+
+    compiler = _compiler(root, announce)
+    flags = (*_DEVICE_FLAGS, "-O3", "-fno-math-errno", "-fno-semantic-interposition", *_vector_flags())
+    sources = [source for folder in _RUNTIME_FOLDERS for source in sorted(root.glob(f"sim/{folder}/*.cpp"))]
+    if not sources:
+        raise BuildError(f"the simulator's sources are missing from {root / 'sim'}: reinstall ms_ops")
+    paths = [compiler.spell(source) for source in sources]
+    units = [Unit(path, f'#include "{path}"\n', ".o", flags, ("sim", "sim/include")) for path in paths]
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_JOBS)) as pool:
+        objects = list(pool.map(compiler.compile, units))
+    return compiler.link("the simulator", objects, (_RUNTIME_SONAME, "-Wl,-Bsymbolic", "-pthread", "-ldl"))
+
+
+def host_sources(project: Path) -> dict[str, Path]:
+    """Each op type that the project's op_host/ registers, and the file that does."""
+    files = sorted(project.glob("op_host/*.cpp"))
+    return {op_type: file for file in files for op_type in _OP_ADD.findall(file.read_text(errors="replace"))}
+
+
+def host_library(root: Path, project: Path, op_type: str) -> Path:
+    """The OpDef, inference and tiling of one operator."""
+    sources = host_sources(project)
+    if op_type not in sources:
+        known = ", ".join(sources) or "none"
+        raise BuildError(f"no file in {project / 'op_host'} registers {op_type}; the operators there: {known}")
+    compiler = _compiler(root)
+    path = compiler.spell(sources[op_type])
+    return compiler.compile(Unit(path, f'#include "{path}"\n', ".so", _HOST_FLAGS, ("sim/host/include",)))
+
+
+def kernel(root: Path, source: Path, entry: str, macros: Sequence[str], include_dirs: Sequence[Path]) -> Path:
+    """One variant of a kernel: `source` under the macros of a chip and of a dtype row."""
+    if not source.is_file():
+        raise BuildError(f"there is no kernel source {source}")
+    compiler = _compiler(root)
+    path = compiler.spell(source)
+    text = f'#include "{path}"\n{_EXPORT} = SIM_KERNEL({entry});\n'
+    folders = (*map(compiler.spell, include_dirs), "sim/include", "sim")
+    # An empty library under the runtime's name: the kernel binds to whichever runtime is loaded, without
+    # the runtime's symbols going global, and outlives a change to it.
+    empty = compiler.compile(Unit("an empty file", "", ".o", ("-fPIC",), ()))
+    placeholder = compiler.link("an empty library", [empty], (_RUNTIME_SONAME,))
+    return compiler.compile(Unit(path, text, ".so", _KERNEL_FLAGS, folders, macros, (placeholder,)))
+
+
+def operator_kernel(root: Path, project: Path, op_type: str, macros: Sequence[str]) -> Path:
+    """The kernel of an operator. As in CANN, its file and function are the op type in snake case."""
+    name = re.sub(r"(?<!^)(?=[A-Z])", "_", op_type).lower()
+    return kernel(root, project / "op_kernel" / f"{name}.cpp", name, macros, ())

@@ -1,0 +1,207 @@
+#include "abi.h"
+
+#include <mutex>
+
+#include "error.h"
+#include "json.h"
+#include "launcher.h"
+#include "loader.h"
+
+namespace sim::host {
+namespace {
+
+// Where the launch hook sends launches, and what it has seen since Python last asked.
+struct Route {
+  std::mutex mutex;
+  std::string project;
+  const Chip* chip = nullptr;
+  LaunchOptions options;
+  bool keep_trace = false;
+  std::vector<Json> launches;
+  Json last_failure;
+} route;
+
+const Chip& ChipNamed(const char* name) {
+  if (!FindChip(name)) throw BadCall(std::string("unknown chip ") + name);
+  return *FindChip(name);
+}
+
+LaunchOptions ReadOptions(const MsOpsSimOptions& given) {
+  LaunchOptions options;
+  if (given.trace_only) options.mode = Mode::kTraceOnly;
+  if (given.timing) options.timing = given.timing;
+  return options;
+}
+
+std::vector<Tensor> ReadArguments(const MsOpsSimCall& call) {
+  std::vector<Tensor> arguments;
+  for (int i = 0; i < call.count; ++i) {
+    const DType* dtype = FindDType(call.dtypes[i]);
+    if (!dtype) throw UnsupportedDType(std::string(call.op_type) + ": no chip supports " + call.dtypes[i]);
+    arguments.push_back({dtype, {call.shapes[i], call.shapes[i] + call.ranks[i]}, call.params[i]});
+  }
+  return arguments;
+}
+
+Json ToJson(const Row& row) {
+  return Json::Array(row, [](const DType* dtype) { return dtype->name; });
+}
+
+Json ToJson(Record record, bool keep_trace) {
+  return Json::Object(
+      {{"op", record.op},
+       {"tiling_key", record.tiling_key},
+       {"block_dim", record.block_dim},
+       {"modelled_us", record.modelled_us},
+       {"row", ToJson(record.row)},
+       {"trace", reinterpret_cast<uintptr_t>(keep_trace ? record.trace.release() : nullptr)}});
+}
+
+Json ToJson(const std::exception& error) {
+  if (const auto* broken = dynamic_cast<const BrokenRule*>(&error)) {
+    const Report& report = broken->report;
+    return Json::Object({{"error", "rule"},
+                         {"message", error.what()},
+                         {"rule", report.rule},
+                         {"file", report.file},
+                         {"line", report.line},
+                         {"core", report.core}});
+  }
+  const char* kind = dynamic_cast<const UnsupportedDType*>(&error) ? "dtype"
+                     : dynamic_cast<const BadCall*>(&error)        ? "call"
+                                                                   : "system";
+  return Json::Object({{"error", kind}, {"message", error.what()}});
+}
+
+std::optional<Record> Call(const MsOpsSimCall& call, const Chip& chip, const LaunchOptions& options) {
+  const Operator& op = FindOperator(call.project, call.op_type);
+  if (size_t(call.count) == op.input_count + op.attributes.size() && options.mode == Mode::kChecked) {
+    throw BadCall(op.type + ": the call has no outputs");
+  }
+  const Plan plan = PlanLaunch(op, chip, ReadArguments(call));
+  if (!plan.launches) return std::nullopt;
+  return LaunchOperator(op, chip, plan, options);
+}
+
+template <typename Work>
+const char* Answer(Work work) {
+  thread_local Json answer;
+  try {
+    answer = work();
+  } catch (const std::exception& error) {
+    answer = ToJson(error);
+  }
+  return answer.Text().c_str();
+}
+
+}  // namespace
+}  // namespace sim::host
+
+using namespace sim::host;
+
+void MsOpsSimStart(const char* project, int word_count, const char* const* command) {
+  SetBuildCommand({command, command + word_count});
+  const std::lock_guard lock(route.mutex);
+  route.project = project;
+}
+
+const char* MsOpsSimDescribeOperator(const char* project, const char* op_type) {
+  return Answer([&] {
+    const Operator& op = FindOperator(project, op_type);
+    const auto attribute = [](const Attribute& one) {
+      return Json::Object({{"name", one.name}, {"dtype", one.dtype->name}});
+    };
+    const auto config = [](const auto& entry) {
+      const Json rows = Json::Array(entry.second, [](const Row& row) { return ToJson(row); });
+      return Json::Object({{"family", entry.first}, {"rows", rows}});
+    };
+    return Json::Object({{"tensors", Json::Array(op.tensors)},
+                         {"input_count", op.input_count},
+                         {"attributes", Json::Array(op.attributes, attribute)},
+                         {"auto_contiguous", op.auto_contiguous},
+                         {"configs", Json::Array(op.rows, config)}});
+  });
+}
+
+const char* MsOpsSimPlanOperator(const MsOpsSimCall* call, const char* chip) {
+  return Answer([&] {
+    const Plan plan =
+        PlanLaunch(FindOperator(call->project, call->op_type), ChipNamed(chip), ReadArguments(*call));
+    const auto tensor = [](const Tensor& one) {
+      return Json::Object({{"dtype", one.dtype->name}, {"shape", Json::Array(one.shape)}});
+    };
+    return Json::Object({{"tensors", Json::Array(plan.tensors, tensor)},
+                         {"tiling_key", plan.tiling_key},
+                         {"block_dim", plan.block_dim},
+                         {"workspace_bytes", plan.workspace_bytes},
+                         {"data", Json::Array(plan.tiling_data, [](char byte) { return uint8_t(byte); })}});
+  });
+}
+
+const char* MsOpsSimLaunchOperator(const MsOpsSimCall* call, const MsOpsSimOptions* options) {
+  return Answer([&] {
+    std::optional<Record> record = Call(*call, ChipNamed(options->chip), ReadOptions(*options));
+    return Json::Object({{"launch", record ? ToJson(std::move(*record), options->keep_trace) : Json()}});
+  });
+}
+
+const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip) {
+  return Answer([&] {
+    return Json::Object({{"argument_count", LoadKernel(name, library).argument_count},
+                         {"system_workspace_bytes", sim::SystemWorkspaceBytes(ChipNamed(chip))}});
+  });
+}
+
+const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimOptions* options) {
+  return Answer([&] {
+    sim::Launch launch;
+    launch.chip = &ChipNamed(options->chip);
+    launch.kernel = LoadKernel(call->name, call->library);
+    launch.blocks = call->block_dim;
+    launch.tiling_key = call->tiling_key;
+    for (const MsOpsSimBuffer* buffer = call->buffers; buffer < call->buffers + call->count; ++buffer) {
+      launch.buffers.push_back(
+          {buffer->name, static_cast<sim::Role>(buffer->role), buffer->data, buffer->bytes});
+    }
+    return ToJson(LaunchKernel(call->name, std::move(launch), ReadOptions(*options)), options->keep_trace);
+  });
+}
+
+void MsOpsSimFreeTrace(void* trace) { delete static_cast<sim::Trace*>(trace); }
+
+const char* MsOpsSimRoute(const MsOpsSimOptions* options) {
+  return Answer([&] {
+    const std::lock_guard lock(route.mutex);
+    route.chip = options ? &ChipNamed(options->chip) : nullptr;
+    route.options = options ? ReadOptions(*options) : LaunchOptions();
+    route.keep_trace = options && options->keep_trace;
+    return Json::Object({});
+  });
+}
+
+const char* MsOpsSimTakeLaunches() {
+  return Answer([] {
+    const std::lock_guard lock(route.mutex);
+    return Json::Object({{"launches", Json::Array(std::exchange(route.launches, {}))},
+                         {"last_failure", std::exchange(route.last_failure, {})}});
+  });
+}
+
+const char* MsOpsSimLaunchHook(const char* op_type, int count, void** params, int* ranks, int64_t** shapes,
+                               const char** dtypes) {
+  thread_local std::string message;
+  // Held throughout, so that a launch is recorded under the route that it ran on.
+  const std::lock_guard lock(route.mutex);
+  try {
+    if (!route.chip) throw BadCall(std::string(op_type) + ": no chip is being simulated");
+    const MsOpsSimCall call{route.project.c_str(), op_type, count, params, ranks, shapes, dtypes};
+    std::optional<Record> record = Call(call, *route.chip, route.options);
+    if (record && route.options.timing)
+      route.launches.push_back(ToJson(std::move(*record), route.keep_trace));
+    return nullptr;
+  } catch (const std::exception& error) {
+    route.last_failure = ToJson(error);
+    message = error.what();
+    return message.c_str();
+  }
+}

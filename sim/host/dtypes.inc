@@ -1,0 +1,20 @@
+// The element types of a tensor. Define SIM_DTYPE, then include this file, which undefines it.
+// Columns: ge::DataType, its value, bits, our name, MindSpore's name, and what DTYPE_<NAME> is in a kernel.
+SIM_DTYPE(DT_FLOAT, 0, 32, "float32", "float32", "float")
+SIM_DTYPE(DT_FLOAT16, 1, 16, "float16", "float16", "half")
+SIM_DTYPE(DT_INT8, 2, 8, "int8", "int8", "int8_t")
+SIM_DTYPE(DT_INT32, 3, 32, "int32", "int32", "int32_t")
+SIM_DTYPE(DT_UINT8, 4, 8, "uint8", "uint8", "uint8_t")
+SIM_DTYPE(DT_INT16, 6, 16, "int16", "int16", "int16_t")
+SIM_DTYPE(DT_UINT16, 7, 16, "uint16", "uint16", "uint16_t")
+SIM_DTYPE(DT_UINT32, 8, 32, "uint32", "uint32", "uint32_t")
+SIM_DTYPE(DT_INT64, 9, 64, "int64", "int64", "int64_t")
+SIM_DTYPE(DT_UINT64, 10, 64, "uint64", "uint64", "uint64_t")
+SIM_DTYPE(DT_DOUBLE, 11, 64, "float64", "float64", "double")
+SIM_DTYPE(DT_BOOL, 12, 8, "bool", "bool", "bool")
+SIM_DTYPE(DT_BF16, 27, 16, "bfloat16", "bfloat16", "bfloat16_t")
+SIM_DTYPE(DT_INT4, 29, 4, "int4", "int4", "int4b_t")
+SIM_DTYPE(DT_HIFLOAT8, 34, 8, "hifloat8", "hifloat8", "hifloat8_t")
+SIM_DTYPE(DT_FLOAT8_E5M2, 35, 8, "float8_e5m2", "float8e5m2", "fp8_e5m2_t")
+SIM_DTYPE(DT_FLOAT8_E4M3FN, 36, 8, "float8_e4m3fn", "float8e4m3fn", "fp8_e4m3fn_t")
+#undef SIM_DTYPE

@@ -1,0 +1,125 @@
+#include "operator.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "error.h"
+#include "include/register/op_def.h"
+#include "loader.h"
+
+namespace sim::host {
+
+struct OpDefReader {
+  using Params = std::vector<ops::OpParamDef>;
+
+  const ops::OpDef& def;
+
+  Operator Read() const {
+    Operator op;
+    op.type = def.type_;
+    op.input_count = def.inputs_.size();
+    for (const auto& param : Merge({})) op.tensors.push_back(param.name_);
+    for (const auto& attr : def.attrs_) op.attributes.push_back({attr.name_, Known(attr.name_, attr.type_)});
+    for (const auto& [family, config] : def.core_.configs_) {
+      const Params params = Merge(config);
+      op.rows[family] = RowsOf(params, family);
+      for (size_t i = 0; i < op.input_count; ++i) op.auto_contiguous &= params[i].auto_contiguous_;
+    }
+    op.infer_shape = def.infer_shape_;
+    op.infer_dtype = def.infer_dtype_;
+    op.tiling = def.core_.tiling_;
+    if (!op.tiling) Refuse("it has no tiling function");
+    if (!op.infer_shape || !op.infer_dtype) Refuse("it needs both SetInferShape and SetInferDataType");
+    return op;
+  }
+
+ private:
+  [[noreturn]] void Refuse(const std::string& detail) const { throw BrokenRule(def.type_, "op-def", detail); }
+
+  const DType* Known(const std::string& name, ge::DataType type) const {
+    if (!FindDType(type)) Refuse(name + " has no type that the simulator knows");
+    return FindDType(type);
+  }
+
+  // The inputs and then the outputs, with whatever the chip's config says instead.
+  Params Merge(const ops::OpAICoreConfig& config) const {
+    Params params = Override(def.inputs_, config.inputs_);
+    for (const auto& output : Override(def.outputs_, config.outputs_)) params.push_back(output);
+    return params;
+  }
+
+  Params Override(Params params, const Params& changes) const {
+    const size_t count = params.size();
+    for (const auto& change : changes) {
+      ops::OpParamDef& param = Named(params, change.name_.c_str());
+      if (params.size() > count) Refuse("a chip's config names " + change.name_ + ", which the OpDef lacks");
+      param.option_ = change.option_;
+      param.auto_contiguous_ = change.auto_contiguous_;
+      if (!change.types_.empty() || !change.type_list_.empty()) {
+        param.types_ = change.types_;
+        param.type_list_ = change.type_list_;
+      }
+      if (!change.formats_.empty() || !change.format_list_.empty()) {
+        param.formats_ = change.formats_;
+        param.format_list_ = change.format_list_;
+      }
+      if (!change.unknown_shape_formats_.empty())
+        param.unknown_shape_formats_ = change.unknown_shape_formats_;
+    }
+    return params;
+  }
+
+  void Check(const ops::OpParamDef& param, size_t row_count, const std::string& family) const {
+    const std::string subject = "on " + family + ", " + param.name_;
+    if (param.option_ != ops::REQUIRED) Refuse(subject + " is OPTIONAL; the simulator needs it REQUIRED");
+    if (param.types_.empty() == param.type_list_.empty()) Refuse(subject + " needs DataType or DataTypeList");
+    for (size_t count : {param.types_.size(), param.formats_.size(), param.unknown_shape_formats_.size()}) {
+      if (count == 0 || count == row_count) continue;
+      Refuse(subject + " lists " + std::to_string(count) + " dtypes or formats for " +
+             std::to_string(row_count) + " rows");
+    }
+    for (const auto& formats : {param.formats_, param.format_list_}) {
+      for (ge::Format format : formats) {
+        if (format != ge::FORMAT_ND) Refuse(subject + " has a format other than FORMAT_ND");
+      }
+    }
+  }
+
+  std::vector<Row> RowsOf(const Params& params, const std::string& family) const {
+    size_t row_count = 1;
+    for (const auto& param : params)
+      row_count = std::max({row_count, param.types_.size(), param.formats_.size()});
+    for (const auto& param : params) Check(param, row_count, family);
+    std::vector<Row> rows;
+    for (size_t index = 0; index < row_count; ++index) {
+      std::vector<Row> heads(1);
+      for (const auto& param : params) {
+        std::vector<Row> longer;
+        for (const Row& head : heads) {
+          for (ge::DataType type :
+               param.types_.empty() ? param.type_list_ : std::vector{param.types_[index]}) {
+            longer.emplace_back(head).push_back(Known(param.name_, type));
+          }
+        }
+        heads = std::move(longer);
+      }
+      rows.insert(rows.end(), heads.begin(), heads.end());
+    }
+    return rows;
+  }
+};
+
+const Operator& FindOperator(const std::string& project, const std::string& op_type) {
+  static std::mutex mutex;
+  static std::map<std::string, Operator> operators;
+  const std::lock_guard lock(mutex);
+  const std::string key = project + '\0' + op_type;
+  if (!operators.count(key)) {
+    Operator op = OpDefReader{LoadOpDef(project, op_type)}.Read();
+    op.project = project;
+    operators[key] = std::move(op);
+  }
+  return operators[key];
+}
+
+}  // namespace sim::host

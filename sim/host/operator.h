@@ -1,0 +1,41 @@
+// What the launcher learns from an OpDef, as CANN's build does.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "include/exe_graph/runtime/infer_datatype_context.h"
+#include "include/exe_graph/runtime/infer_shape_context.h"
+#include "include/exe_graph/runtime/tiling_context.h"
+#include "tensor.h"
+
+namespace sim::host {
+
+// The dtypes of the inputs, then of the outputs. CANN compiles the kernel once for each row.
+using Row = std::vector<const DType*>;
+
+struct Attribute {
+  std::string name;
+  const DType* dtype;
+};
+
+struct Operator {
+  std::string project;
+  std::string type;
+  std::vector<std::string> tensors;  // The names of the inputs, then of the outputs.
+  size_t input_count = 0;
+  std::vector<Attribute> attributes;
+  std::map<std::string, std::vector<Row>> rows;  // By chip family.
+  bool auto_contiguous = true;                   // On every input, for every chip.
+  ge::graphStatus (*infer_shape)(gert::InferShapeContext*) = nullptr;
+  ge::graphStatus (*infer_dtype)(gert::InferDataTypeContext*) = nullptr;
+  ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
+
+  size_t OutputCount() const { return tensors.size() - input_count; }
+};
+
+// Compiles and reads the operator's host code on first use.
+const Operator& FindOperator(const std::string& project, const std::string& op_type);
+
+}  // namespace sim::host
