@@ -1,0 +1,26 @@
+// The model's constants that are published or assumed; fitted.inc has the rest. 310P borrows 910B's.
+// [mskpp]  Ascend/mskpp, csrc/prof_data/resource910b.cpp: one core's measured copy rates by size.
+// [pto]    hicann/pto-isa, include/pto/costmodel/.
+// [devkit] CANN's asc-devkit 9.1.
+// clang-format off
+
+//           name                     910B   950
+// [mskpp] Where the rate levels off: 78 and 93.6 GiB/s in, 110 and 72.9 GiB/s out.
+SIM_CONSTANT(core_read_gb_per_s,      83.8,  100.5)
+SIM_CONSTANT(core_write_gb_per_s,     118.1, 78.3)
+// [mskpp] The time of a 1 KiB copy, less its transfer at the rates above.
+SIM_CONSTANT(l2_latency_ns,           119,   121)
+SIM_CONSTANT(write_latency_ns,        75,    155)
+// [devkit] The alignment that the data_copy example recommends.
+SIM_CONSTANT(copy_alignment_bytes,    512,   128)
+// [pto] a2a3/cce_costmodel/cce_costmodel_sync.hpp: flags and barriers.
+SIM_CONSTANT(sync_issue_cycles,       1,     1)
+// Assumed. Published runs bound it: a task outlasts its only core by 0.46 us (add_a2_1), and the shortest
+// whole operator takes 2.86 us.
+SIM_CONSTANT(launch_us,               1.7,   1.7)
+// Assumed: a result takes one more vector start-up to reach the scalar pipe.
+SIM_CONSTANT(vector_to_scalar_cycles, 22,    29)
+// Assumed: each core writes a flag to memory, then polls it twice.
+SIM_CONSTANT(sync_all_ns,             600,   600)
+// Assumed: how many instructions may wait for one pipe before the scalar pipe stalls.
+SIM_CONSTANT(queue_depth,             32,    32)

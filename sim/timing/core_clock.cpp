@@ -1,0 +1,188 @@
+#include "core_clock.h"
+
+#include <algorithm>
+
+namespace sim::timing {
+namespace {
+
+constexpr uint64_t kScalarLineBytes = 64;
+constexpr size_t kScalarLines = 256;  // Assumed: 16 KiB.
+
+bool UsesMemory(Op op) {
+  return op == Op::kCopyIn || op == Op::kCopyOut || op == Op::kGmLoad || op == Op::kGmStore;
+}
+
+}  // namespace
+
+CoreClock::CoreClock(uint32_t core, SharedState& shared)
+    : core_(core), shared_(shared), settings_(shared.settings), use_(shared.result.cores[core]) {
+  for (PipeState& pipe : pipes_)
+    pipe.starts.resize(static_cast<size_t>(std::max(settings_.queue_depth, 1.0)));
+}
+
+void CoreClock::Begin(const CoreTrace& block) {
+  block_ = &block;
+  next_ = 0;
+  raised_flags_.clear();
+}
+
+CoreClock::Stop CoreClock::RunUntil(double horizon) {
+  for (const size_t count = block_->instructions.size(); next_ < count; ++next_) {
+    const Instruction& instruction = block_->instructions[next_];
+    if (instruction.op == Op::kSyncAll) {
+      DrainAll();
+      return Stop::kAtSyncAll;
+    }
+    if (UsesMemory(instruction.op)) {
+      time_ = TurnOf(instruction);
+      if (time_ > horizon) return Stop::kAhead;
+    }
+    Execute(instruction);
+  }
+  DrainAll();
+  use_.end = time_;
+  return Stop::kFinished;
+}
+
+void CoreClock::LeaveSyncAll(double last_arrival) {
+  time_ = scalar_ = last_arrival + settings_.CyclesOfNs(settings_.sync_all_ns);
+  ++next_;
+}
+
+// A write that waits for its data is booked early, lest it hold back a later read that could start at once.
+double CoreClock::TurnOf(const Instruction& instruction) {
+  const bool is_copy = instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut;
+  double turn = is_copy ? StateOf(Pipe::kMte2).released : 0;
+  if (instruction.op == Op::kCopyOut) turn = std::min(turn, StateOf(Pipe::kMte3).released);
+  return std::max(scalar_, turn);
+}
+
+// Hands an instruction to its pipe, once the pipe's queue has room. Returns when it starts.
+double CoreClock::Issue(Pipe pipe, double cycles, double not_before) {
+  constexpr int kScalar = static_cast<int>(Pipe::kScalar);
+  use_.busy[kScalar] += cycles;
+  use_.work[kScalar] += cycles;
+  if (pipe == Pipe::kScalar) return scalar_ = std::max(scalar_ + cycles, not_before);
+  PipeState& state = StateOf(pipe);
+  double& entry = state.starts[state.oldest];
+  if (++state.oldest == state.starts.size()) state.oldest = 0;
+  scalar_ = std::max(scalar_, entry) + cycles;
+  return entry = state.released = std::max({scalar_, state.released, not_before});
+}
+
+void CoreClock::Occupy(const Instruction& instruction, Pipe pipe, double start, double released, double done,
+                       double work) {
+  PipeState& state = StateOf(pipe);
+  // Where instructions overlap, the time goes to the earlier one.
+  const double from = std::max(start, state.done);
+  const double cycles = std::max(done - from, 0.0);
+  state.released = released;
+  state.done = from + cycles;
+  use_.busy[static_cast<int>(pipe)] += cycles;
+  use_.work[static_cast<int>(pipe)] += std::min(work, cycles);
+
+  SiteUse& site = shared_.result.sites[instruction.site];
+  site.op = instruction.op;
+  site.pipe = pipe;
+  ++site.calls;
+  site.cycles += cycles;
+  std::vector<Span>& timeline = shared_.result.timeline;
+  if (timeline.size() < settings_.timeline_spans) {
+    timeline.push_back({core_, instruction.site, instruction.op, pipe, from, state.done});
+  }
+}
+
+void CoreClock::DrainAll() {
+  for (const PipeState& pipe : pipes_) scalar_ = std::max({scalar_, pipe.released, pipe.done});
+  time_ = scalar_;
+}
+
+void CoreClock::Execute(const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::kSetFlag:
+      return SetFlag(instruction.flag);
+    case Op::kWaitFlag:
+      return WaitFlag(instruction.flag);
+    case Op::kPipeBarrier:
+      return Barrier(instruction.pipe);
+    case Op::kCopyIn:
+    case Op::kCopyOut:
+      return RunCopy(instruction);
+    case Op::kUbLoad:
+    case Op::kUbStore:
+    case Op::kGmLoad:
+    case Op::kGmStore:
+    case Op::kCacheClean:
+      return RunScalarAccess(instruction);
+    default:
+      return RunVector(instruction);
+  }
+}
+
+void CoreClock::RunVector(const Instruction& instruction) {
+  const VectorCost cost = shared_.vector_costs.Of(instruction, *block_);
+  const double start = Issue(Pipe::kVector, settings_.call_issue_cycles);
+  const double done = start + cost.cycles + settings_.vector_startup_cycles;
+  const double released = settings_.startup == Startup::kPerInstruction ? done : start + cost.cycles;
+  Occupy(instruction, Pipe::kVector, start, released, done, done - start);
+  use_.conflict_cycles += cost.conflict_cycles;
+  shared_.result.sites[instruction.site].conflict_cycles += cost.conflict_cycles;
+}
+
+void CoreClock::RunCopy(const Instruction& instruction) {
+  const Transfer& copy = instruction.transfer;
+  const bool is_write = instruction.op == Op::kCopyOut;
+  const Pipe pipe = is_write ? Pipe::kMte3 : Pipe::kMte2;
+  const double start = Issue(pipe, settings_.call_issue_cycles);
+  const CopyTimes times = shared_.memory.Copy(copy, is_write, start);
+  Occupy(instruction, pipe, start, times.released, times.done, times.core_cycles);
+  Result& result = shared_.result;
+  (is_write ? result.written_bytes : result.read_bytes) += uint64_t{copy.burst_bytes} * copy.bursts;
+}
+
+void CoreClock::RunScalarAccess(const Instruction& instruction) {
+  const double start = scalar_;
+  if (UsesMemory(instruction.op)) {
+    const Transfer& access = instruction.transfer;
+    const bool is_write = instruction.op == Op::kGmStore;
+    (is_write ? shared_.result.written_bytes : shared_.result.read_bytes) += access.burst_bytes;
+    const uint64_t line = access.gm_address / kScalarLineBytes;
+    if (std::find(cached_lines_.rbegin(), cached_lines_.rend(), line) == cached_lines_.rend()) {
+      if (cached_lines_.size() == kScalarLines) cached_lines_.erase(cached_lines_.begin());
+      cached_lines_.push_back(line);
+      scalar_ = shared_.memory.Copy(access, /*is_write=*/false, start).done;  // A store fills its line too.
+    }
+  } else if (instruction.op == Op::kCacheClean) {
+    cached_lines_.clear();
+    scalar_ += settings_.CyclesOfNs(settings_.write_latency_ns);
+  }
+  scalar_ += settings_.scalar_access_cycles;
+  Occupy(instruction, Pipe::kScalar, start, scalar_, scalar_, scalar_ - start);
+}
+
+void CoreClock::SetFlag(const Flag& flag) {
+  const double reached = Issue(flag.from, settings_.sync_issue_cycles);
+  const bool to_scalar = flag.from == Pipe::kVector && flag.to == Pipe::kScalar;
+  const double delay = to_scalar ? settings_.vector_to_scalar_cycles : 0;
+  raised_flags_.emplace_back(next_, std::max(reached, StateOf(flag.from).done) + delay);
+}
+
+void CoreClock::WaitFlag(const Flag& flag) {
+  const auto raised = std::find_if(raised_flags_.begin(), raised_flags_.end(),
+                                   [&](const auto& entry) { return entry.first == flag.set_index; });
+  if (raised == raised_flags_.end()) return;  // The simulator reports a wait without its set.
+  Issue(flag.to, settings_.sync_issue_cycles, raised->second);
+  *raised = raised_flags_.back();
+  raised_flags_.pop_back();
+}
+
+void CoreClock::Barrier(Pipe pipe) {
+  if (pipe == Pipe::kAll) {
+    Issue(Pipe::kScalar, settings_.sync_issue_cycles);
+    DrainAll();
+  } else {
+    Issue(pipe, settings_.sync_issue_cycles, StateOf(pipe).done);
+  }
+}
+
+}  // namespace sim::timing

@@ -1,0 +1,13 @@
+// clang-format off
+SIM_CONSTANT(vector_startup_cycles, 22, 29)
+SIM_CONSTANT(read_write_conflict_cycles, 0.77, 0)
+SIM_CONSTANT(ub_access_cycles, 0, 0.69)
+SIM_CONSTANT(call_issue_cycles, 4.5, 4.5)
+SIM_CONSTANT(scalar_access_cycles, 11.3, 10)
+SIM_CONSTANT(copy_interval_cycles, 21, 39)
+SIM_CONSTANT(memory_latency_ns, 183, 324)
+SIM_CONSTANT(memory_efficiency, 0.79, 1.01)
+SIM_CONSTANT(misalignment_cost, 1.28, 1.02)
+SIM_CONSTANT(l2_gb_per_s_per_core, 126, 85)
+SIM_CONSTANT(l2_usable_share, 0.87, 0.87)
+SIM_CONSTANT(write_back_cost, 1.39, 1.36)

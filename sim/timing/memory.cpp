@@ -1,0 +1,102 @@
+#include "memory.h"
+
+#include <algorithm>
+
+namespace sim::timing {
+namespace {
+
+// Well under any memory latency, so that the slots' edges do not show in a result.
+constexpr double kSlotCycles = 64;
+
+// A burst moves whole sectors. It is misaligned if it starts between two boundaries and crosses one.
+struct Bursts {
+  Bursts(const Transfer& copy, uint64_t alignment) {
+    uint64_t address = copy.gm_address;
+    for (uint32_t i = 0; i < copy.bursts; ++i, address += copy.gm_pitch) {
+      const uint64_t sectors = (address % kSectorBytes + copy.burst_bytes + kSectorBytes - 1) / kSectorBytes;
+      bytes += sectors * kSectorBytes;
+      const uint64_t offset = address & (alignment - 1);
+      if (offset != 0 && offset + copy.burst_bytes > alignment) misaligned_bytes += sectors * kSectorBytes;
+    }
+  }
+
+  double bytes = 0, misaligned_bytes = 0;
+};
+
+}  // namespace
+
+double SharedLink::Book(double start, double cycles, double duration) {
+  if (cycles <= 0) return start;
+  busy_cycles_ += cycles;
+  const double share = std::min(1.0, cycles / duration);
+  for (size_t slot = static_cast<size_t>(start / kSlotCycles);; ++slot) {
+    if (slot >= booked_.size()) booked_.resize(2 * slot + 1);
+    const double slot_start = slot * kSlotCycles;
+    const double from = std::max(start, slot_start);
+    const double room = std::min(kSlotCycles - booked_[slot], share * (slot_start + kSlotCycles - from));
+    const double taken = std::min(cycles, room);
+    booked_[slot] += static_cast<float>(taken);
+    if (taken == cycles) return std::max(from + taken / share, slot_start + booked_[slot]);
+    cycles -= taken;
+  }
+}
+
+Memory::Memory(const Settings& settings, L2Cache& cache)
+    : settings_(settings),
+      cache_(cache),
+      memory_rate_(settings.BytesPerCycle(settings.chip.memory_gb_per_s * settings.memory_efficiency)),
+      l2_rate_(settings.BytesPerCycle(settings.l2_gb_per_s_per_core * settings.chip.cores)),
+      core_read_rate_(settings.BytesPerCycle(settings.core_read_gb_per_s)),
+      core_hit_rate_(std::max(core_read_rate_, settings.BytesPerCycle(settings.l2_gb_per_s_per_core))),
+      core_write_rate_(settings.BytesPerCycle(settings.core_write_gb_per_s)) {}
+
+double Memory::CyclesOf(const MemoryTraffic& traffic) const {
+  return (traffic.read_bytes + traffic.written_bytes * settings_.write_back_cost) / memory_rate_;
+}
+
+MemoryTraffic Memory::PassThroughL2(const Transfer& copy, bool is_write) {
+  const bool contiguous = copy.gm_pitch == copy.burst_bytes;
+  const uint64_t bytes = uint64_t{copy.burst_bytes} * (contiguous ? copy.bursts : 1);
+  MemoryTraffic traffic;
+  for (int64_t i = 0; i < (contiguous ? 1 : copy.bursts); ++i) {
+    const uint64_t address = copy.gm_address + i * copy.gm_pitch;
+    if (is_write) {
+      cache_.Write(address, bytes, copy.bypass_l2, traffic);
+    } else {
+      cache_.Read(address, bytes, copy.bypass_l2, traffic);
+    }
+  }
+  traffic_.read_bytes += traffic.read_bytes;
+  traffic_.written_bytes += traffic.written_bytes;
+  return traffic;
+}
+
+CopyTimes Memory::Copy(const Transfer& copy, bool is_write, double start) {
+  const Bursts bursts(copy, static_cast<uint64_t>(settings_.copy_alignment_bytes));
+  const double interval = settings_.copy_interval_cycles;
+  if (bursts.bytes == 0) return {start + interval, start + interval, interval};
+  const MemoryTraffic traffic = PassThroughL2(copy, is_write);
+
+  const double slowdown = 1 + (settings_.misalignment_cost - 1) * bursts.misaligned_bytes / bursts.bytes;
+  const double missed = static_cast<double>(traffic.read_bytes);
+  const double transfer_cycles =
+      slowdown * (is_write ? bursts.bytes / core_write_rate_
+                           : missed / core_read_rate_ + (bursts.bytes - missed) / core_hit_rate_);
+  const double memory_cycles =
+      slowdown * CyclesOf({traffic.read_bytes, 0}) + CyclesOf({0, traffic.written_bytes});
+  const double memory_duration =
+      transfer_cycles * std::max(traffic.read_bytes, traffic.written_bytes) / bursts.bytes;
+  const double end = std::max({
+      start + transfer_cycles,
+      memory_.Book(start, memory_cycles, std::min(memory_duration, transfer_cycles)),
+      l2_.Book(start, slowdown * bursts.bytes / l2_rate_, transfer_cycles),
+  });
+
+  const double latency_ns = is_write     ? settings_.write_latency_ns
+                            : missed > 0 ? settings_.memory_latency_ns
+                                         : settings_.l2_latency_ns;
+  return {std::max(end, start + interval), end + settings_.CyclesOfNs(latency_ns),
+          std::max(transfer_cycles, interval)};
+}
+
+}  // namespace sim::timing

@@ -1,0 +1,56 @@
+// When a copy to or from global memory ends, given what all cores have asked for so far. Times are cycles.
+#pragma once
+
+#include <vector>
+
+#include "../core/trace.h"
+#include "l2_cache.h"
+#include "settings.h"
+
+namespace sim::timing {
+
+// A bandwidth that the cores share, first come first served. It keeps a calendar of short slots, so that a
+// request may be booked before an earlier one is known.
+class SharedLink {
+ public:
+  // Books `cycles` of the whole link from `start` on, spread over `duration` or more. Returns their end.
+  double Book(double start, double cycles, double duration);
+
+  double busy_cycles() const { return busy_cycles_; }
+
+ private:
+  std::vector<float> booked_;  // Cycles in each slot.
+  double busy_cycles_ = 0;
+};
+
+struct CopyTimes {
+  double released;     // The pipe may start its next copy.
+  double done;         // The data has arrived.
+  double core_cycles;  // What the copy would occupy its pipe for if no other core ran.
+};
+
+class Memory {
+ public:
+  Memory(const Settings& settings, L2Cache& cache);
+
+  CopyTimes Copy(const Transfer& copy, bool is_write, double start);
+
+  // The cycles that memory needs for this traffic.
+  double CyclesOf(const MemoryTraffic& traffic) const;
+
+  const MemoryTraffic& traffic() const { return traffic_; }
+  double memory_busy_cycles() const { return memory_.busy_cycles(); }
+  double l2_busy_cycles() const { return l2_.busy_cycles(); }
+
+ private:
+  MemoryTraffic PassThroughL2(const Transfer& copy, bool is_write);
+
+  const Settings& settings_;
+  L2Cache& cache_;
+  // In bytes a cycle.
+  const double memory_rate_, l2_rate_, core_read_rate_, core_hit_rate_, core_write_rate_;
+  SharedLink memory_, l2_;
+  MemoryTraffic traffic_;
+};
+
+}  // namespace sim::timing
