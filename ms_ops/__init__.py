@@ -1,1 +1,25 @@
 """Quantization and hyper-connection operators for MindSpore, on Ascend and CPU."""
+
+from ms_ops import _ascend, reference
+from ms_ops._numpy import to_numpy
+from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
+from ms_ops._ops.dequantize import dequantize
+from ms_ops._ops.dynamic_quant import dynamic_quant
+from ms_ops._ops.hc_post import hc_post
+from ms_ops._ops.int4 import pack_int4, unpack_int4
+from ms_ops._ops.masked_scale import masked_scale
+
+__all__ = [
+    "anti_quant",
+    "dequantize",
+    "dynamic_dequant",
+    "dynamic_quant",
+    "hc_post",
+    "masked_scale",
+    "pack_int4",
+    "reference",
+    "to_numpy",
+    "unpack_int4",
+]
+
+_ascend.register()

@@ -213,9 +213,9 @@ def dequantize(
 
 @np.errstate(all="ignore")
 def masked_scale(x: np.ndarray, mask: np.ndarray, scale: float) -> np.ndarray:
-    options = _masked_scale_rules.read(scale)
-    (y,) = _masked_scale_rules.infer(options, _spec(x), _spec(mask))
-    return _narrow(_widen(x) * _widen(mask) * _f32(options.scale), y.dtype)
+    factor = _masked_scale_rules.read(scale)
+    (y,) = _masked_scale_rules.infer((), _spec(x), _spec(mask))
+    return _narrow(_widen(x) * _widen(mask) * _f32(factor), y.dtype)
 
 
 @np.errstate(all="ignore")

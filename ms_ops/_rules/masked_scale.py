@@ -1,4 +1,4 @@
-from typing import Any, NamedTuple
+from typing import Any
 
 from ms_ops import _options
 from ms_ops._options import FLOATS
@@ -7,15 +7,11 @@ from ms_ops._rules.shape import Spec, Verdict
 _OP = "masked_scale"
 
 
-class Options(NamedTuple):
-    scale: float
+def read(scale: Any) -> float:
+    return _options.number(_OP, "scale", scale)
 
 
-def read(scale: Any) -> Options:
-    return Options(_options.number(_OP, "scale", scale))
-
-
-def infer(options: Options, x: Spec, mask: Spec) -> tuple[Spec, ...]:
+def infer(options: tuple[()], x: Spec, mask: Spec) -> tuple[Spec, ...]:
     verdict = Verdict(_OP)
     verdict.need_dtype("x", x, FLOATS)
     verdict.need_dtype("mask", mask, ("bool", "uint8", "int8", *FLOATS))

@@ -1,0 +1,140 @@
+"""Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
+
+import ctypes
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import mindspore as ms
+from mindspore import ops
+from mindspore._c_expression.typing import type_to_type_id
+from mindspore.graph.api import _pynative_executor
+
+from ms_ops import _ascend, _library
+from ms_ops._dtypes import MINDSPORE_TYPES, MISSING_ON_CHIP
+from ms_ops._options import listed
+from ms_ops._rules.shape import UNKNOWN_RANK, Shape, Spec
+from ms_ops.sim import _session
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Signature:
+    """An operator as its OpDef declares it. A call passes the inputs, then the attributes as scalars."""
+
+    name: str
+    inputs: tuple[str, ...]
+    attributes: tuple[tuple[str, type], ...]
+    outputs: tuple[str, ...]
+
+    @property
+    def op_type(self) -> str:
+        return "MsOps" + self.name.title().replace("_", "")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Variant:
+    """An operator with its options and dtypes fixed: what one `ops.Custom` stands for."""
+
+    signature: Signature
+    infer: Callable[..., tuple[Spec, ...]]  # (options, *input specs) -> output specs
+    options: tuple[Any, ...]
+    input_types: tuple[str, ...]
+    bprop: Callable[..., tuple[Any, ...]]
+    # C++ shape inference sees no scalar inputs, so it reads the options that change a shape from the primitive.
+    shape_attributes: dict[str, int] = dataclasses.field(default_factory=dict)
+    # The public function's name, and its names for the inputs, where they differ from the signature's.
+    caller: tuple[str, tuple[str, ...]] | None = None
+
+    def outputs(self, *shapes: Shape) -> tuple[Spec, ...]:
+        return self.infer(self.options, *map(Spec, self.input_types, shapes))
+
+    @functools.cached_property
+    def output_types(self) -> tuple[str, ...]:
+        return tuple(spec.dtype for spec in self.outputs(*[UNKNOWN_RANK] * len(self.input_types)))
+
+    @functools.cached_property
+    def key(self) -> str:
+        return f"{self.signature.name}{self.input_types}{tuple(self.options)}"
+
+
+def on_ascend() -> bool:
+    target = ms.get_current_device().device_target
+    if target not in ("CPU", "Ascend"):
+        raise RuntimeError(f"ms_ops: the device is {target}; it must be CPU or Ascend")
+    return bool(target == "Ascend")
+
+
+def set_launch_hook(address: int) -> None:
+    """Sends later launches on the CPU device to a C function, or with 0 to the CPU kernels again."""
+    try:
+        _pynative_executor.sync()
+    finally:
+        _library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
+
+
+def primitive(variant: Variant) -> Any:
+    """What to call with the inputs and attributes, on the current device."""
+    ascend = on_ascend()
+    bound = _primitives.get((variant.key, ascend))
+    if bound is None:
+        bound = _primitives[variant.key, ascend] = _bind(variant, ascend)
+    chip = _ascend.chip() if ascend else _session.active_chip()
+    if chip is not None:
+        _check_chip(variant, chip.family)
+    return bound
+
+
+_primitives: dict[tuple[str, bool], Any] = {}
+
+
+def _check_chip(variant: Variant, family: str) -> None:
+    op, inputs = variant.caller or (variant.signature.name, variant.signature.inputs)
+    for name, dtype in zip((*inputs, "the result"), variant.input_types + variant.output_types, strict=False):
+        if dtype in MISSING_ON_CHIP[family]:
+            able = [chip for chip, missing in MISSING_ON_CHIP.items() if dtype not in missing]
+            raise TypeError(
+                f"{op}: {name} has dtype {dtype}, which {family} lacks; it needs {listed(['CPU', *able])}"
+            )
+
+
+def _bind(variant: Variant, ascend: bool) -> Any:
+    signature = variant.signature
+    several = len(signature.outputs) > 1
+    output_types = [MINDSPORE_TYPES[name] for name in variant.output_types]
+    # A bare dtype would make a graph return a rank-0 output as a Python float.
+    tensor_types = tuple(map(ms.dtype.TensorType, output_types))
+
+    @functools.lru_cache(maxsize=256)  # An eager call infers each time.
+    def shapes_of(*shapes: Shape) -> Any:
+        outputs = tuple(spec.shape for spec in variant.outputs(*shapes))
+        return outputs if several else outputs[0]
+
+    def infer_shape(*shapes: list[int]) -> Any:
+        return shapes_of(*map(tuple, shapes[: len(signature.inputs)]))
+
+    def infer_dtype(*_: Any) -> Any:
+        return tensor_types if several else tensor_types[0]
+
+    attributes = {
+        # PyNative confuses primitives that differ only in their callbacks.
+        "ms_ops_variant": variant.key,
+        # Dynamic shapes, and graphs loaded from MindIR, are inferred in C++: op_cpu/mindspore/.
+        "reg_op_name": signature.op_type,
+        "cpp_infer_shape": True,
+        "multi_output": several,
+        "ms_ops_output_types": [type_to_type_id(dtype) for dtype in output_types],
+        **{f"ms_ops_{name}": value for name, value in variant.shape_attributes.items()},
+    }
+    _library.load()
+    _library.check_admitted()
+    if ascend:
+        return _ascend.bind(signature, infer_shape, infer_dtype, variant.bprop, attributes)
+
+    _session.follow_environment()
+    custom = ops.Custom(
+        f"{_library.PATH}:{signature.op_type}", infer_shape, infer_dtype, "aot", variant.bprop
+    )
+    for name, value in attributes.items():
+        custom.add_prim_attr(name, value)
+    return custom

@@ -1,0 +1,1 @@
+"""One module per operator: its public function, its signature and its gradient."""

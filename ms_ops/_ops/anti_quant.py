@@ -1,0 +1,165 @@
+"""anti_quant, and dynamic_dequant, which runs on the same kernels."""
+
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor, ops
+
+from ms_ops._binding import Signature, Variant, on_ascend
+from ms_ops._numpy import OPAQUE_TYPES, from_stored, to_stored
+from ms_ops._ops.arguments import (
+    NUMBER,
+    as_tensor,
+    configuration,
+    is_compiling,
+    kind,
+    no_gradient,
+    placeholder,
+    tensor_type,
+    without_gradient,
+)
+from ms_ops._ops.scale_gradient import sum_per_scale
+from ms_ops._options import DTYPES, QUANT_MODES, dtype_name
+from ms_ops._rules import anti_quant as rules
+
+SIGNATURE = Signature(
+    "anti_quant",
+    inputs=("x", "scale", "offset"),
+    attributes=(
+        ("has_offset", bool),
+        ("transpose", bool),
+        ("group_size", int),
+        ("int4", bool),
+        ("out_type", int),
+        ("inverts", int),
+    ),
+    outputs=("y",),
+)
+
+
+def _bprop(
+    x: Tensor,
+    scale: Tensor,
+    offset: Tensor,
+    has_offset: bool,
+    transpose: bool,
+    group_size: int,
+    int4: bool,
+    out_type: int,
+    inverts: int,
+    y: Tensor,
+    dy: Tensor,
+) -> tuple[Any, ...]:
+    dy, factor = dy.astype(ms.float32), scale.astype(ms.float32)
+    shift = offset.astype(ms.float32) if has_offset else None
+    shifted = anti_quant(
+        x, ops.ones_like(factor), shift, transpose, group_size or None, "int4" if int4 else None
+    )
+    d_scale = sum_per_scale(dy * shifted, scale, transpose, group_size).astype(scale.dtype)
+    d_offset = (
+        (sum_per_scale(dy, scale, transpose, group_size) * factor).astype(offset.dtype)
+        if has_offset
+        else None
+    )
+    return (None, d_scale, d_offset) + (None,) * 6
+
+
+def _readable(codes: Tensor) -> Tensor:
+    """Copies a view of 8-bit floats or qint4x2, which MindSpore's CPU device cannot do."""
+    if is_compiling():
+        return codes
+    if codes.is_contiguous() and not codes.storage_offset():
+        return codes
+    name = dtype_name(codes.dtype)
+    return from_stored(to_stored(codes), name) if name in OPAQUE_TYPES and not on_ascend() else codes
+
+
+def _configured(options: rules.Options, input_types: tuple[str, ...]) -> tuple[Any, ...]:
+    int4 = options.src_type == "int4"
+    inverts = QUANT_MODES.index(options.inverts) + 1 if options.inverts else 0
+    variant = Variant(
+        SIGNATURE,
+        rules.infer,
+        options,
+        input_types,
+        no_gradient if inverts else _bprop,
+        shape_attributes={"int4": int(int4), "container": DTYPES.index(input_types[0]) if int4 else 0},
+        caller=("dynamic_dequant", ("y", "scale", "offset")) if inverts else None,
+    )
+    out_type = DTYPES.index(options.out_type)
+    attributes = (options.has_offset, options.transpose, options.group_size, int4, out_type, inverts)
+    return variant, attributes, placeholder(input_types[2])
+
+
+@configuration
+def _configure(x: Any, scale: Any, offset: Any, *choices: Any) -> tuple[Any, ...]:
+    op = SIGNATURE.name
+    x_type = tensor_type(op, "x", x)
+    scale_type = tensor_type(op, "scale", scale, numbers=True)
+    offset_type = tensor_type(op, "offset", offset, absent=scale_type, numbers=True)
+    offset_is_number = None if offset is None else str(offset) == NUMBER
+    options = rules.read(x_type, None if str(scale) == NUMBER else scale_type, offset_is_number, *choices)
+    return _configured(options, (x_type, scale_type, offset_type))
+
+
+@configuration
+def _configure_inverse(y: Any, scale: Any, offset: Any, *choices: Any) -> tuple[Any, ...]:
+    op = "dynamic_dequant"
+    y_type = tensor_type(op, "y", y)
+    scale_type = tensor_type(op, "scale", scale)
+    offset_type = tensor_type(op, "offset", offset, absent=scale_type)
+    options = rules.read_inverse(y_type, offset is not None, *choices)
+    return _configured(options, (y_type, scale_type, offset_type))
+
+
+def anti_quant(
+    x: Tensor,
+    scale: Tensor | float,
+    offset: Tensor | float | None = None,
+    transpose: bool = False,
+    group_size: int | None = None,
+    src_dtype: Any = None,
+    dtype: Any = None,
+) -> Tensor:
+    """Returns `(x + offset) * scale` for quantized weights, with gradients for `scale` and `offset`.
+
+    Args:
+        x: int8, int4 or 8-bit float codes: `[..., K, N]`, or `[..., N, K]` with `transpose`.
+        scale: A number or one element (per tensor), `[N]` (per channel), or per group `[..., G, N]`, which is
+            `[..., N, G]` with `transpose`.
+        offset: Like `scale`, in dtype and shape.
+        transpose: Names the layout. Nothing is moved.
+        group_size: The values along K that share a scale; by default K / G. The last group may be short.
+        src_dtype: "int4" when `x` holds packed int4, in int8 or int32.
+        dtype: The result's: by default that of `scale`, and float16 for a number.
+    """
+    launch, attributes, no_offset = _configure(
+        kind(x), kind(scale), kind(offset), transpose, group_size, src_dtype, dtype
+    )
+    return launch(
+        _readable(x), as_tensor(scale), no_offset if offset is None else as_tensor(offset), *attributes
+    )
+
+
+def dynamic_dequant(
+    y: Tensor,
+    scale: Tensor,
+    offset: Tensor | None = None,
+    src_dtype: Any = None,
+    mode: str = "pertoken",
+    dtype: Any = ms.float32,
+) -> Tensor:
+    """Undoes `dynamic_quant`: returns `(y - offset) * scale`. Gradients stop here.
+
+    Args:
+        y: The codes that `dynamic_quant` returned.
+        scale: Its scale.
+        offset: Its offset, which symmetric quantization does not need.
+        src_dtype: "int4" when `y` holds packed int4.
+        mode: The mode that `dynamic_quant` was given.
+        dtype: The result's: float16, bfloat16 or float32.
+    """
+    launch, attributes, no_offset = _configure_inverse(
+        kind(y), kind(scale), kind(offset), src_dtype, mode, dtype
+    )
+    return without_gradient(launch(_readable(y), scale, no_offset if offset is None else offset, *attributes))

@@ -1,0 +1,92 @@
+"""What the operators share to read their arguments, both eagerly and while a graph compiles."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Tensor, ops
+
+from ms_ops import _binding, _options
+from ms_ops._dtypes import MINDSPORE_TYPES
+
+NUMBER = "a number"
+
+
+class _IsCompiling(ms.constexpr(lambda: True, get_instance=False, name="ms_ops.is_compiling")):  # type: ignore[misc]
+    """A graph folds the call to True. Python itself runs `__call__`."""
+
+    def __call__(self) -> bool:
+        return False
+
+
+is_compiling = _IsCompiling()
+
+
+@ms.constexpr(check=False)
+def _kind_of_constant(value: Any) -> str | None:
+    if value is None:
+        return None
+    return NUMBER if _options.is_number(value) else f"of type {type(value).__name__}"
+
+
+def kind(value: Any) -> Any:
+    """A constant that stands for `value`: a tensor's dtype, None, NUMBER, or words for anything else."""
+    return value.dtype if isinstance(value, Tensor) else _kind_of_constant(value)
+
+
+def tensor_type(op: str, argument: str, kind: Any, absent: str | None = None, numbers: bool = False) -> str:
+    """The dtype in which an argument of this kind reaches the kernel. `absent` is that of its placeholder."""
+    if kind is None and absent is not None:
+        return absent
+    if numbers and isinstance(kind, str) and kind == NUMBER:
+        return "float32"
+    if kind is None or isinstance(kind, str):
+        raise TypeError(
+            f"{op}: {argument} is {kind}; it must be a mindspore.Tensor" + " or a number" * numbers
+        )
+    return _options.dtype_name(kind)
+
+
+@functools.cache
+def placeholder(dtype: str) -> Tensor:
+    """Stands in for an absent optional input, since Ascend does not take None."""
+    return Tensor([0], MINDSPORE_TYPES.get(dtype, ms.float32))
+
+
+@ms.constexpr
+def _number_tensor(value: Any) -> Tensor:
+    with np.errstate(over="ignore"):
+        return Tensor(np.array([value], np.float32))
+
+
+def as_tensor(value: Any) -> Tensor:
+    return value if isinstance(value, Tensor) else _number_tensor(value)
+
+
+def configuration(configure: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, ...]]:
+    """Runs `configure` on constants, once for each set of them, and binds the Variant that it returns first."""
+    remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
+
+    def bind(*constants: Any) -> tuple[Any, ...]:
+        try:
+            variant, *rest = remembered(*constants)
+        except TypeError:
+            if all(isinstance(constant, Hashable) for constant in constants):
+                raise
+            variant, *rest = configure(*constants)  # It says better what is wrong.
+        return _binding.primitive(variant), *rest
+
+    # The device or the simulated chip may differ at the next compilation.
+    return ms.constexpr(bind, name=f"{configure.__module__}.{configure.__name__}", reuse_result=False)
+
+
+def no_gradient(*arguments: Any) -> tuple[None, ...]:
+    """The eager bprop of an operator that stops gradients. It gets the inputs, the output and its gradient."""
+    return (None,) * (len(arguments) - 2)
+
+
+def without_gradient(value: Any) -> Any:
+    """Stops gradients in a graph, where that is free. Eagerly a bprop does it, by returning None."""
+    return ops.stop_gradient(value) if is_compiling() else value

@@ -1,0 +1,55 @@
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor
+
+from ms_ops._binding import Signature, Variant
+from ms_ops._ops.arguments import as_tensor, configuration, kind, no_gradient, tensor_type, without_gradient
+from ms_ops._options import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
+from ms_ops._rules import dequantize as rules
+
+SIGNATURE = Signature(
+    "dequantize",
+    inputs=("x", "min_range", "max_range"),
+    attributes=(("mode", int), ("convention", int), ("out_type", int)),
+    outputs=("y",),
+)
+
+
+@configuration
+def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> tuple[Any, ...]:
+    op = SIGNATURE.name
+    input_types = (
+        tensor_type(op, "x", x),
+        tensor_type(op, "min_range", min_range, numbers=True),
+        tensor_type(op, "max_range", max_range, numbers=True),
+    )
+    options = rules.read(*choices)
+    attributes = (
+        DEQUANTIZE_MODES.index(options.mode),
+        CONVENTIONS.index(options.convention),
+        DTYPES.index(options.out_type),
+    )
+    return Variant(SIGNATURE, rules.infer, options, input_types, no_gradient), attributes
+
+
+def dequantize(
+    x: Tensor,
+    min_range: Tensor | float,
+    max_range: Tensor | float,
+    mode: str = "MIN_COMBINED",
+    convention: str = "cann",
+    dtype: Any = ms.float32,
+) -> Tensor:
+    """Maps integer codes back onto the range from `min_range` to `max_range`. Gradients stop here.
+
+    Args:
+        x: An int8, uint8 or int32 tensor.
+        min_range: A number, or a float32 tensor that broadcasts to `x`.
+        max_range: The same.
+        mode: "MIN_COMBINED", "MIN_FIRST" or "SCALED".
+        convention: Whose formulas to follow where they differ: "cann" or "tensorflow".
+        dtype: The result's: float16, bfloat16 or float32.
+    """
+    launch, attributes = _configure(kind(x), kind(min_range), kind(max_range), mode, convention, dtype)
+    return without_gradient(launch(x, as_tensor(min_range), as_tensor(max_range), *attributes))

@@ -1,0 +1,84 @@
+from typing import Any
+
+from mindspore import Tensor
+
+from ms_ops._binding import Signature, Variant
+from ms_ops._ops.arguments import configuration, kind, no_gradient, placeholder, tensor_type, without_gradient
+from ms_ops._options import DTYPES, QUANT_MODES
+from ms_ops._rules import dynamic_quant as rules
+
+SIGNATURE = Signature(
+    "dynamic_quant",
+    inputs=("x", "smooth_scales", "group_index"),
+    attributes=(
+        ("has_smooth", bool),
+        ("has_group", bool),
+        ("code_type", int),
+        ("symmetric", bool),
+        ("mode", int),
+        ("dtype_max", float),
+    ),
+    outputs=("y", "scale", "offset"),
+)
+
+
+@configuration
+def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> tuple[Any, ...]:
+    op = SIGNATURE.name
+    x_type = tensor_type(op, "x", x)
+    smooth_type = tensor_type(op, "smooth_scales", smooth_scales, absent=x_type)
+    group_type = tensor_type(op, "group_index", group_index, absent="int32")
+    options = rules.read(smooth_scales is not None, group_index is not None, *choices)
+    code_type, mode = DTYPES.index(options.code_type), QUANT_MODES.index(options.mode) + 1
+    variant = Variant(
+        SIGNATURE,
+        rules.infer,
+        options._replace(dtype_max=0.0),
+        (x_type, smooth_type, group_type),
+        no_gradient,
+        shape_attributes={"code_type": code_type, "mode": mode},
+    )
+    attributes = (
+        options.has_smooth,
+        options.has_group,
+        code_type,
+        options.symmetric,
+        mode,
+        options.dtype_max,
+    )
+    return variant, attributes, placeholder(smooth_type), placeholder(group_type)
+
+
+def dynamic_quant(
+    x: Tensor,
+    smooth_scales: Tensor | None = None,
+    group_index: Tensor | None = None,
+    dtype: Any = "int8",
+    symmetric: bool = False,
+    mode: str = "pertoken",
+    dtype_max: float | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Quantizes `x * smooth_scales` with scales taken from its own range, and returns `(y, scale, offset)`.
+
+    `(y - offset) * scale` restores the values; `dynamic_dequant` computes it. Gradients stop here.
+
+    Args:
+        x: A float tensor of rank 2 or more.
+        smooth_scales: Float factors: `[H]`, `[E, H]` with `group_index`, or `[x.shape[-2]]` per channel.
+        group_index: int32 or int64 `[E]`: each expert's cumulative end row, over the flattened rows.
+        dtype: int8, int4 (packed two to an int8), float8_e4m3fn, float8_e5m2 or hifloat8.
+        symmetric: Whether the range is centred on zero. The offset is then 0.
+        mode: "pertoken" reduces the last axis, "pertensor" everything, and "perchannel" axis -2.
+        dtype_max: For hifloat8, the code of the largest value, in (0, 32768].
+    """
+    launch, attributes, no_smooth, no_group = _configure(
+        kind(x), kind(smooth_scales), kind(group_index), dtype, symmetric, mode, dtype_max
+    )
+    return without_gradient(
+        launch(
+            x,
+            no_smooth if smooth_scales is None else smooth_scales,
+            no_group if group_index is None else group_index,
+            *attributes,
+        )
+    )

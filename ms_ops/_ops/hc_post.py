@@ -1,0 +1,55 @@
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor, ops
+
+from ms_ops._binding import Signature, Variant
+from ms_ops._ops.arguments import configuration, kind, tensor_type
+from ms_ops._rules import hc_post as rules
+
+SIGNATURE = Signature("hc_post", inputs=("x", "residual", "post", "comb"), attributes=(), outputs=("y",))
+
+_matmul = ops.BatchMatMul()
+_matmul_transposing_right = ops.BatchMatMul(transpose_b=True)
+
+
+def _batched(matrices: Tensor) -> Tensor:
+    """In float32, as the CPU has no bfloat16 matmul, and of rank 3 at least."""
+    return matrices.astype(ms.float32).expand_dims(0)
+
+
+def _like(gradient: Tensor, value: Tensor) -> Tensor:
+    return gradient.reshape(ops.shape(value)).astype(value.dtype)
+
+
+def _bprop(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
+    dy = _batched(dy)
+    return (
+        _like(_matmul(_batched(post).expand_dims(-2), dy), x),
+        _like(_matmul(_batched(comb), dy), residual),
+        _like(_matmul_transposing_right(_batched(x).expand_dims(-2), dy), post),
+        _like(_matmul_transposing_right(_batched(residual), dy), comb),
+    )
+
+
+@configuration
+def _configure(*kinds: Any) -> tuple[Any, ...]:
+    input_types = tuple(
+        tensor_type(SIGNATURE.name, *named) for named in zip(SIGNATURE.inputs, kinds, strict=True)
+    )
+    return (Variant(SIGNATURE, rules.infer, (), input_types, _bprop),)
+
+
+def hc_post(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor) -> Tensor:
+    """Writes a sublayer's output back into n residual streams, with gradients for all four inputs.
+
+    `y[..., j, :] = post[..., j] * x[..., :] + sum over i of comb[..., i, j] * residual[..., i, :]`
+
+    Args:
+        x: The sublayer's output, a float `[..., D]`.
+        residual: The streams, `[..., n, D]`, in the dtype of `x`. n is 1 to 16.
+        post: How much of `x` each stream takes, a float `[..., n]`.
+        comb: How the streams mix, `[..., n, n]`, in the dtype of `post`. Its first index is the one summed.
+    """
+    (launch,) = _configure(kind(x), kind(residual), kind(post), kind(comb))
+    return launch(x, residual, post, comb)

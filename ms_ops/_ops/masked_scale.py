@@ -1,0 +1,31 @@
+from typing import Any
+
+from mindspore import Tensor
+
+from ms_ops._binding import Signature, Variant
+from ms_ops._ops.arguments import configuration, kind, tensor_type, without_gradient
+from ms_ops._rules import masked_scale as rules
+
+SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
+
+
+def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
+    return masked_scale(dy, mask, scale), None, None
+
+
+@configuration
+def _configure(x: Any, mask: Any, scale: Any) -> tuple[Any, ...]:
+    input_types = (tensor_type(SIGNATURE.name, "x", x), tensor_type(SIGNATURE.name, "mask", mask))
+    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop), rules.read(scale)
+
+
+def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
+    """Returns `(x * mask) * scale` in the dtype of `x`, with a gradient for `x`.
+
+    Args:
+        x: A float tensor.
+        mask: A bool, uint8, int8 or float tensor of the same shape. It multiplies; it does not select.
+        scale: A number.
+    """
+    launch, factor = _configure(kind(x), kind(mask), scale)
+    return launch(x, without_gradient(mask), factor)
