@@ -1,6 +1,6 @@
 """Quantization and hyper-connection operators for MindSpore, on Ascend and CPU."""
 
-from ms_ops import _ascend, reference
+from ms_ops import _ascend, reference, sim
 from ms_ops._numpy import to_numpy
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dequantize import dequantize
@@ -8,6 +8,7 @@ from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._ops.int4 import pack_int4, unpack_int4
 from ms_ops._ops.masked_scale import masked_scale
+from ms_ops.sim import simulate
 
 __all__ = [
     "anti_quant",
@@ -18,6 +19,8 @@ __all__ = [
     "masked_scale",
     "pack_int4",
     "reference",
+    "sim",
+    "simulate",
     "to_numpy",
     "unpack_int4",
 ]

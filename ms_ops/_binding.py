@@ -41,7 +41,7 @@ class Variant:
     options: tuple[Any, ...]
     input_types: tuple[str, ...]
     bprop: Callable[..., tuple[Any, ...]]
-    # C++ shape inference sees no scalar inputs, so it reads the options that change a shape from the primitive.
+    # C++ shape inference sees no scalar inputs, so options that change a shape go on the primitive too.
     shape_attributes: dict[str, int] = dataclasses.field(default_factory=dict)
     # The public function's name, and its names for the inputs, where they differ from the signature's.
     caller: tuple[str, tuple[str, ...]] | None = None

@@ -33,7 +33,7 @@ def from_stored(array: np.ndarray, dtype: str | None = None) -> Tensor:
 def to_numpy(tensor: Tensor) -> np.ndarray:
     """Copies a tensor into a NumPy array.
 
-    bfloat16 and float8 become ml_dtypes arrays, hifloat8 is decoded to float32, and qint4x2 stays packed in int8.
+    bfloat16 and float8 become ml_dtypes arrays, hifloat8 becomes float32, and qint4x2 stays packed in int8.
     """
     if not isinstance(tensor, Tensor):
         raise TypeError(f"to_numpy: tensor is of type {type(tensor).__name__}; it must be a mindspore.Tensor")

@@ -13,7 +13,6 @@ from ms_ops._ops.arguments import (
     configuration,
     is_compiling,
     kind,
-    no_gradient,
     placeholder,
     tensor_type,
     without_gradient,
@@ -50,17 +49,15 @@ def _bprop(
     y: Tensor,
     dy: Tensor,
 ) -> tuple[Any, ...]:
-    dy, factor = dy.astype(ms.float32), scale.astype(ms.float32)
-    shift = offset.astype(ms.float32) if has_offset else None
-    shifted = anti_quant(
-        x, ops.ones_like(factor), shift, transpose, group_size or None, "int4" if int4 else None
-    )
-    d_scale = sum_per_scale(dy * shifted, scale, transpose, group_size).astype(scale.dtype)
-    d_offset = (
-        (sum_per_scale(dy, scale, transpose, group_size) * factor).astype(offset.dtype)
-        if has_offset
-        else None
-    )
+    d_scale = d_offset = None
+    if not inverts:
+        dy, factor = dy.astype(ms.float32), scale.astype(ms.float32)
+        shift = offset.astype(ms.float32) if has_offset else None
+        src_dtype = "int4" if int4 else None
+        shifted = anti_quant(x, ops.ones_like(factor), shift, transpose, group_size or None, src_dtype)
+        d_scale = sum_per_scale(dy * shifted, scale, transpose, group_size).astype(scale.dtype)
+        if has_offset:
+            d_offset = (sum_per_scale(dy, scale, transpose, group_size) * factor).astype(offset.dtype)
     return (None, d_scale, d_offset) + (None,) * 6
 
 
@@ -82,7 +79,7 @@ def _configured(options: rules.Options, input_types: tuple[str, ...]) -> tuple[A
         rules.infer,
         options,
         input_types,
-        no_gradient if inverts else _bprop,
+        _bprop,
         shape_attributes={"int4": int(int4), "container": DTYPES.index(input_types[0]) if int4 else 0},
         caller=("dynamic_dequant", ("y", "scale", "offset")) if inverts else None,
     )

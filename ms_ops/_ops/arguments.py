@@ -66,7 +66,7 @@ def as_tensor(value: Any) -> Tensor:
 
 
 def configuration(configure: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, ...]]:
-    """Runs `configure` on constants, once for each set of them, and binds the Variant that it returns first."""
+    """Runs `configure` once for each set of constants, and binds the Variant that it returns first."""
     remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
 
     def bind(*constants: Any) -> tuple[Any, ...]:
@@ -82,11 +82,6 @@ def configuration(configure: Callable[..., tuple[Any, ...]]) -> Callable[..., tu
     return ms.constexpr(bind, name=f"{configure.__module__}.{configure.__name__}", reuse_result=False)
 
 
-def no_gradient(*arguments: Any) -> tuple[None, ...]:
-    """The eager bprop of an operator that stops gradients. It gets the inputs, the output and its gradient."""
-    return (None,) * (len(arguments) - 2)
-
-
 def without_gradient(value: Any) -> Any:
-    """Stops gradients in a graph, where that is free. Eagerly a bprop does it, by returning None."""
+    """Stops gradients in a graph, where that is free. Eagerly, a bprop's None does it."""
     return ops.stop_gradient(value) if is_compiling() else value

@@ -4,7 +4,7 @@ import mindspore as ms
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import as_tensor, configuration, kind, no_gradient, tensor_type, without_gradient
+from ms_ops._ops.arguments import as_tensor, configuration, kind, tensor_type, without_gradient
 from ms_ops._options import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
 from ms_ops._rules import dequantize as rules
 
@@ -14,6 +14,12 @@ SIGNATURE = Signature(
     attributes=(("mode", int), ("convention", int), ("out_type", int)),
     outputs=("y",),
 )
+
+
+def _bprop(
+    x: Tensor, lo: Tensor, hi: Tensor, mode: int, convention: int, out_type: int, y: Tensor, dy: Tensor
+) -> tuple[None, ...]:
+    return (None,) * 6
 
 
 @configuration
@@ -30,7 +36,7 @@ def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> tuple[A
         CONVENTIONS.index(options.convention),
         DTYPES.index(options.out_type),
     )
-    return Variant(SIGNATURE, rules.infer, options, input_types, no_gradient), attributes
+    return Variant(SIGNATURE, rules.infer, options, input_types, _bprop), attributes
 
 
 def dequantize(

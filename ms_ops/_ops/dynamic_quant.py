@@ -3,7 +3,7 @@ from typing import Any
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, kind, no_gradient, placeholder, tensor_type, without_gradient
+from ms_ops._ops.arguments import configuration, kind, placeholder, tensor_type, without_gradient
 from ms_ops._options import DTYPES, QUANT_MODES
 from ms_ops._rules import dynamic_quant as rules
 
@@ -22,6 +22,22 @@ SIGNATURE = Signature(
 )
 
 
+def _bprop(
+    x: Tensor,
+    smooth_scales: Tensor,
+    group_index: Tensor,
+    has_smooth: bool,
+    has_group: bool,
+    code_type: int,
+    symmetric: bool,
+    mode: int,
+    dtype_max: float,
+    outputs: Any,
+    gradients: Any,
+) -> tuple[None, ...]:
+    return (None,) * 9
+
+
 @configuration
 def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> tuple[Any, ...]:
     op = SIGNATURE.name
@@ -35,7 +51,7 @@ def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> t
         rules.infer,
         options._replace(dtype_max=0.0),
         (x_type, smooth_type, group_type),
-        no_gradient,
+        _bprop,
         shape_attributes={"code_type": code_type, "mode": mode},
     )
     attributes = (

@@ -1,4 +1,4 @@
-"""Packing of int4: two's complement, two to a byte along the last axis, the even element in the low nibble."""
+"""int4: two's complement, two to a byte along the last axis, the even element in the low nibble."""
 
 from typing import Any
 
