@@ -44,6 +44,9 @@ constexpr uint32_t BitsOf(Type type) {
 // As AscendC spells it: "half", "int8_t".
 const char* NameOf(Type type);
 
+// In the order of AscendC's RoundMode. kNone rounds as kNearestEven does.
+enum class Round : uint8_t { kNone, kNearestEven, kFloor, kCeil, kNearestAway, kTruncate, kOdd, kHybrid };
+
 // clang-format off
 #define SIM_OPS(X) \
   /* Scalar pipe. */ \
@@ -71,9 +74,9 @@ enum class Op : uint8_t {
 const char* NameOf(Op op);
 const char* NameOf(Pipe pipe);
 
-// A place in a kernel's source. As a defaulted last parameter, it is the caller's.
+// A place in a kernel's source. `Site site = Site()` as a last parameter is the caller's.
 struct Site {
-  constexpr Site(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE())
+  constexpr explicit Site(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE())
       : file(file), line(line) {}
   const char* file;
   uint32_t line;

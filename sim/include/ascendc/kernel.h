@@ -1,0 +1,155 @@
+// What surrounds a kernel's body: qualifiers, tiling, the block's place in the launch and the core's modes.
+#pragma once
+
+#include "scalars.h"
+
+#define __global__
+#define __aicore__
+#define __gm__
+#define __ubuf__
+#define GM_ADDR uint8_t*
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+// The values of ORIG_DTYPE_<NAME>.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_BOOL 12
+#define DT_BF16 27
+#define DT_INT4 29
+#define DT_HIFLOAT8 34
+#define DT_FLOAT8_E5M2 35
+#define DT_FLOAT8_E4M3FN 36
+
+#define SIM_STRING(text) #text
+// CANN finds a kernel's keys by searching its preprocessed text for digits.
+#define TILING_KEY_IS(key) ::sim::TilingKeyIs<::sim::IsNumber(SIM_STRING(key))>(key)
+#define TILING_KEY_VAR ::sim::runtime::TilingKey()
+
+#define REGISTER_TILING_DEFAULT(Struct) using SimDefaultTiling [[maybe_unused]] = Struct
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(SimDefaultTiling, name, tiling)
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
+  const Struct name = ::sim::ReadTiling<Struct>(tiling)
+
+// As in CANN's build, a type that belongs to another family of chips changes nothing.
+constexpr sim::KernelType KERNEL_TYPE_AICORE = sim::KernelType::kDefault;
+constexpr sim::KernelType KERNEL_TYPE_AIV_ONLY = sim::KernelType::kVectorOnly;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIV_1_0 = sim::KernelType::kMixedVectorOnly;
+constexpr sim::KernelType KERNEL_TYPE_AIC_ONLY = sim::KernelType::kWithCube;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_0 = sim::KernelType::kWithCube;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_1 = sim::KernelType::kWithCube;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_2 = sim::KernelType::kWithCube;
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::runtime::SetKernelType(type, ::sim::Site())
+#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_VAR == (key) ? KERNEL_TASK_TYPE_DEFAULT(type) : void())
+
+// The sim::Kernel that calls `entry`, a function of GM_ADDRs.
+#define SIM_KERNEL(entry)                                                             \
+  ::sim::Kernel {                                                                     \
+    ::sim::Invoke<entry>, ::sim::CountParameters(entry), ::sim::Arch { __NPU_ARCH__ } \
+  }
+
+namespace sim {
+
+constexpr bool IsNumber(const char* text) {
+  if (*text < '0' || *text > '9') return false;
+  while (*text >= '0' && *text <= '9') ++text;
+  while (*text == 'u' || *text == 'U' || *text == 'l' || *text == 'L') ++text;
+  return *text == '\0';
+}
+
+template <bool is_number>
+bool TilingKeyIs(uint64_t key) {
+  static_assert(is_number, "TILING_KEY_IS takes a decimal number or a macro for one: CANN reads it as text");
+  return runtime::TilingKeyIs(key);
+}
+
+template <typename Struct>
+Struct ReadTiling(const void* tiling, Site site = Site()) {
+  Struct data;
+  runtime::ReadTiling(&data, tiling, sizeof data, site);
+  return data;
+}
+
+template <typename... Parameters>
+constexpr uint32_t CountParameters(void (*)(Parameters...)) {
+  return sizeof...(Parameters);
+}
+
+template <auto entry, uint32_t... taken>
+void Invoke([[maybe_unused]] uint8_t* const* arguments) {
+  if constexpr (sizeof...(taken) == CountParameters(entry)) {
+    entry(arguments[taken]...);
+  } else {
+    Invoke<entry, taken..., sizeof...(taken)>(arguments);
+  }
+}
+
+template <int first, int last>
+constexpr uint64_t BitRange() {
+  static_assert(0 <= first && first <= last && last < 64, "CTRL has bits 0 to 63");
+  return (~uint64_t{0} >> (63 - last + first)) << first;
+}
+
+template <int first, int last>
+void SetControlBits(uint64_t value, Site site) {
+  constexpr uint64_t kField = BitRange<first, last>();
+  runtime::SetControl((runtime::Control(site) & ~kField) | (value << first & kField), site);
+}
+
+}  // namespace sim
+
+// The compiler's own intrinsics, which CANN before 8.5 needs for the saturation mode.
+inline int64_t get_ctrl(sim::Site site = sim::Site()) { return sim::runtime::Control(site); }
+inline void set_ctrl(uint64_t bits, sim::Site site = sim::Site()) { sim::runtime::SetControl(bits, site); }
+inline uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~(uint64_t{1} << index); }
+inline uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << index; }
+
+namespace AscendC {
+
+inline int64_t GetBlockIdx() { return sim::runtime::BlockIndex(); }
+inline int64_t GetBlockNum() { return sim::runtime::BlockCount(); }
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetTaskRation() { return 1; }
+inline void Trap(sim::Site site = sim::Site()) { sim::runtime::Trap(site); }
+
+// On a device too, both ignore their argument: CANN's generated entry has recorded the workspace.
+inline GM_ADDR GetUserWorkspace(GM_ADDR) { return sim::runtime::UserWorkspace(); }
+inline void SetSysWorkspace(GM_ADDR) {}
+
+template <int8_t startBit, int8_t endBit>
+int64_t GetCtrlSpr(sim::Site site = sim::Site()) {
+  return (sim::runtime::Control(site) & sim::BitRange<startBit, endBit>()) >> startBit;
+}
+
+template <int8_t startBit, int8_t endBit>
+void SetCtrlSpr(int64_t value, sim::Site site = sim::Site()) {
+  sim::runtime::Require(__NPU_ARCH__ == 3510 || (startBit == 48 && endBit == 48), "SetCtrlSpr of these bits",
+                        site);
+  sim::SetControlBits<startBit, endBit>(value, site);
+}
+
+enum class SaturationMode : uint8_t { FLOAT = 48, CAST = 59 };
+
+template <SaturationMode mode>
+void SetSaturationFlag(bool enableSat, sim::Site site = sim::Site()) {
+  sim::runtime::Require(__NPU_ARCH__ == 2201, "SetSaturationFlag", site);
+  sim::SetControlBits<static_cast<int>(mode), static_cast<int>(mode)>(!enableSat, site);
+}
+
+template <SaturationMode mode>
+bool GetSaturationFlag(sim::Site site = sim::Site()) {
+  sim::runtime::Require(__NPU_ARCH__ == 2201, "GetSaturationFlag", site);
+  return (sim::runtime::Control(site) >> static_cast<int>(mode) & 1) == 0;
+}
+
+}  // namespace AscendC

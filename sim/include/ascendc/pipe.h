@@ -1,0 +1,145 @@
+// TPipe, which hands out UB and event ids, and the buffers and queues that it serves.
+#pragma once
+
+#include "sync.h"
+
+namespace sim {
+
+// The flag by which a queue between two positions says that a tensor is ready.
+constexpr Event QueueEvent(AscendC::TPosition src, AscendC::TPosition dst) {
+  if (src == AscendC::TPosition::GM) return {Pipe::kMte2, Pipe::kVector};
+  if (dst == AscendC::TPosition::GM) return {Pipe::kVector, Pipe::kMte3};
+  return {Pipe::kMte2, Pipe::kMte3};
+}
+
+}  // namespace sim
+
+namespace AscendC {
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+  static_assert(src != TPosition::GM || dst != TPosition::GM, "one end of a queue must be in UB");
+  static_assert(depth > 0, "the simulator has no in-place queues");
+
+ public:
+  template <typename T>
+  LocalTensor<T> AllocTensor(sim::Site site = sim::Site()) {
+    return LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
+  }
+  template <typename T>
+  bool EnQue(const LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+    return EnQue<src, dst>(tensor, site);
+  }
+  template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+  bool EnQue(const LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+    sim::runtime::EnQue(queue_, tensor.sim_ref(), sim::QueueEvent(srcUserPos, dstUserPos), site);
+    return true;
+  }
+  template <typename T>
+  LocalTensor<T> DeQue(sim::Site site = sim::Site()) {
+    return DeQue<src, dst, T>(site);
+  }
+  template <TPosition srcUserPos, TPosition dstUserPos, typename T>
+  LocalTensor<T> DeQue(sim::Site site = sim::Site()) {
+    return LocalTensor<T>(sim::runtime::DeQue(queue_, sim::QueueEvent(srcUserPos, dstUserPos), site));
+  }
+  template <typename T>
+  void FreeTensor(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+    sim::runtime::FreeTensor(queue_, tensor.sim_ref(), site);
+  }
+
+  void FreeAllEvent(sim::Site site = sim::Site()) { sim::runtime::FreeAllEvents(queue_, site); }
+  int32_t GetTensorCountInQue(sim::Site site = sim::Site()) {
+    return sim::runtime::QueuedTensors(queue_, site);
+  }
+  bool HasTensorInQue(sim::Site site = sim::Site()) { return GetTensorCountInQue(site) > 0; }
+  bool VacantInQue(sim::Site site = sim::Site()) { return GetTensorCountInQue(site) < depth; }
+  bool HasIdleBuffer(sim::Site site = sim::Site()) { return sim::runtime::HasIdleBuffer(queue_, site); }
+
+ private:
+  friend class TPipe;
+  uint32_t queue_ = 0;
+};
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue : public TQueBind<pos == TPosition::VECIN ? TPosition::GM : pos,
+                             pos == TPosition::VECIN ? pos : TPosition::GM, depth, mask> {
+  static_assert(pos == TPosition::VECIN || pos == TPosition::VECOUT, "a vector queue is VECIN or VECOUT");
+};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+  static_assert(pos != TPosition::GM, "a TBuf is in UB");
+
+ public:
+  template <typename T>
+  LocalTensor<T> Get() {
+    return LocalTensor<T>(ref_);
+  }
+  template <typename T>
+  LocalTensor<T> Get(uint32_t len, sim::Site site = sim::Site()) {
+    return GetWithOffset<T>(len, 0, site);
+  }
+  template <typename T>
+  LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset, sim::Site site = sim::Site()) {
+    return LocalTensor<T>(sim::runtime::Resize(ref_, bufOffset, uint64_t{size} * sim::kBitsOf<T> / 8, site));
+  }
+
+ private:
+  friend class TPipe;
+  sim::UbRef ref_;
+};
+
+class TPipe {
+ public:
+  TPipe(sim::Site site = sim::Site()) { Init(site); }
+  TPipe(const TPipe&) = delete;
+  ~TPipe() { Destroy(); }
+
+  void Init(sim::Site site = sim::Site()) {
+    sim::runtime::CreatePipe(this, site);
+    alive_ = true;
+  }
+  void Reset(sim::Site site = sim::Site()) { sim::runtime::ResetPipe(site); }
+  void Destroy() {
+    if (alive_) sim::runtime::DestroyPipe();
+    alive_ = false;
+  }
+
+  template <TPosition src, TPosition dst, int32_t depth, auto mask>
+  bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len,
+                  sim::Site site = sim::Site()) {
+    que.queue_ = sim::runtime::InitQueue(sim::QueueEvent(src, dst), depth, num, len, site);
+    return true;
+  }
+  template <TPosition pos>
+  bool InitBuffer(TBuf<pos>& buf, uint32_t len, sim::Site site = sim::Site()) {
+    buf.ref_ = sim::runtime::InitBuffer(len, site);
+    return true;
+  }
+
+  TEventID FetchEventID(HardEvent event, sim::Site site = sim::Site()) {
+    return sim::runtime::FetchEventId(sim::EventOf(event), site);
+  }
+  template <HardEvent event>
+  TEventID FetchEventID(sim::Site site = sim::Site()) {
+    return FetchEventID(event, site);
+  }
+  template <HardEvent event>
+  TEventID AllocEventID(sim::Site site = sim::Site()) {
+    return sim::runtime::AllocEventId(sim::EventOf(event), site);
+  }
+  template <HardEvent event>
+  void ReleaseEventID(TEventID id, sim::Site site = sim::Site()) {
+    sim::runtime::ReleaseEventId(sim::EventOf(event), id, site);
+  }
+
+ private:
+  bool alive_ = false;
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr(sim::Site site = sim::Site()) {
+  return static_cast<AscendC::TPipe*>(sim::runtime::CurrentPipe(site));
+}

@@ -1,0 +1,85 @@
+// Reductions: of each pair, block or repeat, and of a whole tensor.
+#pragma once
+
+#include "vector.h"
+
+namespace AscendC {
+
+enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
+
+#define SIM_REDUCE_EACH(Name, order)                                                         \
+  sim::runtime::ReduceEachRepeat(                                                            \
+      sim::UnaryCall(sim::Op::k##Name, site, mask.Times<T, isSetMask>(repeatTime), dst, src, \
+                     {1, srcBlkStride, dstRepStride, srcRepStride}, 0, static_cast<uint8_t>(order)))
+
+#define SIM_WHOLE_REDUCE(Name)                                                                        \
+  template <typename T, bool isSetMask = true>                                                        \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, int32_t repeatTime, \
+            int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,                         \
+            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, sim::Site site = sim::Site()) {       \
+    SIM_REDUCE_EACH(Name, order);                                                                     \
+  }
+
+// These take the repeats before the mask.
+#define SIM_PART_REDUCE(Name)                                                                         \
+  template <typename T, bool isSetMask = true>                                                        \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeatTime, sim::Mask mask, \
+            int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,                         \
+            sim::Site site = sim::Site()) {                                                           \
+    SIM_REDUCE_EACH(Name, ReduceOrder::ORDER_ONLY_VALUE);                                             \
+  }
+
+#define SIM_REDUCE_EXTREME(Name)                                                                             \
+  template <typename T>                                                                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,     \
+            int32_t count, bool calIndex = false, sim::Site site = sim::Site()) {                            \
+    sim::runtime::ReduceAll(                                                                                 \
+        sim::UnaryCall(sim::Op::kWhole##Name, site, sim::Count(count), dst, src, {}, 0, calIndex),           \
+        sharedTmpBuffer.sim_ref());                                                                          \
+  }                                                                                                          \
+  template <typename T>                                                                                      \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,     \
+            sim::Mask mask, int32_t repeatTime, int32_t srcRepStride, bool calIndex = false,                 \
+            sim::Site site = sim::Site()) {                                                                  \
+    sim::runtime::ReduceAll(sim::UnaryCall(sim::Op::kWhole##Name, site, mask.Times<T>(repeatTime), dst, src, \
+                                           {1, 1, 1, srcRepStride}, 0, calIndex),                            \
+                            sharedTmpBuffer.sim_ref());                                                      \
+  }
+
+SIM_WHOLE_REDUCE(WholeReduceMax)
+SIM_WHOLE_REDUCE(WholeReduceMin)
+SIM_PART_REDUCE(BlockReduceMax)
+SIM_PART_REDUCE(BlockReduceMin)
+SIM_PART_REDUCE(BlockReduceSum)
+SIM_PART_REDUCE(PairReduceSum)
+SIM_REDUCE_EXTREME(ReduceMax)
+SIM_REDUCE_EXTREME(ReduceMin)
+
+template <typename T, bool isSetMask = true>
+void WholeReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, int32_t repeatTime,
+                    int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,
+                    sim::Site site = sim::Site()) {
+  SIM_REDUCE_EACH(WholeReduceSum, ReduceOrder::ORDER_ONLY_VALUE);
+}
+
+template <typename T>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,
+               int32_t count, sim::Site site = sim::Site()) {
+  sim::runtime::ReduceAll(sim::UnaryCall(sim::Op::kWholeReduceSum, site, sim::Count(count), dst, src, {}),
+                          sharedTmpBuffer.sim_ref());
+}
+
+template <typename T>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,
+               sim::Mask mask, int32_t repeatTime, int32_t srcRepStride, sim::Site site = sim::Site()) {
+  sim::runtime::ReduceAll(sim::UnaryCall(sim::Op::kWholeReduceSum, site, mask.Times<T>(repeatTime), dst, src,
+                                         {1, 1, 1, srcRepStride}),
+                          sharedTmpBuffer.sim_ref());
+}
+
+#undef SIM_REDUCE_EACH
+#undef SIM_WHOLE_REDUCE
+#undef SIM_PART_REDUCE
+#undef SIM_REDUCE_EXTREME
+
+}  // namespace AscendC

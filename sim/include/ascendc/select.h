@@ -1,0 +1,96 @@
+// Comparisons, which give a bit for each element, and Select, which takes such bits.
+#pragma once
+
+#include "vector.h"
+
+namespace AscendC {
+
+enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+
+template <typename T, typename U>
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             uint32_t count, sim::Site site = sim::Site()) {
+  sim::runtime::Compare(sim::BinaryCall(sim::Op::kCompare, site, sim::Count(count), dst, src0, src1, {},
+                                        static_cast<uint8_t>(mode)));
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode,
+             sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,
+             sim::Site site = sim::Site()) {
+  sim::runtime::Compare(sim::BinaryCall(sim::Op::kCompare, site, mask.Times<T, isSetMask>(repeatTime), dst,
+                                        src0, src1, params, static_cast<uint8_t>(mode)));
+}
+
+// CANN 8.5 renamed CompareScalar to Compares, and kept both.
+#define SIM_COMPARE_SCALAR(Name)                                                                          \
+  template <typename T, typename U>                                                                       \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, uint32_t count, \
+            sim::Site site = sim::Site()) {                                                               \
+    sim::runtime::Compare(sim::UnaryCall(sim::Op::kCompareScalar, site, sim::Count(count), dst, src, {},  \
+                                         sim::ToBits(scalar), static_cast<uint8_t>(mode)));               \
+  }                                                                                                       \
+  template <typename T, typename U, bool isSetMask = true>                                                \
+  void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, T scalar, CMPMODE mode, sim::Mask mask, \
+            int64_t repeatTime, const UnaryRepeatParams& params, sim::Site site = sim::Site()) {          \
+    sim::runtime::Compare(sim::UnaryCall(sim::Op::kCompareScalar, site,                                   \
+                                         mask.Times<T, isSetMask>(repeatTime), dst, src, params,          \
+                                         sim::ToBits(scalar), static_cast<uint8_t>(mode)));               \
+  }
+
+SIM_COMPARE_SCALAR(CompareScalar)
+SIM_COMPARE_SCALAR(Compares)
+#undef SIM_COMPARE_SCALAR
+
+}  // namespace AscendC
+
+namespace sim {
+
+template <typename U>
+UbRef Selector(const AscendC::LocalTensor<U>& bits) {
+  static_assert(AscendC::SupportType<U, uint8_t, uint16_t, uint32_t, uint64_t>(), "selMask must be unsigned");
+  return bits.sim_ref();
+}
+
+}  // namespace sim
+
+namespace AscendC {
+
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            const LocalTensor<T>& src1, SELMODE mode, uint32_t count, sim::Site site = sim::Site()) {
+  sim::runtime::Select(sim::BinaryCall(sim::Op::kSelect, site, sim::Count(count), dst, src0, src1, {},
+                                       static_cast<uint8_t>(mode)),
+                       sim::Selector(selMask));
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            const LocalTensor<T>& src1, SELMODE mode, sim::Mask mask, int64_t repeatTime,
+            const BinaryRepeatParams& params, sim::Site site = sim::Site()) {
+  sim::runtime::Select(sim::BinaryCall(sim::Op::kSelect, site, mask.Times<T, isSetMask>(repeatTime), dst,
+                                       src0, src1, params, static_cast<uint8_t>(mode)),
+                       sim::Selector(selMask));
+}
+
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
+            SELMODE mode, uint32_t count, sim::Site site = sim::Site()) {
+  sim::runtime::Select(sim::UnaryCall(sim::Op::kSelect, site, sim::Count(count), dst, src0, {},
+                                      sim::ToBits(src1), static_cast<uint8_t>(mode)),
+                       sim::Selector(selMask));
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0, T src1,
+            SELMODE mode, sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,
+            sim::Site site = sim::Site()) {
+  const UnaryRepeatParams strides{params.dstBlkStride, params.src0BlkStride, params.dstRepStride,
+                                  params.src0RepStride};
+  sim::runtime::Select(sim::UnaryCall(sim::Op::kSelect, site, mask.Times<T, isSetMask>(repeatTime), dst, src0,
+                                      strides, sim::ToBits(src1), static_cast<uint8_t>(mode)),
+                       sim::Selector(selMask));
+}
+
+}  // namespace AscendC

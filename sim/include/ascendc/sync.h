@@ -1,0 +1,65 @@
+// Flags and barriers.
+#pragma once
+
+#include "tensor.h"
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace AscendC {
+
+using TEventID = int8_t;
+
+// The hexadecimal digits are the source pipe and the destination pipe.
+// clang-format off
+enum class HardEvent : uint8_t {
+                 S_V = 0x01,    S_MTE2 = 0x02,    S_MTE3 = 0x03,
+  V_S = 0x10,    V_V = 0x11,    V_MTE2 = 0x12,    V_MTE3 = 0x13,
+  MTE2_S = 0x20, MTE2_V = 0x21,                   MTE2_MTE3 = 0x23,
+  MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32,
+};
+// clang-format on
+
+}  // namespace AscendC
+
+namespace sim {
+
+constexpr Event EventOf(AscendC::HardEvent event) {
+  return {static_cast<Pipe>(static_cast<int>(event) >> 4), static_cast<Pipe>(static_cast<int>(event) & 15)};
+}
+
+}  // namespace sim
+
+namespace AscendC {
+
+template <pipe_t pipe>
+void PipeBarrier(sim::Site site = sim::Site()) {
+  static_assert(pipe != PIPE_S, "the scalar pipe has no barrier");
+  sim::runtime::PipeBarrier(static_cast<sim::Pipe>(pipe), site);
+}
+
+template <HardEvent event>
+void SetFlag(int32_t eventID, sim::Site site = sim::Site()) {
+  if (event == HardEvent::V_V) return PipeBarrier<PIPE_V>(site);
+  sim::runtime::SetFlag(sim::EventOf(event), eventID, site);
+}
+
+template <HardEvent event>
+void WaitFlag(int32_t eventID, sim::Site site = sim::Site()) {
+  if (event != HardEvent::V_V) sim::runtime::WaitFlag(sim::EventOf(event), eventID, site);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(sim::Site site = sim::Site()) {
+  static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
+  sim::runtime::HardwareSyncAll(site);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
+             int32_t usedCores = 0, sim::Site site = sim::Site()) {
+  static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
+  sim::runtime::SoftwareSyncAll(gmWorkspace.sim_ref(), ubWorkspace.sim_ref(), usedCores, site);
+}
+
+}  // namespace AscendC

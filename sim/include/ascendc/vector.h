@@ -1,0 +1,122 @@
+// What all vector calls share: masks, repeats and strides.
+#pragma once
+
+#include "tensor.h"
+
+namespace sim {
+
+// Either of CANN's mask parameters: a number of leading lanes, or an array with a bit for each lane.
+class Mask {
+ public:
+  Mask(uint64_t leading) : leading_(leading) {}
+  Mask(const uint64_t* bits) : bits_(bits) {}
+
+  // `Widest` is the widest element type of the call. Only 16-bit lanes are known to have a second word.
+  template <typename Widest, bool sets_mask = true>
+  Extent Times(int64_t repeats) const {
+    if (!bits_) return {Extent::kLeading, sets_mask, leading_, 0, repeats};
+    return {Extent::kBits, sets_mask, bits_[0], sizeof(Widest) <= 2 ? bits_[1] : 0, repeats};
+  }
+
+ private:
+  uint64_t leading_ = 0;
+  const uint64_t* bits_ = nullptr;
+};
+
+inline Extent Count(int64_t count, bool sets_mask = true) {
+  return {Extent::kCount, sets_mask, static_cast<uint64_t>(count), 0, 1};
+}
+
+template <typename T>
+Operand Strided(const AscendC::LocalTensor<T>& tensor, int64_t block_stride = 1,
+                int64_t repeat_stride = kBlocksPerRepeat) {
+  return {tensor.sim_ref(), kTypeOf<T>, block_stride, repeat_stride};
+}
+
+template <typename T, typename U>
+using Wider = typename AscendC::Conditional<(sizeof(T) > sizeof(U)), T, U>::type;
+
+}  // namespace sim
+
+namespace AscendC {
+
+constexpr uint64_t MASK_PLACEHOLDER = 0;
+constexpr uint16_t ONE_BLK_SIZE = sim::kBlockBytes;
+constexpr uint16_t ONE_REPEAT_BYTE_SIZE = sim::kRepeatBytes;
+constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = sim::kBlocksPerRepeat;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+
+struct UnaryRepeatParams {
+  constexpr UnaryRepeatParams() {}
+  constexpr UnaryRepeatParams(int64_t dstBlk, int64_t srcBlk, int64_t dstRep, int64_t srcRep)
+      : dstBlkStride(dstBlk), srcBlkStride(srcBlk), dstRepStride(dstRep), srcRepStride(srcRep) {}
+
+  int64_t dstBlkStride = 1, srcBlkStride = 1, dstRepStride = 8, srcRepStride = 8;
+};
+
+struct BinaryRepeatParams {
+  constexpr BinaryRepeatParams() {}
+  constexpr BinaryRepeatParams(int64_t dstBlk, int64_t src0Blk, int64_t src1Blk, int64_t dstRep,
+                               int64_t src0Rep, int64_t src1Rep)
+      : dstBlkStride(dstBlk),
+        src0BlkStride(src0Blk),
+        src1BlkStride(src1Blk),
+        dstRepStride(dstRep),
+        src0RepStride(src0Rep),
+        src1RepStride(src1Rep) {}
+
+  int64_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
+  int64_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+};
+
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+
+inline void SetMaskCount(sim::Site site = sim::Site()) { sim::runtime::SetCounterMode(true, site); }
+inline void SetMaskNorm(sim::Site site = sim::Site()) { sim::runtime::SetCounterMode(false, site); }
+inline void ResetMask() { sim::runtime::SetMask(~uint64_t{0}, ~uint64_t{0}); }
+
+template <typename T, MaskMode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t maskHigh, uint64_t maskLow) {
+  sim::runtime::SetMask(maskHigh, maskLow);
+}
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(int32_t len, sim::Site site = sim::Site()) {
+  if (mode == MaskMode::COUNTER) return sim::runtime::SetMask(0, len);
+  sim::runtime::SetMaskLength(sim::kTypeOf<T>, len, site);
+}
+
+}  // namespace AscendC
+
+namespace sim {
+
+template <typename T, typename U>
+VectorCall UnaryCall(Op op, Site site, Extent extent, const AscendC::LocalTensor<T>& dst,
+                     const AscendC::LocalTensor<U>& src, const AscendC::UnaryRepeatParams& strides,
+                     uint64_t scalar = 0, uint8_t mode = 0) {
+  return {op,
+          site,
+          extent,
+          Strided(dst, strides.dstBlkStride, strides.dstRepStride),
+          Strided(src, strides.srcBlkStride, strides.srcRepStride),
+          {},
+          scalar,
+          mode};
+}
+
+template <typename T, typename U>
+VectorCall BinaryCall(Op op, Site site, Extent extent, const AscendC::LocalTensor<T>& dst,
+                      const AscendC::LocalTensor<U>& src0, const AscendC::LocalTensor<U>& src1,
+                      const AscendC::BinaryRepeatParams& strides, uint8_t mode = 0) {
+  return {op,
+          site,
+          extent,
+          Strided(dst, strides.dstBlkStride, strides.dstRepStride),
+          Strided(src0, strides.src0BlkStride, strides.src0RepStride),
+          Strided(src1, strides.src1BlkStride, strides.src1RepStride),
+          0,
+          mode};
+}
+
+}  // namespace sim

@@ -1,0 +1,16 @@
+// The simulator's stand-in for CANN's header of this name: AscendC's vector API, with CANN's names and
+// overloads. These headers only describe each call; the runtime in sim/core checks and executes it.
+#pragma once
+
+#include "ascendc/arithmetic.h"
+#include "ascendc/copy.h"
+#include "ascendc/kernel.h"
+#include "ascendc/pipe.h"
+#include "ascendc/rearrange.h"
+#include "ascendc/reduce.h"
+#include "ascendc/select.h"
+#include "ascendc/sync.h"
+
+#if __NPU_ARCH__ == 3510 && __has_include("../reg/reg.h")
+#include "../reg/reg.h"
+#endif
