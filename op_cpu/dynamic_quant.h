@@ -1,0 +1,203 @@
+// Finds the extremes of v, derives scale and offset from them, and writes y = cast(v * (1 / scale) + offset).
+#ifndef MS_OPS_OP_CPU_DYNAMIC_QUANT_H_
+#define MS_OPS_OP_CPU_DYNAMIC_QUANT_H_
+
+#include <pthread.h>
+
+#include "op_cpu/extremes.h"
+#include "op_cpu/smoothing.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+class Quantizer {
+ public:
+  Quantizer(const DynamicQuantProblem& p, const SmoothedInput& v, void* y, float* scale, float* offset)
+      : p_(p), v_(v), y_(y), scale_(scale), offset_(offset) {
+    WithFloatType(v.type(), [&](auto value) {
+      encode_ =
+          WithCodeType(p.code_type, [](auto code) { return kAffine<decltype(value)::value, code, kBase>; });
+      scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
+      scan_columns_ = ScanColumns<value, ColumnExtremes>;
+    });
+  }
+
+  void Run(const Schedule& schedule) const {
+    const int64_t count = p_.batches * p_.rows * p_.columns;
+    if (count == 0) return DescribeEmptyReductions();
+    if (p_.mode == QuantMode::kPerTensor) return QuantizeAsOne(schedule, 0, count);
+    if (p_.mode == QuantMode::kPerChannel) {
+      const int64_t width = TileWidth(p_.columns, kColumnTile), tiles = (p_.columns - 1) / width + 1;
+      return ForEachPart(schedule, p_.batches * tiles, [&](const Schedule& inner, int64_t part) {
+        const int64_t column = part % tiles * width;
+        QuantizeColumns(inner, part / tiles, column, Smaller(width, p_.columns - column));
+      });
+    }
+    if (p_.columns > kStageSize) {
+      return ForEachPart(schedule, p_.rows,
+                         [&](const Schedule& inner, int64_t row) { QuantizeAsOne(inner, row, p_.columns); });
+    }
+    // Short rows go in batches, if possible of whole blocks, which keeps the output aligned for streaming.
+    const int64_t aligned = AlignedRows(p_.columns) * p_.columns <= kStageSize ? AlignedRows(p_.columns) : 1;
+    const int64_t batch =
+        Larger(aligned, Smaller<int64_t>(kRowBatch, kBatchSize / p_.columns) / aligned * aligned);
+    ParallelFor(schedule, {p_.rows, Traffic(count), batch}, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; row += batch)
+        QuantizeRows(schedule, row, Smaller(batch, end - row));
+    });
+  }
+
+ private:
+  using ColumnExtremes = Extremes<kColumnTile>;
+  static constexpr int64_t kBatchSize = 4096;  // Values: with the next batch, they fit the first-level cache.
+
+  int64_t Traffic(int64_t count) const { return BytesOf(p_.x_type, count) + BytesOf(p_.code_type, count); }
+
+  // Gives each thread parts of its own where there are enough, and otherwise all threads to each part.
+  template <typename Body>
+  void ForEachPart(const Schedule& schedule, int64_t parts, Body body) const {
+    constexpr int kPartsPerThread = 4;  // With fewer, the last part would leave threads idle for long.
+    const int64_t bytes = Traffic(p_.batches * p_.rows * p_.columns);
+    const bool shares_parts =
+        parts < kPartsPerThread * schedule.threads && bytes / parts >= 2 * schedule.chunk_bytes;
+    const Schedule serial{1, schedule.chunk_bytes, schedule.streaming};
+    ParallelFor(shares_parts ? serial : schedule, {parts, bytes}, [&](int64_t begin, int64_t end) {
+      for (int64_t part = begin; part < end; ++part) body(shares_parts ? schedule : serial, part);
+    });
+  }
+
+  // Writes `count` scales and offsets from `first` on, and the terms that encode with them.
+  template <typename AnyExtremes>
+  void DeriveTerms(const AnyExtremes& extremes, int64_t first, int64_t count, const Terms& terms) const {
+    float* const scales = terms.shift;  // The formula has no shift.
+    for (int64_t i = 0; i < count; i += kLanes) {
+      const Floats high = ValuesOf(LoadAs<Ints>(extremes.high + i)),
+                   low = ValuesOf(LoadAs<Ints>(extremes.low + i));
+      const Floats magnitude = BitCast<Floats>(Larger(MagnitudeBits(high), MagnitudeBits(low)));
+      const Floats scale = p_.symmetric ? LargerOrNan(magnitude / p_.code_max, Splat(0x1p-126f))
+                                        : LargerOrNan((high - low) / p_.code_range, Splat(1e-12f));
+      StoreAs(scales + i, scale);
+      StoreAs(terms.step + i, 1 / scale);
+      StoreAs(terms.base + i, p_.symmetric ? Floats{} : p_.code_max - high / scale);
+    }
+    std::memcpy(Advance(scale_, DType::kFloat32, first), scales, count * sizeof(float));
+    std::memcpy(Advance(offset_, DType::kFloat32, first), terms.base, count * sizeof(float));
+  }
+
+  // An empty reduction counts as a zero row.
+  void DescribeEmptyReductions() const {
+    const int64_t count = p_.mode == QuantMode::kPerTensor  ? 1
+                          : p_.mode == QuantMode::kPerToken ? p_.rows
+                                                            : p_.batches * p_.columns;
+    RowExtremes zeros;
+    zeros.Reset(kRowBatch, 0, 0);
+    TermStorage<kRowBatch> unused;
+    for (int64_t i = 0; i < count; i += kRowBatch)
+      DeriveTerms(zeros, i, Smaller<int64_t>(kRowBatch, count - i), unused);
+  }
+
+  void QuantizeRows(const Schedule& schedule, int64_t first_row, int64_t rows) const {
+    const int64_t first = first_row * p_.columns, count = rows * p_.columns;
+    Stage stage;
+    RowExtremes extremes;
+    TermStorage<kRowBatch> terms;
+    const void* const v = v_.ReadFlat(first, count, &stage);
+    scan_rows_(v, rows, p_.columns, &extremes);
+    DeriveTerms(extremes, first_row, rows, terms);
+    // Encoding reads from the cache, and meanwhile fetches the next batch.
+    const Route route{v, Advance(y_, p_.code_type, first), schedule.streaming,
+                      p_.has_smooth ? 0 : BytesOf(p_.x_type, count)};
+    ApplyToRuns(encode_, route, RunCursor(p_.columns, p_.columns, 0), count,
+                [&](int64_t row, int) { return Terms(terms) + row; });
+  }
+
+  // Reduces the work in parallel: scan(begin, end, extremes) adds to `count` extremes.
+  template <typename AnyExtremes, typename Scan>
+  static void Reduce(const Schedule& schedule, const Work& work, int64_t count, AnyExtremes* all, Scan scan) {
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    all->Reset(count);
+    ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+      if (end - begin == work.count) return scan(begin, end, all);
+      AnyExtremes part;
+      part.Reset(count);
+      scan(begin, end, &part);
+      pthread_mutex_lock(&mutex);
+      all->Include(part, count);
+      pthread_mutex_unlock(&mutex);
+    });
+  }
+
+  // One scale for the index-th stretch of `count` values: the tensor, or a long row.
+  void QuantizeAsOne(const Schedule& schedule, int64_t index, int64_t count) const {
+    const Work work{count, Traffic(count), kCacheLine};
+    const auto for_pieces = [&](int64_t begin, int64_t end, auto visit) {
+      Stage stage;
+      for (int64_t i = begin; i < end; i += kStageSize) {
+        const int64_t first = index * count + i, size = Smaller<int64_t>(kStageSize, end - i);
+        visit(v_.ReadFlat(first, size, &stage), first, size);
+      }
+    };
+    RowExtremes extremes;
+    Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
+      for_pieces(begin, end, [&](const void* v, int64_t, int64_t size) {
+        RowExtremes piece;
+        scan_rows_(v, 1, size, &piece);
+        found->Include(piece, 1);
+      });
+    });
+    TermStorage<1> terms;
+    DeriveTerms(extremes, index, 1, terms);
+    ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+      for_pieces(begin, end, [&](const void* v, int64_t first, int64_t size) {
+        ApplyToRuns(encode_, {v, Advance(y_, p_.code_type, first), schedule.streaming},
+                    RunCursor(size, size, 0), size, [&](int64_t, int) { return Terms(terms); });
+      });
+    });
+  }
+
+  void QuantizeColumns(const Schedule& schedule, int64_t batch, int64_t column, int64_t width) const {
+    const int64_t corner = batch * p_.rows * p_.columns + column, pitch = v_.PitchOf(width);
+    const int64_t aligned = width < kJoinedSpan ? AlignedRows(width) : 1;
+    const Work work{p_.rows, Traffic(p_.rows * width), aligned};
+    const auto for_tiles = [&](int64_t begin, int64_t end, auto visit) {
+      Stage stage;
+      const int64_t step = p_.has_smooth ? kStageSize / width / aligned * aligned : end - begin;
+      for (int64_t row = begin; row < end; row += step) {
+        const int64_t rows = Smaller(step, end - row);
+        visit(v_.ReadTile(corner, row, rows, width, &stage), row, rows);
+      }
+    };
+    ColumnExtremes extremes;
+    Reduce(schedule, work, width, &extremes, [&](int64_t begin, int64_t end, ColumnExtremes* found) {
+      for_tiles(begin, end,
+                [&](const void* v, int64_t, int64_t rows) { scan_columns_(v, rows, width, pitch, found); });
+    });
+    TermStorage<kColumnTile> terms;
+    DeriveTerms(extremes, batch * p_.columns + column, width, terms);
+    RepeatForJoining(encode_, {p_.rows, width, pitch, p_.columns}, terms);
+    ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+      for_tiles(begin, end, [&](const void* v, int64_t row, int64_t rows) {
+        const Route route{v, Advance(y_, p_.code_type, corner + row * p_.columns), schedule.streaming};
+        ApplyToColumns(encode_, route, {rows, width, pitch, p_.columns}, terms);
+      });
+    });
+  }
+
+  const DynamicQuantProblem& p_;
+  const SmoothedInput& v_;
+  void* y_;
+  float *scale_, *offset_;
+  Affine encode_;
+  void (*scan_rows_)(const void* v, int64_t rows, int64_t columns, RowExtremes*);
+  void (*scan_columns_)(const void* v, int64_t rows, int64_t width, int64_t pitch, ColumnExtremes*);
+};
+
+inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p, const void* x,
+                         const void* smooth_scales, const void* group_index, void* y, float* scale,
+                         float* offset) {
+  const SmoothedInput v(p, x, smooth_scales, group_index);
+  Quantizer(p, v, y, scale, offset).Run(schedule);
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_DYNAMIC_QUANT_H_

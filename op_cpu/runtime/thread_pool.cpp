@@ -1,0 +1,161 @@
+// The workers behind ParallelFor. The caller works too, and never waits for a worker to wake: whoever is
+// running takes the next range, so a core that something else holds costs no more than its share.
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "op_cpu/runtime/processor.h"
+#include "op_cpu/runtime/schedule.h"
+
+namespace ms_ops::cpu {
+namespace {
+
+// Bridges the gap between neighbouring operators of a graph, and costs about as much as one wake-up.
+constexpr std::chrono::microseconds kSpinTime{50};
+// A range is this fraction of a thread's share of what is left: long streams first, an even finish last.
+constexpr int kRangesPerShare = 4;
+
+template <typename Condition>
+bool SpinUntil(Condition is_met) {
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  while (!is_met()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    RelaxWhileSpinning();
+  }
+  return true;
+}
+
+struct Job {
+  RangeFunction function;
+  const void* context;
+  Work work;
+  int64_t least;  // Items in a range.
+  int threads;
+  std::atomic<int> joined{1};
+  std::atomic<int64_t> next{0};
+
+  void Drain() {
+    for (int64_t begin = next; begin < work.count;) {
+      const int64_t size = std::max(least, (work.count - begin) / (kRangesPerShare * threads));
+      const int64_t end =
+          std::min(work.count, begin + (size + work.multiple - 1) / work.multiple * work.multiple);
+      if (!next.compare_exchange_weak(begin, end)) continue;
+      function(context, begin, end);
+      begin = next;
+    }
+    FinishStreamingStores();
+  }
+};
+
+class Pool {
+ public:
+  // Never destroyed, so that exiting neither joins a worker nor takes the pool from under one.
+  static Pool& Get() {
+    [[maybe_unused]] static const int registered = [] {
+      instance_ = new Pool;
+      // A child has none of the workers, and perhaps a locked mutex: it starts afresh in the same place.
+      return pthread_atfork(nullptr, nullptr, [] { new (instance_) Pool; });
+    }();
+    return *instance_;
+  }
+
+  // Returns false if another caller has the workers. They then fill the cores already.
+  bool TryRun(Job* job) {
+    if (is_taken_.exchange(true)) return false;
+    while (workers_ < job->threads - 1 && StartWorker()) ++workers_;
+    job_ = job;
+    ++generation_;
+    if (sleepers_ > 0) {
+      Synchronize();
+      for (int i = 1; i < job->threads; ++i) job_posted_.notify_one();
+    }
+    job->Drain();
+    job_ = nullptr;
+    const auto all_left = [&] { return visitors_ == 0; };
+    if (!SpinUntil(all_left)) {
+      std::unique_lock<std::mutex> lock(mutex_);
+      is_waiting_ = true;
+      job_left_.wait(lock, all_left);
+      is_waiting_ = false;
+    }
+    is_taken_ = false;
+    return true;
+  }
+
+ private:
+  // After this, a thread that was about to sleep is either asleep or has seen the news.
+  void Synchronize() { const std::lock_guard<std::mutex> lock(mutex_); }
+
+  bool StartWorker() {
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);  // Signals are for the application's threads.
+    pthread_t thread;
+    const auto serve = [](void* pool) -> void* { static_cast<Pool*>(pool)->Serve(); };
+    const bool started = pthread_create(&thread, nullptr, serve, this) == 0;
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
+    if (!started) return false;
+    // The calling thread may be pinned to one core; the workers belong to the whole process.
+    cpu_set_t cores;
+    if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
+      pthread_setaffinity_np(thread, sizeof cores, &cores);
+    pthread_setname_np(thread, "ms_ops");
+    pthread_detach(thread);
+    return true;
+  }
+
+  [[noreturn]] void Serve() {
+    SetIeeeFloatMode();
+    for (;;) {
+      const uint64_t seen = generation_;
+      ++visitors_;
+      Job* const job = job_;
+      if (job != nullptr && job->joined++ < job->threads) job->Drain();
+      if (--visitors_ == 0 && is_waiting_) {
+        Synchronize();
+        job_left_.notify_one();
+      }
+      const auto has_news = [&] { return generation_ != seen; };
+      if (SpinUntil(has_news)) continue;
+      std::unique_lock<std::mutex> lock(mutex_);
+      ++sleepers_;
+      job_posted_.wait(lock, has_news);
+      --sleepers_;
+    }
+  }
+
+  static inline Pool* instance_ = nullptr;
+
+  std::atomic<bool> is_taken_{false};
+  int workers_ = 0;
+  std::atomic<Job*> job_{nullptr};
+  std::atomic<uint64_t> generation_{0};
+  std::atomic<int> visitors_{0};  // Workers that may be reading job_, which lives on the caller's stack.
+  std::atomic<int> sleepers_{0};
+  std::atomic<bool> is_waiting_{false};
+  std::mutex mutex_;
+  std::condition_variable job_posted_, job_left_;
+};
+
+}  // namespace
+
+void RunInParallel(const Schedule& schedule, const Work& work, RangeFunction function, const void* context) {
+  if (work.count == 0) return;
+  if (schedule.threads > 1 && work.bytes >= 2 * schedule.chunk_bytes && work.count > work.multiple) {
+    const int64_t chunks = std::min(work.bytes / schedule.chunk_bytes, (work.count - 1) / work.multiple + 1);
+    Job job{function, context, work, work.count / chunks,
+            static_cast<int>(std::min<int64_t>(schedule.threads, chunks))};
+    if (Pool::Get().TryRun(&job)) return;
+  }
+  function(context, 0, work.count);
+  FinishStreamingStores();
+}
+
+}  // namespace ms_ops::cpu

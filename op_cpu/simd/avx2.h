@@ -1,0 +1,79 @@
+// AVX2 and F16C. portable.h says what each function must do.
+#ifndef MS_OPS_OP_CPU_SIMD_AVX2_H_
+#define MS_OPS_OP_CPU_SIMD_AVX2_H_
+
+#include <immintrin.h>
+
+#include "op_cpu/simd/vector.h"
+
+namespace ms_ops::cpu::avx2 {
+
+using HalfRegister = int32_t __attribute__((vector_size(16)));
+
+MS_OPS_INLINE __m256i Raw(Ints values) { return BitCast<__m256i>(values); }
+MS_OPS_INLINE __m128i Load8Bytes(const char* from) { return _mm_cvtsi64_si128(LoadAs<int64_t>(from)); }
+
+MS_OPS_INLINE Ints LoadInt8(const char* from) {
+  return BitCast<Ints>(_mm256_cvtepi8_epi32(Load8Bytes(from)));
+}
+MS_OPS_INLINE Ints LoadUInt8(const char* from) {
+  return BitCast<Ints>(_mm256_cvtepu8_epi32(Load8Bytes(from)));
+}
+MS_OPS_INLINE Floats LoadFloat16(const char* from) { return _mm256_cvtph_ps(LoadAs<__m128i>(from)); }
+MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
+  // Each half of the register picks its four values into the upper halves of its lanes.
+  const Words picks = {0x01008080, 0x03028080, 0x05048080, 0x07068080,
+                       0x09088080, 0x0B0A8080, 0x0D0C8080, 0x0F0E8080};
+  const __m256i twice = _mm256_broadcastsi128_si256(LoadAs<__m128i>(from));
+  return BitCast<Floats>(_mm256_shuffle_epi8(twice, BitCast<__m256i>(picks)));
+}
+MS_OPS_INLINE Ints LoadInt4(const char* from) {
+  return BitCast<Ints>((Words{} + LoadAs<uint32_t>(from)) << Words{28, 24, 20, 16, 12, 8, 4, 0}) >> 28;
+}
+
+MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return _mm256_min_ps(values, Splat(limit)); }
+MS_OPS_INLINE Ints RoundToCode(Floats values) { return BitCast<Ints>(_mm256_cvtps_epi32(values)); }
+
+MS_OPS_INLINE int32_t LargestLane(Ints values) {
+  __m128i v = _mm_max_epi32(_mm256_castsi256_si128(Raw(values)), _mm256_extracti128_si256(Raw(values), 1));
+  v = _mm_max_epi32(v, _mm_shuffle_epi32(v, _MM_SHUFFLE(1, 0, 3, 2)));
+  return _mm_cvtsi128_si32(_mm_max_epi32(v, _mm_shuffle_epi32(v, _MM_SHUFFLE(2, 3, 0, 1))));
+}
+
+// The pack instructions work within each half of a register; a permutation then restores the order.
+MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
+  const auto pack = [](Ints a, Ints b) MS_OPS_INLINE_LAMBDA {
+    return BitCast<Ints>(
+        _mm256_permute4x64_epi64(_mm256_packs_epi32(Raw(a), Raw(b)), _MM_SHUFFLE(3, 1, 2, 0)));
+  };
+  return std::array{pack(block[0], block[1]), pack(block[2], block[3])};
+}
+MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
+  const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(Raw(block[0]), Raw(block[1])),
+                                           _mm256_packs_epi32(Raw(block[2]), Raw(block[3])));
+  return std::array{BitCast<Ints>(_mm256_permutevar8x32_epi32(bytes, Raw(Ints{0, 4, 1, 5, 2, 6, 3, 7})))};
+}
+MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
+  const __m256i pairs = _mm256_maddubs_epi16(Raw(PackInt8(block)[0] & 0x0F0F0F0F), _mm256_set1_epi16(0x1001));
+  const __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+  return std::array{BitCast<HalfRegister>(bytes)};
+}
+MS_OPS_INLINE auto PackFloat16(const Block& block) {
+  const auto pack = [](Floats values) MS_OPS_INLINE_LAMBDA {
+    return BitCast<HalfRegister>(_mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+  };
+  return std::array{pack(block[0]), pack(block[1]), pack(block[2]), pack(block[3])};
+}
+
+// In pieces of 16 bytes, since MindSpore aligns its buffers no further.
+MS_OPS_INLINE void StoreStreaming(char* to, HalfRegister bytes) {
+  _mm_stream_si128(reinterpret_cast<__m128i*>(to), BitCast<__m128i>(bytes));
+}
+MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
+  StoreStreaming(to, BitCast<HalfRegister>(_mm256_castsi256_si128(Raw(bytes))));
+  StoreStreaming(to + 16, BitCast<HalfRegister>(_mm256_extracti128_si256(Raw(bytes), 1)));
+}
+
+}  // namespace ms_ops::cpu::avx2
+
+#endif  // MS_OPS_OP_CPU_SIMD_AVX2_H_

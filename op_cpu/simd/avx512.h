@@ -1,0 +1,87 @@
+// AVX-512 F, BW, DQ and VL. portable.h says what each function must do.
+#ifndef MS_OPS_OP_CPU_SIMD_AVX512_H_
+#define MS_OPS_OP_CPU_SIMD_AVX512_H_
+
+// GCC 12 takes the deliberately undefined operands inside its own intrinsics for mistakes.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+
+#include "op_cpu/simd/vector.h"
+
+namespace ms_ops::cpu::avx512 {
+
+using HalfRegister = int32_t __attribute__((vector_size(32)));
+using QuarterRegister = int32_t __attribute__((vector_size(16)));
+
+MS_OPS_INLINE __m512i Raw(Ints values) { return BitCast<__m512i>(values); }
+
+MS_OPS_INLINE Ints LoadInt8(const char* from) {
+  return BitCast<Ints>(_mm512_cvtepi8_epi32(LoadAs<__m128i>(from)));
+}
+MS_OPS_INLINE Ints LoadUInt8(const char* from) {
+  return BitCast<Ints>(_mm512_cvtepu8_epi32(LoadAs<__m128i>(from)));
+}
+MS_OPS_INLINE Floats LoadFloat16(const char* from) {
+  return BitCast<Floats>(_mm512_cvtph_ps(LoadAs<__m256i>(from)));
+}
+MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
+  return BitCast<Floats>(BitCast<Words>(_mm512_cvtepu16_epi32(LoadAs<__m256i>(from))) << 16);
+}
+MS_OPS_INLINE Ints LoadInt4(const char* from) {
+  const __m128i bytes = _mm_cvtsi64_si128(LoadAs<int64_t>(from));
+  const Words twice = BitCast<Words>(_mm512_cvtepu8_epi32(_mm_unpacklo_epi8(bytes, bytes)));
+  return BitCast<Ints>(twice << Words{28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24}) >> 28;
+}
+
+MS_OPS_INLINE Floats AtMost(Floats values, float limit) {
+  return BitCast<Floats>(_mm512_min_ps(BitCast<__m512>(values), _mm512_set1_ps(limit)));
+}
+MS_OPS_INLINE Ints RoundToCode(Floats values) {
+  return BitCast<Ints>(_mm512_cvtps_epi32(BitCast<__m512>(values)));
+}
+
+MS_OPS_INLINE int32_t LargestLane(Ints values) { return _mm512_reduce_max_epi32(Raw(values)); }
+
+MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
+  return std::array{BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[0]))),
+                    BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[1])))};
+}
+MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
+  return std::array{BitCast<QuarterRegister>(_mm512_cvtsepi32_epi8(Raw(block[0]))),
+                    BitCast<QuarterRegister>(_mm512_cvtsepi32_epi8(Raw(block[1])))};
+}
+MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
+  const auto pairs = [](QuarterRegister codes) MS_OPS_INLINE_LAMBDA {
+    return _mm_maddubs_epi16(BitCast<__m128i>(codes & 0x0F0F0F0F), _mm_set1_epi16(0x1001));
+  };
+  const auto codes = PackInt8(block);
+  return std::array{BitCast<QuarterRegister>(_mm_packus_epi16(pairs(codes[0]), pairs(codes[1])))};
+}
+MS_OPS_INLINE auto PackFloat16(const Block& block) {
+  const auto pack = [](Floats values) MS_OPS_INLINE_LAMBDA {
+    return BitCast<HalfRegister>(_mm512_cvtps_ph(BitCast<__m512>(values), _MM_FROUND_TO_NEAREST_INT));
+  };
+  return std::array{pack(block[0]), pack(block[1])};
+}
+
+// In pieces of 16 bytes, since MindSpore aligns its buffers no further.
+MS_OPS_INLINE void StoreStreaming(char* to, QuarterRegister bytes) {
+  _mm_stream_si128(reinterpret_cast<__m128i*>(to), BitCast<__m128i>(bytes));
+}
+MS_OPS_INLINE void StoreStreaming(char* to, HalfRegister bytes) {
+  StoreStreaming(to, BitCast<QuarterRegister>(_mm256_castsi256_si128(BitCast<__m256i>(bytes))));
+  StoreStreaming(to + 16, BitCast<QuarterRegister>(_mm256_extracti128_si256(BitCast<__m256i>(bytes), 1)));
+}
+MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
+  StoreStreaming(to, BitCast<HalfRegister>(_mm512_castsi512_si256(Raw(bytes))));
+  StoreStreaming(to + 32, BitCast<HalfRegister>(_mm512_extracti64x4_epi64(Raw(bytes), 1)));
+}
+
+}  // namespace ms_ops::cpu::avx512
+
+#endif  // MS_OPS_OP_CPU_SIMD_AVX512_H_

@@ -1,0 +1,97 @@
+// The loop under every kernel: y[i] = formula(inputs[i]...), for any types, length and alignment.
+#ifndef MS_OPS_OP_CPU_SIMD_MAP_H_
+#define MS_OPS_OP_CPU_SIMD_MAP_H_
+
+#include "op_cpu/simd/formats.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+constexpr int kCacheLine = 64;
+// How far ahead of its use an input is requested, in bytes. The processor's own prefetcher stops at each
+// page.
+constexpr int64_t kLookAhead = 2048;
+
+// The address may lie outside any buffer, hence the integers.
+MS_OPS_INLINE void Prefetch(const void* data, int64_t ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + ahead));
+}
+
+template <DType kType, bool kPrefetched = true>
+struct Input {
+  const void* data;
+  int64_t ahead = kLookAhead;
+
+  MS_OPS_INLINE Floats At(int64_t block, int lane) const {
+    return Load<kType>(Advance(data, kType, block) + BytesOf(kType, lane));
+  }
+  MS_OPS_INLINE void PrefetchFor(int64_t block) const {
+    for (int line = 0; kPrefetched && line < BytesOf(kType, kBlock); line += kCacheLine) {
+      Prefetch(Advance(data, kType, block), ahead + line);
+    }
+  }
+  // Moves to a copy that can be read as a whole block.
+  MS_OPS_INLINE void Pad(int64_t count, Block* copy) {
+    std::memset(copy, 0, BytesOf(kType, kBlock));
+    data = std::memcpy(copy, data, BytesOf(kType, count));
+  }
+};
+
+// Floats that were just written, and so are in the cache.
+using Staged = Input<DType::kFloat32, false>;
+
+template <typename Formula, typename... Inputs>
+MS_OPS_INLINE Block Evaluate(int64_t first, Formula formula, Inputs... inputs) {
+  (inputs.PrefetchFor(first), ...);
+  Block block;
+  MS_OPS_UNROLL
+  for (int k = 0; k < kBlockVectors; ++k) block[k] = formula(inputs.At(first, k * kLanes)...);
+  return block;
+}
+
+MS_OPS_INLINE bool CanStream(const void* y, int64_t bytes) {
+  return (reinterpret_cast<uintptr_t>(y) | bytes) % 16 == 0;
+}
+
+// Writes count > 0 values, from block_at(index). The last block overlaps the one before it. With less than
+// one block in all, block_at(0) still reads a whole one.
+template <DType kType, typename BlockAt>
+MS_OPS_INLINE void Fill(void* y, int64_t count, bool streaming, BlockAt block_at) {
+  Block whole;
+  const bool is_short = count < kBlock;
+  void* const to = is_short ? &whole : y;
+  const int64_t last = is_short ? 0 : count - kBlock;
+  streaming = streaming && !is_short && CanStream(y, BytesOf(kType, count));
+  for (int64_t i = 0;; i = Smaller(i + kBlock, last)) {
+    Store<kType>(Advance(to, kType, i), block_at(i), streaming);
+    if (i == last) break;
+  }
+  if (is_short) std::memcpy(y, &whole, BytesOf(kType, count));
+}
+
+template <DType kType, typename Formula, typename... Inputs>
+MS_OPS_INLINE void Map(void* y, int64_t count, bool streaming, Formula formula, Inputs... inputs) {
+  Block copies[sizeof...(inputs)];
+  if (__builtin_expect(count < kBlock, false)) {
+    Block* copy = copies;
+    (inputs.Pad(count, copy++), ...);
+  }
+  Fill<kType>(y, count, streaming,
+              [&](int64_t i) MS_OPS_INLINE_LAMBDA { return Evaluate(i, formula, inputs...); });
+}
+
+// Widens from[first .. first + count) of any float type, times an exact `factor` such as -1.
+inline void Widen(DType type, const void* from, int64_t first, int64_t count, float* to, float factor = 1) {
+  WithFloatType(type, [=](auto known) {
+    const auto scaled = [=](Floats values) { return values * factor; };
+    Map<DType::kFloat32>(to, count, false, scaled, Input<known>{Advance(from, known, first)});
+  });
+}
+
+// Writes whole vectors, so up to kLanes - 1 floats too many.
+MS_OPS_INLINE void Repeat(float value, int64_t count, float* to) {
+  for (int64_t i = 0; i < count; i += kLanes) StoreAs(to + i, Splat(value));
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_SIMD_MAP_H_

@@ -1,0 +1,62 @@
+// NEON, as every aarch64 processor has it. portable.h says what each function must do.
+#ifndef MS_OPS_OP_CPU_SIMD_NEON_H_
+#define MS_OPS_OP_CPU_SIMD_NEON_H_
+
+#include <arm_neon.h>
+
+#include "op_cpu/simd/vector.h"
+
+namespace ms_ops::cpu::neon {
+
+MS_OPS_INLINE uint32x2_t Load4Bytes(const char* from) { return vdup_n_u32(LoadAs<uint32_t>(from)); }
+
+MS_OPS_INLINE Ints LoadInt8(const char* from) {
+  return vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_u32(Load4Bytes(from)))));
+}
+MS_OPS_INLINE Ints LoadUInt8(const char* from) {
+  return BitCast<Ints>(vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(Load4Bytes(from))))));
+}
+MS_OPS_INLINE Floats LoadFloat16(const char* from) { return vcvt_f32_f16(LoadAs<float16x4_t>(from)); }
+MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
+  return BitCast<Floats>(vshll_n_u16(LoadAs<uint16x4_t>(from), 16));
+}
+MS_OPS_INLINE Ints LoadInt4(const char* from) {
+  return BitCast<Ints>(BitCast<Words>(vdupq_n_u16(LoadAs<uint16_t>(from))) << Words{28, 24, 20, 16}) >> 28;
+}
+
+MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
+MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
+MS_OPS_INLINE int32_t LargestLane(Ints values) { return vmaxvq_s32(values); }
+
+MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
+  const auto pack = [&](int k) MS_OPS_INLINE_LAMBDA {
+    return BitCast<Shorts>(vqmovn_high_s32(vqmovn_s32(block[k]), block[k + 1]));
+  };
+  return std::array{pack(0), pack(2), pack(4), pack(6)};
+}
+MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
+  const auto shorts = PackInt16(block);
+  return std::array{BitCast<Ints>(vqmovn_high_s16(vqmovn_s16(shorts[0]), shorts[1])),
+                    BitCast<Ints>(vqmovn_high_s16(vqmovn_s16(shorts[2]), shorts[3]))};
+}
+MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
+  const auto codes = PackInt8(block);
+  const int8x16_t first = BitCast<int8x16_t>(codes[0]), second = BitCast<int8x16_t>(codes[1]);
+  return std::array{BitCast<Ints>(vsliq_n_s8(vuzp1q_s8(first, second), vuzp2q_s8(first, second), 4))};
+}
+MS_OPS_INLINE auto PackFloat16(const Block& block) {
+  const auto pack = [&](int k) MS_OPS_INLINE_LAMBDA {
+    return BitCast<Shorts>(vcvt_high_f16_f32(vcvt_f16_f32(block[k]), block[k + 1]));
+  };
+  return std::array{pack(0), pack(2), pack(4), pack(6)};
+}
+
+// NEON has no intrinsic for a store past the caches.
+template <typename Register>
+MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {
+  StoreAs(to, bytes);
+}
+
+}  // namespace ms_ops::cpu::neon
+
+#endif  // MS_OPS_OP_CPU_SIMD_NEON_H_

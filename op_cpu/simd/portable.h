@@ -1,0 +1,71 @@
+// What each instruction set provides, here in plain vector arithmetic for any little-endian processor.
+#ifndef MS_OPS_OP_CPU_SIMD_PORTABLE_H_
+#define MS_OPS_OP_CPU_SIMD_PORTABLE_H_
+
+#include "op_cpu/simd/small_floats.h"
+
+namespace ms_ops::cpu::portable {
+
+template <typename Narrow>
+MS_OPS_INLINE Ints LoadWidened(const char* from) {
+  typedef Narrow Narrows __attribute__((vector_size(kLanes * sizeof(Narrow))));
+  return __builtin_convertvector(LoadAs<Narrows>(from), Ints);
+}
+
+// Each load reads exactly one vector's worth of values.
+MS_OPS_INLINE Ints LoadInt8(const char* from) { return LoadWidened<int8_t>(from); }
+MS_OPS_INLINE Ints LoadUInt8(const char* from) { return LoadWidened<uint8_t>(from); }
+MS_OPS_INLINE Floats LoadFloat16(const char* from) { return Float16::Decode(LoadWidened<int16_t>(from)); }
+MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
+  return BitCast<Floats>(BitCast<Words>(LoadWidened<uint16_t>(from)) << 16);
+}
+MS_OPS_INLINE Ints LoadInt4(const char* from) {
+  const uint32_t nibbles = LoadAs<uint16_t>(from);
+  return BitCast<Ints>(Words{nibbles << 28, nibbles << 24, nibbles << 20, nibbles << 16}) >> 28;
+}
+
+// A quiet NaN becomes the limit.
+MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return Smaller(values, Splat(limit)); }
+
+// For values up to 127. Ties go to even; a value below -128 gives -128 or anything less.
+MS_OPS_INLINE Ints RoundToCode(Floats values) {
+  constexpr float kAnchor = 0x1.8p23f;  // Its last place is worth 1, on both sides.
+  return BitCast<Ints>(Larger(values, Splat(-128)) + kAnchor) - BitCast<int32_t>(kAnchor);
+}
+
+MS_OPS_INLINE int32_t LargestLane(Ints v) { return Larger(Larger(v[0], v[1]), Larger(v[2], v[3])); }
+
+template <typename Narrow>
+MS_OPS_INLINE auto PackAs(const IntBlock& block) {
+  typedef Narrow Narrows __attribute__((vector_size(kBlock * sizeof(Narrow))));
+  using BlockOfInts = int32_t __attribute__((vector_size(sizeof block)));
+  BlockOfInts wide;
+  std::memcpy(&wide, &block, sizeof wide);
+  const Narrows narrow = __builtin_convertvector(wide, Narrows);
+  return LoadAs<std::array<Ints, sizeof narrow / sizeof(Ints)>>(&narrow);
+}
+
+// Each pack returns a block's bytes as an array of registers. The values fit, or come from RoundToCode().
+MS_OPS_INLINE auto PackInt16(const IntBlock& block) { return PackAs<int16_t>(block); }
+MS_OPS_INLINE auto PackInt8(const IntBlock& block) { return PackAs<int8_t>(block); }
+MS_OPS_INLINE auto PackFloat16(const Block& block) {
+  return PackInt16(ToIntBlock(block, Float16::EncodeOverflowing));
+}
+MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
+  using Pairs = int16_t __attribute__((vector_size(kBlock)));
+  using Bytes = int8_t __attribute__((vector_size(kBlock / 2)));
+  const auto codes = PackInt8(block);
+  Pairs pairs;
+  std::memcpy(&pairs, &codes, sizeof pairs);
+  return std::array{BitCast<Ints>(__builtin_convertvector((pairs & 0x0F) | ((pairs >> 4) & 0xF0), Bytes))};
+}
+
+// Stores past the caches where the processor can be told to. `to` is a multiple of 16.
+template <typename Register>
+MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {
+  StoreAs(to, bytes);
+}
+
+}  // namespace ms_ops::cpu::portable
+
+#endif  // MS_OPS_OP_CPU_SIMD_PORTABLE_H_

@@ -1,0 +1,75 @@
+// The compiler's vector types, at the width of the instruction set that this build is for.
+#ifndef MS_OPS_OP_CPU_SIMD_VECTOR_H_
+#define MS_OPS_OP_CPU_SIMD_VECTOR_H_
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+
+// A call in the middle of a loop would spill every vector register.
+#define MS_OPS_INLINE inline __attribute__((always_inline))
+#define MS_OPS_INLINE_LAMBDA __attribute__((always_inline))
+#define MS_OPS_UNROLL _Pragma("GCC unroll 16")
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+constexpr int kVectorBytes = MS_OPS_VECTOR_BYTES;
+constexpr int kLanes = kVectorBytes / 4;
+
+using Floats = float __attribute__((vector_size(kVectorBytes)));
+using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
+using Words = uint32_t __attribute__((vector_size(kVectorBytes)));
+using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
+
+// Loops step by a block: the fewest values that fill a 16-byte store in every type, int4 included.
+constexpr int kBlock = 32;
+constexpr int kBlockVectors = kBlock / kLanes;
+using Block = std::array<Floats, kBlockVectors>;
+using IntBlock = std::array<Ints, kBlockVectors>;
+
+template <typename T>
+MS_OPS_INLINE T LoadAs(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+MS_OPS_INLINE void StoreAs(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+template <typename To, typename From>
+MS_OPS_INLINE To BitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  return LoadAs<To>(&from);
+}
+
+MS_OPS_INLINE Floats Splat(float value) { return value - Floats{}; }  // Adding would lose a zero's sign.
+MS_OPS_INLINE Floats ToFloats(Ints values) { return __builtin_convertvector(values, Floats); }
+MS_OPS_INLINE Ints MagnitudeBits(Floats values) { return BitCast<Ints>(values) & INT32_MAX; }
+
+template <typename T>
+MS_OPS_INLINE T Larger(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <typename T>
+MS_OPS_INLINE T Smaller(T a, T b) {
+  return a < b ? a : b;
+}
+
+// Like NumPy's maximum: a NaN on either side wins.
+MS_OPS_INLINE Floats LargerOrNan(Floats a, Floats b) { return ((a > b) | (a != a)) ? a : b; }
+
+template <typename Convert>
+MS_OPS_INLINE IntBlock ToIntBlock(const Block& block, Convert convert) {
+  IntBlock result;
+  MS_OPS_UNROLL
+  for (int k = 0; k < kBlockVectors; ++k) result[k] = convert(block[k]);
+  return result;
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_SIMD_VECTOR_H_
