@@ -18,9 +18,8 @@ inline Plan<MaskedScaleTiling> PlanMaskedScale(const MaskedScaleProblem& problem
       kDoubleBuffer * moved_each + (chip.family == Family::k950 ? 0 : widened * BytesOf(DType::kFloat32));
 
   const Split elements = SplitEvenly(problem.count, chip.cores, kGrain);
-  const int64_t share = Larger(LargestShare(elements), 1);
   const int64_t most = RoundDown((chip.ub_bytes - kStoreScratchBytes) / ub_each, kGrain);
-  const int64_t tile = RoundUp(CeilDiv(share, CeilDiv(share, most)), kGrain);
+  const int64_t tile = RoundUp(EvenTile(LargestShare(elements), most), kGrain);
 
   Plan<MaskedScaleTiling> plan;
   plan.tiling = {elements, static_cast<uint32_t>(tile), problem.scale,

@@ -61,6 +61,19 @@ __simd_callee__ inline void LoadBroadcast(Floats& floats, __ubuf__ float* addres
   LoadAlign<float, LoadDist::DIST_BRC_B32>(floats, address);
 }
 
+// The same for any float type.
+template <typename T>
+__simd_callee__ inline void LoadBroadcast(Floats& floats, __ubuf__ T* address,
+                                          [[maybe_unused]] MaskReg& mask) {
+  if constexpr (kIs<T, float>) {
+    LoadBroadcast(floats, address);
+  } else {
+    RegTensor<T> values;
+    LoadAlign<T, LoadDist::DIST_BRC_B16>(values, address);
+    Cast<float, T, kWiden>(floats, values, mask);
+  }
+}
+
 // T is a float type, or int8, which saturates. Ties go to even.
 template <typename T>
 __simd_callee__ inline void StoreNarrowed(__ubuf__ T* address, Floats& floats, MaskReg& mask) {

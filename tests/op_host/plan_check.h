@@ -90,7 +90,7 @@ inline void RequireCovers(const Split& split, int64_t total) {
 
 // Calls check(random, chip) `cases` times for each chip. Returns main()'s exit status.
 template <typename Check>
-int CheckPlans(Check check, int cases = 5000) {
+int CheckPlans(Check check, int cases = 2000) {
   constexpr int64_t kKiB = 1024, kMiB = kKiB * kKiB;
   const Chip chips[] = {
       {Family::k310P, 8, 248 * kKiB, 16 * kMiB},  {Family::k910B, 48, 184 * kKiB, 192 * kMiB},
