@@ -57,6 +57,7 @@ class OutputQueue {
     output_.Store(offset, filled, extent);
     queue_.FreeTensor(filled);
   }
+  __aicore__ inline void Drop(LocalTensor<T>& tile) { queue_.FreeTensor(tile); }
 
  private:
   Output<T> output_;
