@@ -108,7 +108,14 @@ class KernelChecker:
 def check_host(toolkit: Toolkit, source: Path) -> list[Diagnostic]:
     """As C++11, which is how CANN's code generation compiles it."""
     folders = toolkit.folders("include") + toolkit.folders("ascendc/include/highlevel_api")
-    options = ["-std=c++11", "-pedantic", _OLD_ABI, *_WARNINGS, *(f"-I{folder}" for folder in folders)]
+    options = [
+        "-std=c++11",
+        "-Werror=c++14-extensions",
+        "-Werror=c++17-extensions",
+        _OLD_ABI,
+        *_WARNINGS,
+        *(f"-I{folder}" for folder in folders),
+    ]
     return _faults(folders, clang.diagnose([*options, "-fsyntax-only", source]))
 
 
