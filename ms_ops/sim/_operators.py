@@ -126,7 +126,7 @@ def time(
     attributes: Attributes = (),
     *,
     project: Path | None = None,
-    timing: str = "",
+    timing: str | None = "",
     keep_trace: bool = False,
 ) -> Launch:
     """Times the kernel without computing or checking. Give data only for inputs that steer it."""

@@ -16,7 +16,6 @@ struct Route {
   std::string project;
   const Chip* chip = nullptr;
   LaunchOptions options;
-  bool keep_trace = false;
   std::vector<Json> launches;
   Json last_failure;
 } route;
@@ -30,6 +29,7 @@ LaunchOptions ReadOptions(const MsOpsSimOptions& given) {
   LaunchOptions options;
   if (given.trace_only) options.mode = Mode::kTraceOnly;
   if (given.timing) options.timing = given.timing;
+  options.keep_trace = given.keep_trace;
   return options;
 }
 
@@ -47,14 +47,13 @@ Json ToJson(const Row& row) {
   return Json::Array(row, [](const DType* dtype) { return dtype->name; });
 }
 
-Json ToJson(Record record, bool keep_trace) {
-  return Json::Object(
-      {{"op", record.op},
-       {"tiling_key", record.tiling_key},
-       {"block_dim", record.block_dim},
-       {"modelled_us", record.modelled_us},
-       {"row", ToJson(record.row)},
-       {"trace", reinterpret_cast<uintptr_t>(keep_trace ? record.trace.release() : nullptr)}});
+Json ToJson(Record record) {
+  return Json::Object({{"op", record.op},
+                       {"tiling_key", record.tiling_key},
+                       {"block_dim", record.block_dim},
+                       {"modelled_us", record.modelled_us},
+                       {"row", ToJson(record.row)},
+                       {"trace", reinterpret_cast<uintptr_t>(record.trace.release())}});
 }
 
 Json ToJson(const std::exception& error) {
@@ -141,7 +140,7 @@ const char* MsOpsSimPlanOperator(const MsOpsSimCall* call, const char* chip) {
 const char* MsOpsSimLaunchOperator(const MsOpsSimCall* call, const MsOpsSimOptions* options) {
   return Answer([&] {
     std::optional<Record> record = Call(*call, ChipNamed(options->chip), ReadOptions(*options));
-    return Json::Object({{"launch", record ? ToJson(std::move(*record), options->keep_trace) : Json()}});
+    return Json::Object({{"launch", record ? ToJson(std::move(*record)) : Json()}});
   });
 }
 
@@ -163,7 +162,7 @@ const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimO
       launch.buffers.push_back(
           {buffer->name, static_cast<sim::Role>(buffer->role), buffer->data, buffer->bytes});
     }
-    return ToJson(LaunchKernel(call->name, std::move(launch), ReadOptions(*options)), options->keep_trace);
+    return ToJson(LaunchKernel(call->name, std::move(launch), ReadOptions(*options)));
   });
 }
 
@@ -174,7 +173,6 @@ const char* MsOpsSimRoute(const MsOpsSimOptions* options) {
     const std::lock_guard lock(route.mutex);
     route.chip = options ? &ChipNamed(options->chip) : nullptr;
     route.options = options ? ReadOptions(*options) : LaunchOptions();
-    route.keep_trace = options && options->keep_trace;
     return Json::Object({});
   });
 }
@@ -196,8 +194,7 @@ const char* MsOpsSimLaunchHook(const char* op_type, int count, void** params, in
     if (!route.chip) throw BadCall(std::string(op_type) + ": no chip is being simulated");
     const MsOpsSimCall call{route.project.c_str(), op_type, count, params, ranks, shapes, dtypes};
     std::optional<Record> record = Call(call, *route.chip, route.options);
-    if (record && route.options.timing)
-      route.launches.push_back(ToJson(std::move(*record), route.keep_trace));
+    if (record && route.options.timing) route.launches.push_back(ToJson(std::move(*record)));
     return nullptr;
   } catch (const std::exception& error) {
     route.last_failure = ToJson(error);

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "../timing/report.h"
 #include "error.h"
 #include "loader.h"
 
@@ -34,13 +35,12 @@ std::vector<std::string> VariantMacros(const Operator& op, const Chip& chip, con
 
 Record LaunchKernel(const std::string& name, Launch launch, const LaunchOptions& options) {
   launch.mode = options.mode;
-  launch.record_trace = options.timing.has_value();
+  launch.record_trace = options.timing || options.keep_trace;
   Outcome outcome = Run(launch);
   if (outcome.report) throw BrokenRule(name, *outcome.report);
   Record record{name, launch.tiling_key, launch.blocks, NAN, {}, nullptr};
-  if (options.timing) {
-    record.trace = std::make_unique<Trace>(std::move(outcome.trace));
-  }
+  if (options.timing) record.modelled_us = timing::ModelledUs(outcome.trace, *options.timing);
+  if (options.keep_trace) record.trace = std::make_unique<Trace>(std::move(outcome.trace));
   return record;
 }
 

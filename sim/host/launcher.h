@@ -13,7 +13,8 @@ namespace sim::host {
 
 struct LaunchOptions {
   Mode mode = Mode::kChecked;
-  std::optional<std::string> timing;  // The timing model's options. Without them no trace is recorded.
+  std::optional<std::string> timing;  // The timing model's options. Without them the launch is not timed.
+  bool keep_trace = false;
 };
 
 struct Record {
@@ -22,7 +23,7 @@ struct Record {
   uint32_t block_dim = 0;
   double modelled_us = 0;
   Row row;                       // Empty for a kernel launched by hand.
-  std::unique_ptr<Trace> trace;  // Null if the launch was not timed.
+  std::unique_ptr<Trace> trace;  // Null unless it was to be kept.
 };
 
 // Both throw BrokenRule for a report.
