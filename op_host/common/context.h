@@ -90,6 +90,12 @@ ge::graphStatus InferDTypeLike(gert::InferDataTypeContext* context) {
   return context->SetOutputDataType(0, context->GetInputDataType(kInput));
 }
 
+// For an output whose DType is attribute `kAttribute`.
+template <size_t kAttribute>
+ge::graphStatus InferDTypeFromAttr(gert::InferDataTypeContext* context) {
+  return context->SetOutputDataType(0, ToGe(static_cast<DType>(Attr<int64_t>(context, kAttribute))));
+}
+
 }  // namespace ms_ops
 
 #endif  // MS_OPS_OP_HOST_COMMON_CONTEXT_H_

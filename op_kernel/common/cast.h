@@ -36,6 +36,17 @@ __aicore__ inline LocalTensor<float> Widened(const LocalTensor<T>& values, const
   }
 }
 
+// A float type as floats in `copy`, even if they are floats already.
+template <typename T>
+__aicore__ inline void CopyAsFloats(const LocalTensor<float>& copy, const LocalTensor<T>& values,
+                                    uint32_t count) {
+  if constexpr (kIs<T, float>) {
+    AscendC::Muls(copy, values, 1.0f, count);
+  } else {
+    Widened(values, copy, count);
+  }
+}
+
 // Where to compute the floats that Narrow() is to turn into `result`.
 template <typename T>
 __aicore__ inline LocalTensor<float> FloatsFor([[maybe_unused]] const LocalTensor<T>& result,

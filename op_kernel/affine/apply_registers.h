@@ -1,0 +1,106 @@
+// Apply() on 950: one pass over UB, with the terms held in registers for as long as they serve.
+#ifndef MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_
+#define MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_
+
+#include "../common/widen_codes.h"
+#include "grid.h"
+
+namespace ms_ops {
+namespace affine {
+namespace detail {
+
+template <typename Out, typename Code, int kTerms>
+class InRegisters {
+ public:
+  __aicore__ static inline void Apply(__ubuf__ Out* y, __ubuf__ uint8_t* x, const Terms& terms,
+                                      const Grid& grid) {
+    for (int which = 0; which < kPatches; ++which) {
+      const Patch patch = PatchOf(grid, which);
+      if (patch.Empty()) continue;
+      grid.along_rows ? Call<AlongRows>(y, x, terms, grid, patch)
+                      : Call<AcrossRows>(y, x, terms, grid, patch);
+    }
+  }
+
+ private:
+  static constexpr uint32_t kWidth = kLanes;
+
+  // A vector function takes no structs.
+  template <auto kFunction>
+  __aicore__ static inline void Call(__ubuf__ Out* y, __ubuf__ uint8_t* x, const Terms& terms,
+                                     const Grid& grid, const Patch& patch) {
+    asc_vf_call<kFunction>(y + patch.offset, x + patch.offset * kCodeBits<Code> / 8,
+                           reg::Address(terms.first) + patch.term_offset, terms.distance, grid.pitch,
+                           grid.term_pitch, static_cast<uint16_t>(patch.groups),
+                           static_cast<uint16_t>(patch.rows), patch.columns,
+                           reg::RegistersFor(patch.columns));
+  }
+
+  __simd_callee__ static inline void Convert(__ubuf__ Out* y, __ubuf__ uint8_t* x, uint32_t at,
+                                             reg::Floats& step, reg::Floats& shift, reg::Floats& base,
+                                             reg::MaskReg& lanes) {
+    reg::Floats values;
+    reg::LoadCodes<Code>(values, x + at * kCodeBits<Code> / 8, lanes);
+    if constexpr (kTerms > kShift) reg::Add(values, values, shift, lanes);
+    reg::Mul(values, values, step, lanes);
+    if constexpr (kTerms > kBase) reg::Add(values, values, base, lanes);
+    reg::StoreNarrowed(y + at, values, lanes);
+  }
+
+  __simd_vf__ static inline void AcrossRows(__ubuf__ Out* y, __ubuf__ uint8_t* x, __ubuf__ float* terms,
+                                            uint32_t distance, uint32_t pitch, uint32_t term_pitch,
+                                            uint16_t groups, uint16_t rows, uint32_t columns,
+                                            uint16_t registers) {
+    reg::Floats step, shift, base;
+    for (uint16_t group = 0; group < groups; ++group) {
+      uint32_t left = columns;
+      for (uint16_t i = 0; i < registers; ++i) {
+        reg::MaskReg lanes = reg::UpdateMask<float>(left);
+        __ubuf__ float* own = terms + group * term_pitch + i * kWidth;
+        reg::LoadAlign(step, own);
+        if constexpr (kTerms > kShift) reg::LoadAlign(shift, own + kShift * distance);
+        if constexpr (kTerms > kBase) reg::LoadAlign(base, own + kBase * distance);
+        for (uint16_t row = 0; row < rows; ++row) {
+          Convert(y, x, (group * rows + row) * pitch + i * kWidth, step, shift, base, lanes);
+        }
+      }
+    }
+  }
+
+  __simd_vf__ static inline void AlongRows(__ubuf__ Out* y, __ubuf__ uint8_t* x, __ubuf__ float* terms,
+                                           uint32_t distance, uint32_t pitch, uint32_t term_pitch,
+                                           uint16_t groups, uint16_t rows, uint32_t columns,
+                                           uint16_t registers) {
+    reg::Floats step, shift, base;
+    for (uint16_t row = 0; row < rows; ++row) {
+      for (uint16_t group = 0; group < groups; ++group) {
+        __ubuf__ float* own = terms + row * term_pitch + group;
+        reg::LoadBroadcast(step, own);
+        if constexpr (kTerms > kShift) reg::LoadBroadcast(shift, own + kShift * distance);
+        if constexpr (kTerms > kBase) reg::LoadBroadcast(base, own + kBase * distance);
+        uint32_t left = columns;
+        for (uint16_t i = 0; i < registers; ++i) {
+          reg::MaskReg lanes = reg::UpdateMask<float>(left);
+          Convert(y, x, row * pitch + group * columns + i * kWidth, step, shift, base, lanes);
+        }
+      }
+    }
+  }
+};
+
+}  // namespace detail
+
+// Loads take whole registers, so UB must go on for 256 bytes past x and each term.
+template <typename Out, typename Code>
+__aicore__ inline void Apply(const LocalTensor<Out>& y, const LocalTensor<Code>& x, const Terms& terms,
+                             const Grid& grid, const Scratch&) {
+  __ubuf__ uint8_t* codes = reg::Address(x.template ReinterpretCast<uint8_t>());
+  if (terms.count == 1) detail::InRegisters<Out, Code, 1>::Apply(reg::Address(y), codes, terms, grid);
+  if (terms.count == 2) detail::InRegisters<Out, Code, 2>::Apply(reg::Address(y), codes, terms, grid);
+  if (terms.count == 3) detail::InRegisters<Out, Code, 3>::Apply(reg::Address(y), codes, terms, grid);
+}
+
+}  // namespace affine
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_

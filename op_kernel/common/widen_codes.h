@@ -1,0 +1,96 @@
+// How quantized codes widen to float32: the types of cast.h and registers.h, and also int4 and the 8-bit
+// floats.
+#ifndef MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_
+#define MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_
+
+#include "cast.h"
+#include "registers.h"
+
+namespace ms_ops {
+
+using AscendC::int4b_t;
+
+template <typename Code>
+constexpr uint32_t kCodeBits = kIs<Code, int4b_t> ? 4 : 8 * sizeof(Code);
+
+#if MS_OPS_HAS_REGISTERS
+
+namespace reg {
+
+// 64 codes, from an address on a block. Those of int4 take 32 bytes, but 64 are read.
+template <typename Code>
+__simd_callee__ inline void LoadCodes(Floats& floats, __ubuf__ uint8_t* address, MaskReg& mask) {
+  if constexpr (kIs<Code, int4b_t>) {
+    RegTensor<int4x2_t> pairs;
+    RegTensor<half> dense, spaced;
+    MaskReg low_half = CreateMask<half, MaskPattern::H>();
+    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<RegTensor<uint8_t>&>(pairs), address);
+    Cast<half, int4x2_t, kWiden>(dense, pairs, low_half);
+    UnPack<uint32_t, uint16_t>(reinterpret_cast<RegTensor<uint32_t>&>(spaced),
+                               reinterpret_cast<RegTensor<uint16_t>&>(dense));
+    Cast<float, half, kWiden>(floats, spaced, mask);
+  } else if constexpr (kIs<Code, int8_t> || kIs<Code, uint8_t> || kIs<Code, int32_t>) {
+    LoadWidened(floats, reinterpret_cast<__ubuf__ Code*>(address), mask);
+  } else {
+    RegTensor<Code> codes;
+    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<RegTensor<uint8_t>&>(codes), address);
+    Cast<float, Code, kWiden>(floats, codes, mask);
+  }
+}
+
+}  // namespace reg
+
+#else
+
+#if MS_OPS_IS_310P
+
+// 310P has neither a cast from int4 nor shifts. Multiplying a byte by 0x1001 leaves its nibbles at the foot
+// of two int16, in order. A nibble n then stands for ((n + 8) & 15) - 8.
+__aicore__ inline void NibblesToHalves(const LocalTensor<half>& halves, const LocalTensor<int4b_t>& codes,
+                                       const LocalTensor<float>& spare, uint32_t count) {
+  const LocalTensor<int32_t> pairs = spare.ReinterpretCast<int32_t>();
+  const LocalTensor<int16_t> nibbles = spare.ReinterpretCast<int16_t>();
+  const LocalTensor<int16_t> low_bits = halves.ReinterpretCast<int16_t>();
+  AscendC::Cast(halves, codes.ReinterpretCast<uint8_t>(), RoundMode::CAST_NONE, count / 2);
+  VectorBarrier();
+  AscendC::Cast(pairs, halves, RoundMode::CAST_RINT, count / 2);
+  VectorBarrier();
+  AscendC::Muls(pairs, pairs, int32_t{0x1001}, count / 2);
+  AscendC::Duplicate(low_bits, int16_t{15}, count);
+  VectorBarrier();
+  AscendC::Adds(pairs, pairs, int32_t{0x00080008}, count / 2);
+  VectorBarrier();
+  AscendC::And(nibbles, nibbles, low_bits, count);
+  VectorBarrier();
+  AscendC::Cast(halves, nibbles, RoundMode::CAST_NONE, count);
+  VectorBarrier();
+  AscendC::Adds(halves, halves, static_cast<half>(-8.0f), count);
+}
+
+#else
+
+__aicore__ inline void NibblesToHalves(const LocalTensor<half>& halves, const LocalTensor<int4b_t>& codes,
+                                       const LocalTensor<float>& /*spare*/, uint32_t count) {
+  AscendC::Cast(halves, codes, RoundMode::CAST_NONE, count);
+}
+
+#endif  // MS_OPS_IS_310P
+
+// For int4, `count` is even. As in cast.h, the barriers before and after are the caller's.
+template <typename Code>
+__aicore__ inline void WidenCodes(const LocalTensor<float>& floats, const LocalTensor<Code>& codes,
+                                  const LocalTensor<half>& spare_halves, uint32_t count) {
+  if constexpr (kIs<Code, int4b_t>) {
+    NibblesToHalves(spare_halves, codes, floats, count);
+    VectorBarrier();
+    Widened(spare_halves, floats, count);
+  } else {
+    Widened(codes, floats, spare_halves, count);
+  }
+}
+
+#endif  // MS_OPS_HAS_REGISTERS
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_
