@@ -54,7 +54,7 @@ def _bprop(
         dy, factor = dy.astype(ms.float32), scale.astype(ms.float32)
         shift = offset.astype(ms.float32) if has_offset else None
         src_dtype = "int4" if int4 else None
-        shifted = anti_quant(x, ops.ones_like(factor), shift, transpose, group_size or None, src_dtype)
+        shifted = anti_quant(x, ops.ones(ops.shape(factor), ms.float32), shift, transpose, group_size or None, src_dtype)
         d_scale = sum_per_scale(dy * shifted, scale, transpose, group_size).astype(scale.dtype)
         if has_offset:
             d_offset = (sum_per_scale(dy, scale, transpose, group_size) * factor).astype(offset.dtype)
