@@ -1,5 +1,8 @@
 """Quantization and hyper-connection operators for MindSpore, on Ascend and CPU."""
 
+from ms_ops import _requirements  # noqa: F401  It must run before anything else uses MindSpore.
+
+# isort: split
 from ms_ops import _ascend, reference, sim
 from ms_ops._numpy import to_numpy
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant

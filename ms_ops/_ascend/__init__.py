@@ -1,16 +1,6 @@
 """The route to an NPU: from `ops.Custom` through aclnn to the vendor package."""
 
-from typing import Any
+from ms_ops._ascend.primitive import bind
+from ms_ops._ascend.vendor import chip, register
 
-
-def register() -> None:
-    """Tells MindSpore and CANN where the vendor package is."""
-
-
-def chip() -> Any:
-    """The device's chip."""
-    return None
-
-
-def bind(*_: Any) -> Any:
-    raise RuntimeError("ms_ops: no vendor package has been built")
+__all__ = ["bind", "chip", "register"]
