@@ -1,9 +1,13 @@
-"""Builds the CPU library, and puts the C++ sources into the wheel. The metadata is in pyproject.toml."""
+"""Builds the CPU library and, where there is CANN, the vendor package. The metadata is in pyproject.toml."""
 
+import importlib
+import importlib.util
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from types import ModuleType
 
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
@@ -22,7 +26,7 @@ class BuildPackage(build_py):
         shutil.rmtree(bundle.parent, ignore_errors=True)  # Or files deleted since the last build would ship.
         super().run()
         bundle.mkdir()
-        for name in filter(lambda name: (ROOT / name).exists(), BUNDLED):
+        for name in BUNDLED:
             copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy2
             copy(ROOT / name, bundle / name)
 
@@ -39,6 +43,9 @@ class BuildLibraries(build_ext):
         super().run()
         # Also for a plain install: Python started in the checkout imports ./ms_ops, not the installed copy.
         self.copy_extensions_to_source()
+        vendor = ROOT / "ms_ops" / "_vendor"
+        if build_vendor_package(vendor):
+            cann("build").install(vendor, Path(self.build_lib, "ms_ops", "_vendor"))
 
     def copy_extensions_to_source(self) -> None:
         name = self.get_ext_filename(self.extensions[0].name)
@@ -58,6 +65,38 @@ def build_cpu_library(folder: Path) -> Path:
     return folder / "libms_ops_cpu.so"
 
 
+def build_vendor_package(target: Path) -> bool:
+    """For the chips in MS_OPS_CHIPS, or else the attached NPU. Tells whether there is a package to ship."""
+    chips = os.environ.get("MS_OPS_CHIPS", "").replace(",", " ").split()
+    if chips == ["none"]:
+        return False
+    try:
+        toolkit = cann("toolkit").find()
+        if toolkit is None:
+            if chips:
+                raise ValueError(
+                    f"MS_OPS_CHIPS is set, but CANN was not found: {cann('toolkit').HOW_TO_SET_UP}"
+                )
+            return False
+        families = cann("toolkit").chosen_families(toolkit, chips)
+        if not cann("package").is_current(target, ROOT, families, toolkit.version):
+            cann("build").build(toolkit, ROOT, families, target)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SystemExit(
+            f"error: the Ascend operators could not be built: {error}\n"
+            "MS_OPS_CHIPS names the chips, as in MS_OPS_CHIPS=ascend910b. MS_OPS_CHIPS=none installs for CPU alone."
+        ) from None
+    return True
+
+
+def cann(name: str) -> ModuleType:
+    """A module of ms_ops/_cann/. Importing ms_ops itself would need MindSpore."""
+    if "ms_ops_cann" not in sys.modules:
+        spec = importlib.util.spec_from_file_location("ms_ops_cann", ROOT / "ms_ops/_cann/__init__.py")
+        sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    return importlib.import_module(f"ms_ops_cann.{name}")
+
+
 def tool(name: str) -> str:
     if not (path := shutil.which(name)):
         raise SystemExit(f"error: building ms_ops needs {name}: pip install {name}")
@@ -72,7 +111,7 @@ def replace(source: Path, target: Path) -> None:
 
 setup(
     packages=find_packages(include=["ms_ops", "ms_ops.*"]),
-    package_data={"": ["*.h", "*.cpp", "*.csv", "*.json", "py.typed"]},
+    package_data={"": ["*.h", "*.cpp", "*.csv", "*.json", "*.query", "py.typed"]},
     include_package_data=False,
     ext_modules=[Extension("ms_ops.libms_ops_cpu", sources=[])],
     cmdclass={"build_py": BuildPackage, "build_ext": BuildLibraries},

@@ -4,10 +4,20 @@ from __future__ import annotations
 
 import os
 import re
+import subprocess
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 HOW_TO_SET_UP = "source the toolkit's set_env.sh, which sets ASCEND_HOME_PATH"
+FAMILIES = ("ascend310p", "ascend910b", "ascend910_93", "ascend950")  # Each begins its SoC versions' names.
+_ASK_SOC = """
+import ctypes, sys
+ask = ctypes.CDLL(sys.argv[1]).aclrtGetSocName
+ask.restype = ctypes.c_char_p
+print(ask().decode())
+"""
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,30 @@ class Toolkit:
                 if found := re.search(rf"^{key}=(\d\S*)", path.read_text(errors="replace"), re.MULTILINE):
                     return found[1]
         return "unknown"
+
+    def attached_soc(self) -> str | None:
+        """Such as "Ascend910B2", or None without an NPU. Another process asks, as a broken driver may crash."""
+        for folder in self.folders("lib64"):
+            command = [sys.executable, "-I", "-c", _ASK_SOC, str(folder / "libascendcl.so")]
+            answer = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            if soc := re.search(r"^Ascend\S+$", answer.stdout, re.MULTILINE):
+                return soc[0]
+        return None
+
+
+def family_of(chip: str) -> str:
+    """Of a family or a SoC version, in any letter case."""
+    for family in FAMILIES:
+        if chip.strip().lower().startswith(family):
+            return family
+    raise ValueError(f"chip is {chip!r}; it must be one of {', '.join(FAMILIES)}, or a SoC version of one")
+
+
+def chosen_families(toolkit: Toolkit, chips: Sequence[str]) -> list[str]:
+    """Of the named chips, or else of the attached NPU."""
+    if not chips and not (chips := list(filter(None, [toolkit.attached_soc()]))):
+        raise ValueError(f"no NPU was found, so name the chips to build for, from {', '.join(FAMILIES)}")
+    return list(dict.fromkeys(map(family_of, chips)))
 
 
 def find(path: str | os.PathLike[str] | None = None) -> Toolkit | None:
