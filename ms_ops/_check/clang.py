@@ -26,11 +26,12 @@ class Diagnostic:
         return "\n    ".join((place + self.message, *map(str, self.notes)))
 
 
-def executable() -> str:
+def executable(name: str = "clang++") -> str:
     """CANN's device compiler is a clang, so clang is the nearest judge of what it accepts."""
-    name = os.environ.get("MS_OPS_CLANG", "clang++")
     if not (path := shutil.which(name)):
-        raise FileNotFoundError(f"{name} was not found: install clang, or name it in MS_OPS_CLANG")
+        raise FileNotFoundError(
+            f"{name} was not found: install clang and its tools (apt install clang clang-tools)"
+        )
     return path
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,9 +11,12 @@ from pathlib import Path
 from ms_ops._cann.toolkit import Toolkit
 from ms_ops._check import clang
 from ms_ops._check.clang import Diagnostic
-from ms_ops._check.variants import CHIP_MACROS, Variant
+from ms_ops._check.variants import Variant, chip_macros
 
 _HERE = Path(__file__).resolve().parent
+HOW_TO_GET_950 = (
+    "use CANN 9, or set MS_OPS_ASC_DEVKIT and MS_OPS_ASC_TOOLS to checkouts of asc-devkit and asc-tools"
+)
 _WARNINGS = ("-Wall", "-Wno-unknown-pragmas", "-Wno-error=c++11-narrowing")  # CANN's headers narrow.
 _OLD_ABI = "-D_GLIBCXX_USE_CXX11_ABI=0"
 _CPU_DEBUG = ("-D__CCE_KT_TEST__=1", "-DASCENDC_CPU_DEBUG=1", "-DASCENDC_DEBUG=1")
@@ -65,7 +69,7 @@ class KernelChecker:
             "-std=c++17",
             _OLD_ABI,
             *_CPU_DEBUG,
-            *CHIP_MACROS[chip],
+            *chip_macros(chip),
             *_WARNINGS,
         ]
         self._options += [f"-I{folder}" for folder in headers.folders]
@@ -103,6 +107,17 @@ class KernelChecker:
                 function = f"template <class... Arguments> long {name}(Arguments&&...) {{ return 0; }}"
                 declared.add(f"constexpr int {name} = 0;" if name.isupper() else function)
         return len(declared) > count
+
+
+def for_chip(toolkit: Toolkit, chip: str) -> KernelHeaders | None:
+    """The toolkit's headers if they know the chip, or else those of the checkouts that the environment names."""
+    installed = KernelHeaders.installed(toolkit)
+    if installed.know(chip):
+        return installed
+    devkit, tools = os.environ.get("MS_OPS_ASC_DEVKIT"), os.environ.get("MS_OPS_ASC_TOOLS")
+    if not (devkit and tools):
+        return None
+    return KernelHeaders.from_source(Path(devkit).resolve(), Path(tools).resolve(), toolkit)
 
 
 def check_host(toolkit: Toolkit, source: Path) -> list[Diagnostic]:

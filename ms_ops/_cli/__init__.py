@@ -2,11 +2,17 @@
 
 import argparse
 import importlib
-import importlib.metadata
 import sys
 from collections.abc import Sequence
 
-SUBCOMMANDS: tuple[str, ...] = ()
+from ms_ops._diagnosis import version
+
+SUBCOMMANDS = (
+    "doctor",
+    "build",
+    "verify",
+    "check",
+)
 EXIT_CODES = "exit status: 0 all is well, 1 a problem was found, 2 the command could not run"
 
 
@@ -14,20 +20,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     try:
         return int(args.run(args))
-    except (OSError, RuntimeError, TypeError, ValueError) as error:
+    except (ImportError, OSError, RuntimeError, TypeError, ValueError) as error:
         if args.traceback:
             raise
         print(f"ms-ops {args.subcommand}: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-
-
-def version() -> str:
-    try:
-        return importlib.metadata.version("ms_ops")
-    except importlib.metadata.PackageNotFoundError:
-        return "(not installed)"
 
 
 def _parser() -> argparse.ArgumentParser:
