@@ -143,7 +143,8 @@ enum class RoundMode : uint8_t {
   CAST_ROUND,
   CAST_TRUNC,
   CAST_ODD,
-  CAST_HYBRID
+  CAST_HYBRID,
+  UNKNOWN = 0xFF,
 };
 
 template <typename T, typename U>

@@ -1,0 +1,97 @@
+#include "core.h"
+
+#include <cinttypes>
+#include <cstring>
+
+#include "device.h"
+#include "numeric.h"
+
+namespace sim {
+
+Core::Core(Device& device, uint32_t index)
+    : device(device),
+      chip(*device.launch.chip),
+      index(index),
+      checked(device.launch.mode == Mode::kChecked),
+      trace(device.outcome.trace.blocks[index]),
+      ub(chip.ub_usable_bytes, order, checked) {
+  modes.control = InitialControl();
+}
+
+uint64_t Core::InitialControl() const { return chip.arch == Arch::k950 ? control::kGlobalSaturation : 0; }
+
+Instruction& Core::Record(Op op, Pipe pipe, Type type, Type source_type) {
+  if (!device.launch.record_trace) return discarded_;
+  Instruction& instruction = trace.instructions.emplace_back();
+  instruction.op = op;
+  instruction.pipe = pipe;
+  instruction.type = type;
+  instruction.source_type = source_type;
+  instruction.site = device.SiteIndex(origin.site);
+  return instruction;
+}
+
+Instruction& Core::Issue(Op op, Pipe pipe, Type type, Type source_type) {
+  if (checked) order.Issue(pipe, origin);
+  return Record(op, pipe, type, source_type);
+}
+
+void Core::Barrier(Pipe pipe) {
+  order.Barrier(pipe);
+  Record(Op::kPipeBarrier, pipe);
+}
+
+void Core::RequireOperand(UbRef tensor, const char* name, uint32_t alignment) const {
+  pipe.RequireHeld(tensor);
+  if (tensor.address % alignment)
+    Fail(rule::kAlignment, "%s starts at UB 0x%" PRIx64 ", which is not on %u bytes", name, tensor.address,
+         alignment);
+}
+
+void Core::FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const {
+  Fail(rule::kUbBounds, "touches UB 0x%" PRIx64 " to 0x%" PRIx64 ", and the tensor ends at 0x%x",
+       tensor.address + offset, tensor.address + offset + bytes, tensor.end);
+}
+
+const uint8_t* Core::Read(UbRef tensor, uint64_t offset, uint64_t bytes) {
+  const uint32_t address = Locate(tensor, offset, bytes);
+  if (checked) ub.Read(address, bytes);
+  return ub.data() + address;
+}
+
+uint8_t* Core::Write(UbRef tensor, uint64_t offset, uint64_t bytes) {
+  const uint32_t address = Locate(tensor, offset, bytes);
+  if (checked) ub.Write(address, bytes);
+  return ub.data() + address;
+}
+
+UbRef Core::TensorAt(uintptr_t pointer) {
+  return pipe.TensorAt(pointer - reinterpret_cast<uintptr_t>(ub.data()));
+}
+
+bool Core::Saturates(Type result) const {
+  if (result == Type::kFloat) return false;
+  if (chip.arch == Arch::k950 && !(modes.control & control::kGlobalSaturation)) return true;
+  return !(modes.control & (IsFloat(result) ? control::kKeepInfAndNan : control::kWrapCasts));
+}
+
+void Core::ResetModes() {
+  modes.atomic_add = Type::kNone;
+  modes.counter = false;
+  modes.mask_low = modes.mask_high = ~uint64_t{0};
+  if (chip.arch == Arch::k950) modes.control = (modes.control & control::kKeepInfAndNan) | InitialControl();
+}
+
+void Core::Finish() {
+  flags.RequireAllWaitedFor();
+  const auto require_restored = [this](bool restored, const Origin& setter, const char* mode) {
+    origin = setter;
+    if (!restored)
+      Fail(rule::kModeNotRestored, "the kernel ends with %s, which the next one would inherit", mode);
+  };
+  require_restored(modes.control == InitialControl(), modes.control_setter, "CTRL changed");
+  require_restored(!modes.counter, modes.counter_setter, "the mask in counter mode");
+  require_restored(modes.atomic_add == Type::kNone, modes.atomic_setter, "atomic copies on");
+}
+
+}  // namespace sim

@@ -1,0 +1,105 @@
+// One core, as it runs one block.
+#pragma once
+
+#include <optional>
+
+#include "flags.h"
+#include "ordering.h"
+#include "pipe.h"
+#include "trace.h"
+#include "unified_buffer.h"
+
+namespace sim {
+
+struct Device;
+
+constexpr uint64_t CeilDiv(uint64_t value, uint64_t step) { return (value + step - 1) / step; }
+constexpr uint64_t AlignUp(uint64_t value, uint64_t step) { return CeilDiv(value, step) * step; }
+
+// Bits of the CTRL register.
+namespace control {
+constexpr uint64_t kKeepInfAndNan = uint64_t{1} << 48;
+constexpr uint64_t kKeepFloat8Nan = uint64_t{1} << 50;
+constexpr uint64_t kSaturateIntegers = uint64_t{1} << 53;
+constexpr uint64_t kWrapCasts = uint64_t{1} << 59;
+// 950: bits 48 and 59 decide, rather than each call's SatMode.
+constexpr uint64_t kGlobalSaturation = uint64_t{1} << 60;
+}  // namespace control
+
+// The registers that change what later calls do. Each remembers the call that last set it.
+struct Modes {
+  uint64_t control = 0;
+  bool counter = false;
+  uint64_t mask_low = ~uint64_t{0}, mask_high = ~uint64_t{0};
+  Type atomic_add = Type::kNone;
+  std::optional<uint16_t> deq_scale;
+  Origin control_setter, counter_setter, atomic_setter;
+};
+
+class Core {
+ public:
+  // Cores take turns, so one pointer serves every thread.
+  static inline Core* running = nullptr;
+
+  Core(Device& device, uint32_t index);
+
+  // Starts an instruction that touches memory, and returns its record for the caller to complete.
+  Instruction& Issue(Op op, Pipe pipe, Type type = Type::kNone, Type source_type = Type::kNone);
+  // Only adds to the trace. The reference lasts until the next record.
+  Instruction& Record(Op op, Pipe pipe, Type type = Type::kNone, Type source_type = Type::kNone);
+  void Barrier(Pipe pipe);
+
+  // Fails unless the kernel holds the tensor and it starts on a multiple of `alignment`.
+  void RequireOperand(UbRef tensor, const char* name, uint32_t alignment = kBlockBytes) const;
+  // The UB address of bytes that must be within the tensor.
+  uint32_t Locate(UbRef tensor, uint64_t offset, uint64_t bytes) const {
+    if (tensor.address + offset + bytes > tensor.end) FailBounds(tensor, offset, bytes);
+    return tensor.address + offset;
+  }
+  // Accesses by the current instruction.
+  const uint8_t* Read(UbRef tensor, uint64_t offset, uint64_t bytes);
+  uint8_t* Write(UbRef tensor, uint64_t offset, uint64_t bytes);
+  // The tensor that starts at a pointer from GetPhyAddr, and runs to the end of its buffer.
+  UbRef TensorAt(uintptr_t pointer);
+
+  // Whether a result of this type is clamped: for a float, infinities and NaN too.
+  bool Saturates(Type result) const;
+  // As TPipe's constructor leaves them.
+  void ResetModes();
+  // Checks what the kernel left behind.
+  void Finish();
+
+  Device& device;
+  const Chip& chip;
+  const uint32_t index;
+  const bool checked;  // False in Mode::kTraceOnly.
+  CoreTrace& trace;
+
+  Origin origin;       // The call that is running.
+  uint32_t epoch = 0;  // How many SyncAlls it has passed.
+  bool in_vector_function = false;
+  uintptr_t polled_address = 0;
+  uint64_t polls = 0;  // How often in a row GetValue has read it.
+  KernelType default_type = KernelType::kDefault, key_type = KernelType::kDefault;
+  Modes modes;
+  Ordering order;
+  UnifiedBuffer ub;
+  Flags flags{*this};
+  PipeState pipe{*this};
+
+ private:
+  [[noreturn]] void FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;
+  uint64_t InitialControl() const;
+
+  Instruction discarded_{};
+};
+
+// Begins one of a kernel's tensor-level calls.
+inline Core& Enter(const char* call, Site site) {
+  Core& core = *Core::running;
+  core.origin = {call, site};
+  if (core.in_vector_function) Fail(rule::kVectorFunction, "a vector function cannot make tensor calls");
+  return core;
+}
+
+}  // namespace sim

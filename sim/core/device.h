@@ -1,0 +1,35 @@
+// The state of one launch that its cores share.
+#pragma once
+
+#include <unordered_map>
+
+#include "core.h"
+#include "global_memory.h"
+#include "launch.h"
+#include "scheduler.h"
+
+namespace sim {
+
+struct Device {
+  static inline Device* running = nullptr;
+
+  explicit Device(const Launch& launch) : launch(launch) {}
+
+  // Where a site is in the trace's list.
+  uint32_t SiteIndex(Site site) {
+    // An address leaves its top 16 bits free for the line.
+    const uint64_t key = reinterpret_cast<uintptr_t>(site.file) ^ static_cast<uint64_t>(site.line) << 48;
+    const auto [entry, added] = site_indices.try_emplace(key, site_indices.size());
+    if (added) outcome.trace.sites.push_back({site.file, site.line});
+    return entry->second;
+  }
+
+  const Launch& launch;
+  Outcome outcome;
+  GlobalMemory memory;
+  Scheduler scheduler{*this};
+  std::unordered_map<uint64_t, uint32_t> site_indices;
+  bool key_tested = false, key_matched = false;
+};
+
+}  // namespace sim

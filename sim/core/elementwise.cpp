@@ -1,0 +1,83 @@
+// The rules of the elementwise calls, and their way through UB.
+#include "arithmetic.h"
+#include "numeric.h"
+#include "overlap.h"
+#include "support.h"
+
+namespace sim::runtime {
+namespace {
+
+bool ReadsDestination(Op op) { return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd; }
+
+bool MayAccumulate(const VectorCall& call) {
+  const bool op = call.op == Op::kAdd || call.op == Op::kSub || call.op == Op::kMul || call.op == Op::kMax ||
+                  call.op == Op::kMin;
+  const bool type =
+      call.dst.type == Type::kHalf || call.dst.type == Type::kFloat || call.dst.type == Type::kInt32;
+  return op && type && (call.src1.repeat_stride == 0 || call.dst.repeat_stride == 0);
+}
+
+Core& EnterTyped(const VectorCall& call) {
+  const Type from = call.src0.type, to = call.dst.type;
+  if (call.op == Op::kCast) {
+    Core& core = Enter("Cast", call.site);
+    RequireCast(core.chip, from, to, static_cast<Round>(call.mode));
+    if (from == Type::kInt32 && to == Type::kHalf && !core.modes.deq_scale)
+      Fail(rule::kArgument, "int32_t to half needs SetDeqScale first");
+    return core;
+  }
+  Core& core = EnterVector(call, to);
+  if (from != to && from != Type::kNone && !(from == Type::kHalf && to == Type::kFloat)) {
+    Fail(rule::kUnsupported, "it cannot add %s to %s", NameOf(from), NameOf(to));
+  }
+  if (call.op == Op::kShiftLeft || call.op == Op::kShiftRight) {
+    RequireRange(rule::kArgument, "the shift", DecodeInteger(to, call.scalar), 0,
+                 core.chip.arch == Arch::k950 ? INT64_MAX : BitsOf(to));
+  }
+  if (call.op == Op::kDiv && to != Type::kFloat && IsExact(static_cast<Division>(call.mode)))
+    Fail(rule::kUnsupported, "the exact algorithms take only float");
+  return core;
+}
+
+void Execute(Core& core, const VectorCall& call, const Lanes& lanes) {
+  static std::vector<uint8_t> scratch[4];
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
+  const uint8_t* old = ReadsDestination(call.op) ? LoadPacked(core, call.dst, lanes, scratch[2]) : nullptr;
+  std::vector<uint8_t>& result = scratch[3];
+  result.resize(std::max<size_t>(result.size(), lanes.size() * BitsOf(call.dst.type) / 8));
+  Compute(core, call, lanes.size(), src0, src1, old, result.data());
+  StorePacked(core, call.dst, lanes, result.data());
+}
+
+}  // namespace
+
+void Elementwise(const VectorCall& given) {
+  VectorCall call = WithDenseStrides(given);
+  Core& core = EnterTyped(call);
+  const int64_t max_block_stride = call.src1.type == Type::kNone ? kMax16Bits : kMax8Bits;
+  const int64_t max_repeat_stride = call.op == Op::kCopy ? kMax12Bits : kMax8Bits;
+  RequireStrided(core, call.dst, "dst", max_block_stride, max_repeat_stride);
+  RequireStrided(core, call.src0, "src0", max_block_stride, max_repeat_stride);
+  RequireStrided(core, call.src1, "src1", max_block_stride, max_repeat_stride);
+  const Lanes lanes(core, call);
+  if ((call.dst.type == Type::kInt4 || call.src0.type == Type::kInt4) && !lanes.ComesIn(2))
+    Fail(rule::kMask, "int4b_t elements must come in whole bytes");
+  if (!IssueVector(core, call, lanes)) return;
+
+  const Overlap allowed =
+      BitsOf(call.dst.type) > BitsOf(call.src0.type) ? Overlap::kNever : Overlap::kInPlace;
+  CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src0", allowed);
+  if (ReadsDestination(call.op))
+    CheckOverlap(core, call.dst, lanes, call.dst, lanes, "dst", Overlap::kInPlace);
+  if (!CheckOverlap(core, call.dst, lanes, call.src1, lanes, "src1",
+                    MayAccumulate(call) ? Overlap::kAccumulate : allowed))
+    return Execute(core, call, lanes);
+  for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    Execute(core, call, lanes.Only(repeat));
+    for (Operand* operand : {&call.dst, &call.src0, &call.src1})
+      operand->ref.address += operand->repeat_stride * kBlockBytes;
+  }
+}
+
+}  // namespace sim::runtime

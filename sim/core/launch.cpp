@@ -1,0 +1,66 @@
+#include "launch.h"
+
+#include <cinttypes>
+#include <mutex>
+
+#include "device.h"
+#include "faults.h"
+
+namespace sim {
+namespace {
+
+constexpr int64_t kMaxBlocks = 65535;
+
+void Validate(const Launch& launch) {
+  if (!launch.chip || !launch.kernel.run) Fail(rule::kLaunch, "a launch needs a chip and a kernel");
+  if (launch.kernel.arch != launch.chip->arch)
+    Fail(rule::kLaunch, "the kernel was not compiled for %s", launch.chip->family);
+  if (launch.buffers.size() != launch.kernel.argument_count) {
+    Fail(rule::kLaunch, "the kernel takes %u buffers, and was given %zu", launch.kernel.argument_count,
+         launch.buffers.size());
+  }
+  RequireRange(rule::kLaunch, "the number of blocks", launch.blocks, 1, kMaxBlocks);
+  for (const Buffer& buffer : launch.buffers) {
+    if (!buffer.data && buffer.bytes && buffer.role != Role::kWorkspace && launch.mode == Mode::kChecked) {
+      Fail(rule::kLaunch, "%s has no data", buffer.name.c_str());
+    }
+  }
+}
+
+void Execute(Device& device) {
+  const Launch& launch = device.launch;
+  Validate(launch);
+  Trace& trace = device.outcome.trace;
+  trace.chip = launch.chip;
+  trace.blocks.resize(launch.blocks);
+  device.memory.Map(launch, trace);
+  {
+    const FaultHandlers handlers;
+    device.scheduler.RunBlocks();
+  }
+  if (device.outcome.report) return;
+  if (device.key_tested && !device.key_matched)
+    Fail(rule::kTiling, "no TILING_KEY_IS matches the key %" PRIu64, launch.tiling_key);
+  if (launch.mode == Mode::kChecked) device.memory.Commit();
+}
+
+}  // namespace
+
+uint64_t SystemWorkspaceBytes(const Chip& chip) {
+  return uint64_t{chip.arch == Arch::k310P ? 2u : 16u} << 20;
+}
+
+Outcome Run(const Launch& launch) {
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  Device device(launch);
+  Device::running = &device;
+  try {
+    Execute(device);
+  } catch (const Abort&) {
+  }
+  Device::running = nullptr;
+  return std::move(device.outcome);
+}
+
+}  // namespace sim

@@ -1,0 +1,167 @@
+// What the scalar pipe does besides issuing: single loads and stores, the launch's values and the core's
+// modes.
+#include <cinttypes>
+#include <cstring>
+
+#include "device.h"
+#include "numeric.h"
+#include "support.h"
+
+namespace sim::runtime {
+namespace {
+
+// Cores take turns, so nothing changes memory while one of them polls it. No honest kernel reads one address
+// this often without touching another.
+constexpr uint64_t kPollLimit = 1 << 20;
+
+uint32_t ScalarBytes(Type type) {
+  if (type == Type::kInt4) Fail(rule::kUnsupported, "the simulator has no scalar access to int4b_t");
+  return BitsOf(type) / 8;
+}
+
+uint32_t IssueUbAccess(Core& core, Op op, UbRef tensor, Type type) {
+  const uint32_t bytes = ScalarBytes(type);
+  core.RequireOperand(tensor, "the element", bytes);
+  core.Issue(op, Pipe::kScalar, type, type).transfer = {
+      0, 0, static_cast<uint32_t>(tensor.address), 0, bytes, 1, false, false};
+  return bytes;
+}
+
+GlobalMemory::Place IssueGmAccess(Core& core, Op op, GmRef tensor, Type type) {
+  const uint32_t bytes = ScalarBytes(type);
+  const GlobalMemory::Place place = core.device.memory.Locate(tensor, bytes);
+  if (place.offset % bytes)
+    Fail(rule::kAlignment, "%s is not on %u bytes", place.buffer.Describe(place.offset).c_str(), bytes);
+  core.Issue(op, Pipe::kScalar, type, type).transfer = {
+      place.buffer.trace_address() + place.offset, 0, 0, 0, bytes, 1, tensor.bypass_l2, false};
+  return place;
+}
+
+uint64_t BitsAt(const uint8_t* address, uint32_t bytes) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, address, bytes);
+  return bits;
+}
+
+}  // namespace
+
+uint64_t Load(UbRef tensor, Type type, Site site) {
+  Core& core = Enter("GetValue", site);
+  const uint32_t bytes = IssueUbAccess(core, Op::kUbLoad, tensor, type);
+  return BitsAt(core.Read(tensor, 0, bytes), bytes);
+}
+
+void Store(UbRef tensor, Type type, uint64_t bits, Site site) {
+  Core& core = Enter("SetValue", site);
+  const uint32_t bytes = IssueUbAccess(core, Op::kUbStore, tensor, type);
+  std::memcpy(core.Write(tensor, 0, bytes), &bits, bytes);
+}
+
+uint64_t Load(GmRef tensor, Type type, Site site) {
+  Core& core = Enter("GetValue", site);
+  const auto [buffer, offset] = IssueGmAccess(core, Op::kGmLoad, tensor, type);
+  core.polls = tensor.address == core.polled_address ? core.polls + 1 : 0;
+  core.polled_address = tensor.address;
+  if (core.polls > kPollLimit && !buffer.read_only())
+    Fail(rule::kDeadlock, "polls %s, which nothing changes", buffer.Describe(offset).c_str());
+  if (core.checked) buffer.Read(core, offset, ScalarBytes(type));
+  return BitsAt(buffer.data() + offset, ScalarBytes(type));
+}
+
+void Store(GmRef tensor, Type type, uint64_t bits, Site site) {
+  Core& core = Enter("SetValue", site);
+  const auto [buffer, offset] = IssueGmAccess(core, Op::kGmStore, tensor, type);
+  core.polls = 0;
+  if (core.checked || buffer.read_only()) buffer.Write(core, offset, ScalarBytes(type));
+  std::memcpy(buffer.data() + offset, &bits, ScalarBytes(type));
+}
+
+void CleanCache(GmRef tensor, bool entire, Site site) {
+  Core& core = Enter("DataCacheCleanAndInvalid", site);
+  core.Issue(Op::kCacheClean, Pipe::kScalar);
+  if (entire) {
+    for (const auto& buffer : core.device.memory.buffers()) buffer->CleanCache(core, 0, buffer->size());
+  } else {
+    const auto [buffer, offset] = core.device.memory.Locate(tensor, 1);
+    buffer.CleanCache(core, offset, 1);
+  }
+}
+
+uint8_t* UbPointer(UbRef tensor) {
+  return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(Core::running->ub.data()) + tensor.address);
+}
+
+uint32_t EncodeScalar(Type type, float value) { return EncodeFloat(type, value, Round::kNearestEven, false); }
+float DecodeScalar(Type type, uint32_t bits) { return DecodeFloat(type, bits); }
+
+uint32_t BlockIndex() { return Core::running->index; }
+uint32_t BlockCount() { return Device::running->launch.blocks; }
+uint64_t TilingKey() { return Device::running->launch.tiling_key; }
+
+bool TilingKeyIs(uint64_t key) {
+  Device::running->key_tested = true;
+  Device::running->key_matched |= key == TilingKey();
+  return key == TilingKey();
+}
+
+uint8_t* UserWorkspace() {
+  for (const auto& buffer : Device::running->memory.buffers()) {
+    if (buffer->source().role == Role::kWorkspace) return buffer->data();
+  }
+  return nullptr;
+}
+
+void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site) {
+  const Core& core = Enter("GET_TILING_DATA", site);
+  const GlobalBuffer* buffer = core.device.memory.Near(reinterpret_cast<uintptr_t>(tiling));
+  if (!buffer || buffer->data() != tiling || buffer->source().role != Role::kTiling)
+    Fail(rule::kTiling, "its argument is not the tiling buffer");
+  if (bytes > buffer->size())
+    Fail(rule::kTiling, "the struct has %zu bytes, and the host gave %" PRIu64, bytes, buffer->size());
+  std::memcpy(destination, tiling, bytes);
+}
+
+void SetKernelType(KernelType type, bool for_key, Site site) {
+  Core& core = Enter("KERNEL_TASK_TYPE", site);
+  if (type == KernelType::kWithCube && core.chip.arch != Arch::k310P)
+    Fail(rule::kUnsupported, "the simulator has no cube cores");
+  (for_key ? core.key_type : core.default_type) = type;
+}
+
+void Require(bool supported, const char* call, Site site) {
+  if (!supported) Fail(rule::kUnsupported, "%s lacks it", Enter(call, site).chip.family);
+}
+
+void Trap(Site site) {
+  Enter("Trap", site);
+  Fail(rule::kCrash, "the kernel stopped itself");
+}
+
+uint64_t Control(Site site) {
+  Require(Core::running->chip.arch != Arch::k310P, "the CTRL register", site);
+  return Core::running->modes.control;
+}
+
+void SetControl(uint64_t bits, Site site) {
+  const uint64_t changed = bits ^ Control(site);
+  Core& core = Enter("setting CTRL", site);
+  uint64_t known = control::kKeepInfAndNan | control::kWrapCasts;
+  if (core.chip.arch == Arch::k950)
+    known |= control::kKeepFloat8Nan | control::kSaturateIntegers | control::kGlobalSaturation;
+  if (changed & ~known)
+    Fail(rule::kUnsupported, "bit %d is not simulated on %s", __builtin_ctzll(changed & ~known),
+         core.chip.family);
+  core.modes.control = bits;
+  core.modes.control_setter = core.origin;
+}
+
+void SetAtomicAdd(Type type, Site site) {
+  Core& core = Enter("SetAtomicAdd", site);
+  if (type != Type::kNone) RequireAtomicType(core.chip, type);
+  core.modes.atomic_add = type;
+  core.modes.atomic_setter = core.origin;
+}
+
+void SetDeqScale(uint16_t bits) { Core::running->modes.deq_scale = bits; }
+
+}  // namespace sim::runtime

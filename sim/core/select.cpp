@@ -1,0 +1,136 @@
+// Compare and Select. Their bits lie one after another, least significant first, whatever the strides.
+#include <cinttypes>
+
+#include "numeric.h"
+#include "overlap.h"
+
+namespace sim::runtime {
+namespace {
+
+// AscendC's CMPMODE and SELMODE.
+enum class Comparison : uint8_t { kLess, kGreater, kEqual, kLessOrEqual, kGreaterOrEqual, kUnequal };
+enum class Selection : uint8_t { kSameBitsEachRepeat, kTensorOrScalar, kTensorOrTensor };
+
+template <typename T>
+bool Holds(Comparison comparison, T a, T b) {
+  const bool outcomes[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};
+  return outcomes[static_cast<int>(comparison)];
+}
+
+template <typename T, typename Decode>
+void CompareAs(const VectorCall& call, size_t count, const uint8_t* src0, const uint8_t* src1, Decode decode,
+               uint8_t* outcomes) {
+  std::vector<T> a(count), b(src1 ? count : 1);
+  decode(call.src0.type, src0, count, a.data());
+  decode(call.src0.type, src1 ? src1 : reinterpret_cast<const uint8_t*>(&call.scalar), b.size(), b.data());
+  for (size_t i = 0; i < count; ++i)
+    outcomes[i] = Holds(static_cast<Comparison>(call.mode), a[i], b[src1 ? i : 0]);
+}
+
+void RequireOperands(const Core& core, const VectorCall& call) {
+  const int64_t max_block_stride = call.op == Op::kCompareScalar ? kMax16Bits : kMax8Bits;
+  RequireStrided(core, call.dst, "dst", max_block_stride, kMax8Bits);
+  RequireStrided(core, call.src0, "src0", max_block_stride, kMax8Bits);
+  RequireStrided(core, call.src1, "src1", max_block_stride, kMax8Bits);
+}
+
+void RequireApart(UbRef bits, uint64_t bytes, const Operand& other, const Lanes& lanes, const char* what) {
+  if (other.type == Type::kNone) return;
+  lanes.ForEachSpan(other, [&](uint64_t offset, uint64_t length) {
+    const uint64_t address = other.ref.address + offset;
+    if (address < bits.address + bytes && bits.address < address + length)
+      Fail(rule::kOverlap, "%s overlap at UB 0x%" PRIx64, what, std::max(address, bits.address));
+  });
+}
+
+}  // namespace
+
+void Compare(const VectorCall& call) {
+  const Type type = call.src0.type;
+  Core& core = EnterVector(call, type);
+  if (call.dst.type != Type::kUint8 && (call.dst.type != Type::kInt8 || call.op == Op::kCompareScalar)) {
+    Fail(rule::kUnsupported, "dst must be uint8_t, not %s", NameOf(call.dst.type));
+  }
+  if (core.chip.arch == Arch::k910B && type == Type::kInt32 &&
+      static_cast<Comparison>(call.mode) != Comparison::kEqual) {
+    Fail(rule::kUnsupported, "%s compares int32_t only for equality", core.chip.family);
+  }
+  RequireOperands(core, call);
+  const Lanes masked(core, call);
+  if (call.extent.form == Extent::kCount && masked.size() % masked.per_repeat()) {
+    Fail(rule::kAlignment,
+         "%" PRIu64 " elements of %s are not a multiple of 256 bytes, and a device skips the rest",
+         masked.size(), NameOf(type));
+  }
+  // Only 950 heeds the mask.
+  const Lanes lanes = core.chip.arch == Arch::k950 ? masked : Lanes(masked.per_repeat(), masked.repeats());
+  VectorCall traced = call;
+  traced.dst.block_stride = traced.dst.repeat_stride = 0;
+  if (!IssueVector(core, traced, lanes)) return;
+
+  const uint64_t bytes = uint64_t{lanes.repeats()} * lanes.per_repeat() / 8;
+  for (const Operand* source : {&call.src0, &call.src1}) {
+    if (source->ref.address != call.dst.ref.address)
+      RequireApart(call.dst.ref, bytes, *source, lanes, "dst and a source");
+  }
+  static std::vector<uint8_t> scratch[2];
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
+  std::vector<uint8_t> outcomes(lanes.size());
+  if (IsFloat(type)) {
+    CompareAs<float>(call, lanes.size(), src0, src1, DecodeFloats, outcomes.data());
+  } else {
+    CompareAs<int64_t>(call, lanes.size(), src0, src1, DecodeIntegers, outcomes.data());
+  }
+  uint8_t* bits = core.Write(call.dst.ref, 0, bytes);
+  std::fill_n(bits, bytes, 0);
+  const uint8_t* outcome = outcomes.data();
+  for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
+      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit)
+        bits[bit / 8] |= *outcome++ << bit % 8;
+    });
+  }
+}
+
+void Select(const VectorCall& call, UbRef selector) {
+  Core& core = EnterVector(call, call.dst.type);
+  const auto selection = static_cast<Selection>(call.mode);
+  if ((selection == Selection::kTensorOrScalar) != (call.src1.type == Type::kNone)) {
+    Fail(rule::kArgument, "VSEL_TENSOR_SCALAR_MODE is the mode for a scalar src1, and only for that");
+  }
+  RequireOperands(core, call);
+  core.RequireOperand(selector, "selMask");
+  const Lanes lanes(core, call);
+  if (!IssueVector(core, call, lanes)) return;
+
+  const uint32_t bits_per_repeat = selection == Selection::kSameBitsEachRepeat ? 0 : lanes.per_repeat();
+  uint32_t bit_count = 0;
+  lanes.ForEachRun(lanes.repeats() - 1, [&](uint32_t first, uint32_t count) {
+    bit_count = (lanes.repeats() - 1) * bits_per_repeat + first + count;
+  });
+  if (!bits_per_repeat)
+    lanes.ForEachRun(0, [&](uint32_t first, uint32_t count) { bit_count = first + count; });
+  RequireApart(selector, CeilDiv(bit_count, 8), call.dst, lanes, "dst and selMask");
+  CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src0", Overlap::kInPlace);
+  CheckOverlap(core, call.dst, lanes, call.src1, lanes, "src1", Overlap::kInPlace);
+
+  static std::vector<uint8_t> scratch[2];
+  const uint8_t* bits = core.Read(selector, 0, CeilDiv(bit_count, 8));
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
+  const size_t width = BitsOf(call.dst.type) / 8;
+  std::vector<uint8_t> result(src0, src0 + lanes.size() * width);
+  size_t at = 0;
+  for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
+      for (uint32_t bit = repeat * bits_per_repeat + first; count--; ++bit, at += width) {
+        if (!(bits[bit / 8] >> bit % 8 & 1))
+          std::memcpy(&result[at], src1 ? src1 + at : static_cast<const void*>(&call.scalar), width);
+      }
+    });
+  }
+  StorePacked(core, call.dst, lanes, result.data());
+}
+
+}  // namespace sim::runtime
