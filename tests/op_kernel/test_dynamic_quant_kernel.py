@@ -1,0 +1,178 @@
+"""dynamic_quant's kernels on the simulator: every tiling key, and what only a device would meet."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+from ms_ops import _formats, reference
+from ms_ops._options import DTYPES, QUANT_MODES
+from ms_ops._sources import root
+from ms_ops.sim import _operators
+
+CHIPS = ("ascend310p", "ascend910b", "ascend950")
+KEYS = {
+    name: int(value)
+    for name, value in re.findall(
+        r"#define DYNAMIC_QUANT_KEY_(\w+) (\d+)", (root() / "op_kernel/dynamic_quant_tiling.h").read_text()
+    )
+}
+
+
+@dataclass(frozen=True)
+class Call:
+    shape: tuple[int, ...]
+    mode: str = "pertoken"
+    symmetric: bool = False
+    code: str = "int8"
+    x_type: str = "float16"
+    smooth_type: str | None = None
+    ends: tuple[int, ...] | None = None
+    index_type: str = "int32"
+    dtype_max: float | None = None
+
+    def draw(self):
+        """Rows and columns differ in size and sign, so that a scale from the wrong one shows."""
+        rng = np.random.default_rng(self.shape)
+        x = rng.standard_normal(self.shape, np.float32) + rng.choice([-6, 0, 6], (*self.shape[:-1], 1))
+        x *= rng.uniform(0.1, 8, (*self.shape[:-1], 1)) * rng.uniform(0.1, 8, self.shape[-1])
+        length = self.shape[-2 if self.mode == "perchannel" else -1]
+        smooth = rng.uniform(0.5, 2, (len(self.ends), length) if self.ends else length)
+        return (
+            x.astype(_formats.NUMPY_TYPES[self.x_type]),
+            smooth.astype(_formats.NUMPY_TYPES[self.smooth_type]) if self.smooth_type else None,
+            np.array(self.ends, self.index_type) if self.ends else None,
+        )
+
+    def simulate(self, chip, x, smooth, ends):
+        inputs = [
+            x,
+            np.ones(1, x.dtype) if smooth is None else smooth,
+            np.ones(1, "int32") if ends is None else ends,
+        ]
+        code, mode = DTYPES.index(self.code), QUANT_MODES.index(self.mode) + 1
+        attributes = [
+            smooth is not None,
+            ends is not None,
+            code,
+            self.symmetric,
+            mode,
+            self.dtype_max or 32768,
+        ]
+        (y, scale, offset), launch = _operators.run(
+            "MsOpsDynamicQuant", chip, inputs, attributes, timing=None
+        )
+        return (_formats.decode_hifloat8(y) if self.code == "hifloat8" else y, scale, offset), launch
+
+    def check(self, chip, x, smooth=None, ends=None):
+        outputs, launch = self.simulate(chip, x, smooth, ends)
+        expected = reference.dynamic_quant(
+            x, smooth, ends, self.code, self.symmetric, self.mode, self.dtype_max
+        )
+        for got, wanted in zip(outputs, expected, strict=True):
+            np.testing.assert_array_equal(got.astype(np.float32), wanted.astype(np.float32), strict=True)
+        return launch
+
+
+# The same key on every chip. Most give a core several tiles, so that its buffers are used again.
+ROUTES = [
+    ("EMPTY", Call((9000, 0))),
+    ("EMPTY", Call((2, 0, 5), "perchannel", symmetric=True)),
+    ("EMPTY", Call((0, 3), "pertensor")),
+    ("ROWS", Call((1, 1))),
+    ("ROWS", Call((3, 2), code="int4", smooth_type="float32", ends=(1, 1, 3))),
+    ("ROWS", Call((26000, 7), symmetric=True)),
+    ("ROWS", Call((2100, 373))),
+    ("ROWS", Call((300, 1030), code="int4", symmetric=True, smooth_type="float16")),
+    ("ROWS", Call((500, 130), smooth_type="float16", ends=(0, 3, 3, 4, 257, 500), index_type="int64")),
+    ("ROWS", Call((140, 8192), x_type="float32")),
+    ("ROWS", Call((5, 4099), smooth_type="float32")),
+    ("REGIONS", Call((5, 7), "pertensor", symmetric=True)),
+    ("REGIONS", Call((300, 10), "pertensor", code="int4", smooth_type="float16", ends=(1, 299, 300))),
+    ("REGIONS", Call((66, 24577), x_type="float32", smooth_type="float32", ends=(1, 66))),
+    ("REGIONS_SHARED", Call((1, 70001))),
+    ("REGIONS_SHARED", Call((3001, 373), "pertensor", symmetric=True)),
+    ("REGIONS_SHARED", Call((2000, 70), "pertensor", code="int4", smooth_type="float16", ends=(900, 2000))),
+    ("REGIONS_SHARED", Call((3, 20002), "pertensor", smooth_type="float32")),
+    ("COLUMNS", Call((1, 1), "perchannel")),
+    ("COLUMNS", Call((130, 3, 6), "perchannel", code="int4", smooth_type="float32")),
+    ("COLUMNS", Call((64, 70, 130), "perchannel", symmetric=True, smooth_type="float16")),
+    ("COLUMNS", Call((2, 5, 33001), "perchannel", x_type="float32")),
+    ("COLUMNS_SHARED", Call((9001, 3), "perchannel", smooth_type="float16")),
+    ("COLUMNS_SHARED", Call((2, 1500, 198), "perchannel", code="int4", symmetric=True)),
+]
+
+
+def test_the_routes_cover_every_key():
+    assert {key for key, _ in ROUTES} == KEYS.keys()
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(("key", "call"), ROUTES, ids=[f"{key}{list(call.shape)}" for key, call in ROUTES])
+def test_each_route_equals_the_reference(chip, key, call):
+    assert call.check(chip, *call.draw()).tiling_key == KEYS[key]
+
+
+@pytest.mark.parametrize("mode", QUANT_MODES)
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize(
+    ("code", "dtype_max"),
+    [("float8_e4m3fn", None), ("float8_e5m2", None), ("hifloat8", None), ("hifloat8", 15)],
+)
+def test_8_bit_floats_equal_the_reference(mode, symmetric, code, dtype_max):
+    call = Call((70, 131), mode, symmetric, code, "float32", "bfloat16", dtype_max=dtype_max)
+    call.check("ascend950", *call.draw())
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize(("code", "top"), [("int8", 127), ("int4", 7)])
+def test_values_beside_a_tie_are_rounded_once(chip, code, top):
+    ties = np.arange(-top, top, dtype=np.float32) + 0.5
+    near = [ties, np.nextafter(ties, np.float32(top)), np.nextafter(ties, np.float32(-top)), ties + 2**-10]
+    x = np.concatenate([[top, -top], *near], dtype=np.float32)[None]
+    Call(x.shape, symmetric=True, code=code).check(chip, x)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("mode", QUANT_MODES)
+@pytest.mark.parametrize("width", [1, 7, 9, 63, 65, 513, 1985, 2049])
+def test_padding_is_no_part_of_an_extreme(chip, mode, width):
+    """All values have one sign, so a zero from beyond a row's end would widen its range."""
+    call = Call((19, width), mode)
+    x = np.abs(call.draw()[0]) + np.float16(1)
+    call.check(chip, x)
+    call.check(chip, -x)
+
+
+@pytest.mark.parametrize("chip", CHIPS[1:])
+@pytest.mark.parametrize("symmetric", [False, True])
+@pytest.mark.parametrize("shape", [(6, 70), (6, 60001)])
+def test_a_non_finite_value_spoils_its_own_row_only(chip, symmetric, shape):
+    call = Call(shape, symmetric=symmetric)
+    x, _, _ = call.draw()
+    x[0, 0], x[2, -1], x[4, 33] = np.nan, np.inf, -np.inf
+    outputs, _ = call.simulate(chip, x, None, None)
+    assert not np.isfinite(outputs[1][::2]).any()
+    for got, wanted in zip(outputs, reference.dynamic_quant(x[1::2], symmetric=symmetric), strict=True):
+        np.testing.assert_array_equal(got[1::2], wanted)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("shape", [(200, 70), (3, 60001)])
+@pytest.mark.parametrize(
+    "ends", [(1, 2), (0,), (-5, -1), (150, 90, 2), (2, -(2**40), 2**62), (2**62, 1), (7, 2**31, 100, 2)]
+)
+def test_any_group_index_stays_inside_the_buffers(chip, shape, ends):
+    """A device cannot refuse a bad index. The simulator would report any stray access."""
+    call = Call(shape, symmetric=True, smooth_type="float16", ends=ends, index_type="int64")
+    (_, scale, _), _ = call.simulate(chip, *call.draw())
+    np.testing.assert_array_equal(np.isnan(scale), np.arange(shape[0]) >= ends[-1])
+
+
+@pytest.mark.parametrize("chip", CHIPS[1:])
+def test_bfloat16_values_and_factors_equal_the_reference(chip):
+    call = Call((70, 131), x_type="bfloat16", smooth_type="bfloat16")
+    for mode in QUANT_MODES:
+        in_mode = replace(call, mode=mode)
+        in_mode.check(chip, *in_mode.draw())
