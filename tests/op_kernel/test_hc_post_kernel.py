@@ -1,0 +1,51 @@
+"""hc_post's kernel on the shapes that reach each Mixer and each way of tiling."""
+
+import numpy as np
+import pytest
+
+from ms_ops import _chips, reference
+from ms_ops.sim import _operators
+
+LONG_ROWS, SHORT_ROWS, REGISTERS = 1, 2, 3
+
+# Tokens for each core, more tokens, streams, columns, and the tiling key on chips without registers.
+CASES = {
+    "one value": (0, 1, 1, 1, SHORT_ROWS),
+    "tokens under a block": (20, 5, 3, 1, SHORT_ROWS),
+    "most repeats": (600, 1, 1, 5, SHORT_ROWS),
+    "widest gate stride": (12, 1, 15, 7, SHORT_ROWS),
+    "too many gates for a stride": (3, 1, 16, 7, LONG_ROWS),
+    "widest row stride": (0, 9, 8, 240, SHORT_ROWS),
+    "longest short row": (25, 1, 4, 256, SHORT_ROWS),
+    "shortest long row": (25, 1, 4, 257, LONG_ROWS),
+    "columns over the cores": (0, 3, 4, 4099, LONG_ROWS),
+    "pieces that fill UB": (1, 1, 4, 7168, LONG_ROWS),
+    "ragged pieces of many streams": (1, 1, 16, 1501, LONG_ROWS),
+}
+
+
+@pytest.mark.parametrize("chip", ["ascend310p", "ascend910b", "ascend950"])
+@pytest.mark.parametrize(("value_type", "gate_type"), [("float16", "float32"), ("float32", "float16")])
+@pytest.mark.parametrize("case", CASES)
+def test_equals_the_reference(chip, value_type, gate_type, case):
+    tokens_each, more, n, columns, key = CASES[case]
+    tokens = tokens_each * _chips.find(chip).cores + more
+    random = np.random.default_rng(0)
+    # Small whole numbers make every sum exact, in any order.
+    x, residual = (
+        random.integers(-99, 100, shape).astype(value_type)
+        for shape in [(tokens, columns), (tokens, n, columns)]
+    )
+    post, comb = (random.integers(-9, 10, shape).astype(gate_type) for shape in [(tokens, n), (tokens, n, n)])
+
+    (y,), launch = _operators.run("MsOpsHcPost", chip, [x, residual, post, comb])
+
+    np.testing.assert_array_equal(y, reference.hc_post(x, residual, post, comb))
+    assert launch.tiling_key == (REGISTERS if chip == "ascend950" else key)
+
+
+@pytest.mark.parametrize("chip", ["ascend310p", "ascend910b", "ascend950"])
+def test_a_few_tokens_still_use_most_cores(chip):
+    shapes = [(4, 4096), (4, 4, 4096), (4, 4), (4, 4, 4)]
+    tiling = _operators.tile("MsOpsHcPost", chip, [_operators.Spec(shape, "float16") for shape in shapes])
+    assert tiling.block_dim > _chips.find(chip).cores / 2
