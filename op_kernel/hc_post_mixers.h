@@ -50,6 +50,7 @@ class LongRowMixer {
         }
       }
     }
+    Sync<HardEvent::S_V>();  // The gates have been read, and may be overwritten.
 
     if constexpr (!kIs<T, float>) VectorBarrier();
     Narrow(y, sums, at.ResultCount());
