@@ -1,0 +1,194 @@
+// Masks, and the register calls that compute each lane from the same lane of their sources.
+#pragma once
+
+#include "types.h"
+
+namespace sim::reg {
+
+constexpr Merge MergeOf(Merge merge) { return merge; }
+constexpr Merge MergeOf(const AscendC::Reg::DivSpecificMode* mode) { return mode->mrgMode; }
+
+constexpr int DivideFlagsOf(Merge) { return 0; }
+// CANN's documentation has DIFF_COMPENSATION round correctly, but its headers need precisionMode for that.
+constexpr int DivideFlagsOf(const AscendC::Reg::DivSpecificMode* mode) {
+  using AscendC::DivAlgo;
+  if (mode->algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE) return kRoundsCorrectly | kKeepsSubnormals;
+  if (mode->precisionMode || mode->algo == DivAlgo::PRECISION_0ULP_FTZ_TRUE) return kRoundsCorrectly;
+  return mode->algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE ? kKeepsSubnormals : 0;
+}
+
+constexpr Round RoundOf(AscendC::RoundMode mode) {
+  return mode == AscendC::RoundMode::UNKNOWN ? Round::kNone : static_cast<Round>(mode);
+}
+
+inline constexpr AscendC::Reg::CastTrait kUnknownTrait = {};
+
+}  // namespace sim::reg
+
+namespace AscendC::Reg {
+
+template <typename T, MaskPattern mode = MaskPattern::ALL, const RegTrait& = RegTraitNumOne>
+MaskReg CreateMask(SIM_SITE) {
+  MaskReg mask;
+  constexpr auto kForm =
+      sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(CreateMask), MaskMergeMode::ZEROING, mode);
+  sim::reg::MakeMask(kForm, mask.sim_vector, 0, site);
+  return mask;
+}
+
+// Selects the first `count` lanes, and takes a register's worth off `count`.
+template <typename T, const RegTrait& = RegTraitNumOne>
+MaskReg UpdateMask(uint32_t& count, SIM_SITE) {
+  MaskReg mask;
+  constexpr auto kForm = sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(UpdateMask));
+  sim::reg::MakeMask(kForm, mask.sim_vector, count, site);
+  constexpr uint32_t kLanes = VECTOR_REG_WIDTH / sizeof(T);
+  count = count < kLanes ? 0 : count - kLanes;
+  return mask;
+}
+
+#define SIM_UNARY(name)                                                                               \
+  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>        \
+  void name(U& dst, U& src, MaskReg& mask, SIM_SITE) {                                                \
+    constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(name), mode);                              \
+    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site); \
+  }
+SIM_UNARY(Abs)
+SIM_UNARY(Neg)
+SIM_UNARY(Relu)
+SIM_UNARY(Not)
+#undef SIM_UNARY
+
+#define SIM_BINARY(name)                                                                                \
+  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>          \
+  void name(U& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {                                        \
+    constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(name), mode);                                \
+    sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site); \
+  }
+SIM_BINARY(Add)
+SIM_BINARY(Sub)
+SIM_BINARY(Mul)
+SIM_BINARY(Max)
+SIM_BINARY(Min)
+SIM_BINARY(MulAddDst)
+SIM_BINARY(MulDstAdd)
+SIM_BINARY(And)
+SIM_BINARY(Or)
+SIM_BINARY(Xor)
+#undef SIM_BINARY
+
+// `bits` is the scalar as the runtime takes it.
+#define SIM_WITH_SCALAR(name, bits)                                                                        \
+  template <typename T = DefaultType, typename U, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S> \
+  void name(S& dst, S& src, U scalar, MaskReg& mask, SIM_SITE) {                                           \
+    constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(name), mode);                                   \
+    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, bits, &mask.sim_vector, site);                \
+  }
+SIM_WITH_SCALAR(Adds, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(Muls, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(Maxs, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(Mins, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(Axpy, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(ShiftLefts, static_cast<int16_t>(scalar))
+SIM_WITH_SCALAR(ShiftRights, static_cast<int16_t>(scalar))
+#undef SIM_WITH_SCALAR
+
+#define SIM_SHIFT(name)                                                                                      \
+  template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, \
+            typename S, typename V>                                                                          \
+  void name(S& dst, S& src, V& amounts, MaskReg& mask, SIM_SITE) {                                           \
+    constexpr sim::reg::Form kForm{SIM_CALL(name), sim::reg::LaneOf<T, S>(), sim::reg::LaneOf<U, V>(),       \
+                                   mode};                                                                    \
+    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, amounts.sim_vector, &mask.sim_vector, site);    \
+  }
+SIM_SHIFT(ShiftLeft)
+SIM_SHIFT(ShiftRight)
+#undef SIM_SHIFT
+
+#define SIM_ON_MASKS(name)                                                                                  \
+  inline void name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, SIM_SITE) {                   \
+    sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(name)), dst.sim_vector, src0.sim_vector, src1.sim_vector, \
+                      &mask.sim_vector, site);                                                              \
+  }
+SIM_ON_MASKS(And)
+SIM_ON_MASKS(Or)
+SIM_ON_MASKS(Xor)
+#undef SIM_ON_MASKS
+
+inline void Not(MaskReg& dst, MaskReg& src, MaskReg& mask, SIM_SITE) {
+  sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(Xor)), dst.sim_vector, src.sim_vector, 1, &mask.sim_vector,
+                    site);
+}
+
+template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>
+void Div(U& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {
+  constexpr auto kForm =
+      sim::reg::FormOf<T, U>(SIM_CALL(Div), sim::reg::MergeOf(mode), sim::reg::DivideFlagsOf(mode));
+  sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site);
+}
+
+template <typename T = DefaultType, RoundMode round = RoundMode::CAST_NONE,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
+void Truncate(S& dst, S& src, MaskReg& mask, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Truncate), mode, sim::reg::RoundOf(round));
+  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site);
+}
+
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename U>
+void Move(U& dst, U& src, MaskReg mask, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Move), mode);
+  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site);
+}
+
+template <typename T = DefaultType, typename U>
+void Move(U& dst, U& src, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Move), MaskMergeMode::MERGING);
+  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, nullptr, site);
+}
+
+template <typename T = DefaultType, typename U, typename S>
+void Duplicate(S& dst, U scalar, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Duplicate));
+  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(scalar), nullptr, site);
+}
+
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U, typename S>
+void Duplicate(S& dst, U scalar, MaskReg& mask, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Duplicate), mode);
+  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(scalar), &mask.sim_vector,
+                    site);
+}
+
+template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U, typename S>
+void Arange(S& dst, U least, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Arange), MaskMergeMode::ZEROING, order);
+  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(least), nullptr, site);
+}
+
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U>
+void Compare(MaskReg& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Compare), MaskMergeMode::ZEROING, mode);
+  sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site);
+}
+
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U, typename S>
+void Compares(MaskReg& dst, U& src, S scalar, MaskReg& mask, SIM_SITE) {
+  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Compares), MaskMergeMode::ZEROING, mode);
+  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, sim::reg::LaneBits<U>(scalar), &mask.sim_vector,
+                    site);
+}
+
+template <typename T = DefaultType, typename U = DefaultType,
+          const CastTrait& trait = sim::reg::kUnknownTrait, typename S, typename V>
+void Cast(S& dst, V& src, MaskReg& mask, SIM_SITE) {
+  constexpr sim::reg::Form kForm{SIM_CALL(Cast),
+                                 sim::reg::LaneOf<T, S>(),
+                                 sim::reg::LaneOf<U, V>(),
+                                 trait.mrgMode,
+                                 static_cast<uint8_t>(sim::reg::RoundOf(trait.roundMode)),
+                                 trait.layoutMode,
+                                 trait.satMode};
+  sim::reg::Cast(kForm, dst.sim_vector, src.sim_vector, mask.sim_vector, site);
+}
+
+}  // namespace AscendC::Reg

@@ -1,0 +1,134 @@
+// Vector functions, registers, masks and the options of register calls.
+#pragma once
+
+#include "../../include/ascendc/arithmetic.h"
+#include "../../include/ascendc/select.h"
+#include "../runtime.h"
+
+#define __simd_vf__
+#define __simd_callee__
+#define __local_mem__
+#define __VEC_SCOPE__ if (const ::sim::reg::Scope sim_vector_scope{}; true)
+
+#define SIM_CALL(name) ::sim::reg::Opcode::k##name
+#define SIM_SITE ::sim::Site site = ::sim::Site()
+
+namespace sim::reg {
+
+struct Scope {
+  explicit Scope(Site site = Site()) { BeginFunction(site); }
+  ~Scope() noexcept(false) { EndFunction(); }
+};
+
+}  // namespace sim::reg
+
+template <auto function, typename... Arguments>
+void asc_vf_call(Arguments&&... arguments) {
+  // A parameter pack cannot be followed by the caller's site, so the first register call lends its own.
+  const sim::reg::Scope scope(sim::Site(nullptr, 0));
+  function(arguments...);
+}
+
+namespace AscendC {
+
+constexpr uint32_t VECTOR_REG_WIDTH = sim::reg::kBytes;
+constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+
+template <auto function, typename... Arguments>
+void VF_CALL(Arguments&&... arguments) {
+  asc_vf_call<function>(arguments...);
+}
+
+using ReduceType = sim::reg::Reduction;
+
+namespace Reg {
+
+using MaskMergeMode = sim::reg::Merge;
+using RegLayout = sim::reg::Layout;
+using SatMode = sim::reg::Saturation;
+using HighLowPart = sim::reg::Half;
+using MaskPattern = sim::reg::Pattern;
+using MemType = sim::reg::Memory;
+using LoadDist = sim::reg::LoadDist;
+using StoreDist = sim::reg::StoreDist;
+using ReduceType = AscendC::ReduceType;
+enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
+enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
+enum class DataCopyMode { DATA_BLOCK_COPY };
+enum class PairReduce { SUM };
+
+struct DefaultType {};
+
+struct CastTrait {
+  RegLayout layoutMode = RegLayout::UNKNOWN;
+  SatMode satMode = SatMode::UNKNOWN;
+  MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
+  RoundMode roundMode = RoundMode::UNKNOWN;
+};
+
+struct DivSpecificMode {
+  MaskMergeMode mrgMode = MaskMergeMode::ZEROING;
+  bool precisionMode = false;
+  DivAlgo algo = DivAlgo::INTRINSIC;
+};
+
+struct RegTrait {
+  int REG_NUM = 1;
+};
+inline constexpr RegTrait RegTraitNumOne = {1};
+
+// Every RegTensor has the same layout, since kernels reinterpret a register by casting a reference to it.
+template <typename T, const RegTrait& = RegTraitNumOne>
+struct RegTensor {
+  RegTensor() {}
+  using ActualT = T;
+  sim::reg::Vector sim_vector;
+};
+
+struct MaskReg {
+  sim::reg::Vector sim_vector;
+};
+
+struct UnalignReg {
+  sim::reg::Stream sim_stream;
+};
+using UnalignRegForLoad = UnalignReg;
+using UnalignRegForStore = UnalignReg;
+
+struct AddrReg {
+  uint32_t sim_bytes;
+};
+
+}  // namespace Reg
+
+namespace MicroAPI = Reg;
+
+}  // namespace AscendC
+
+namespace sim::reg {
+
+// The lane type of `Register`, which an explicit template argument must agree with.
+template <typename Given, typename Register>
+constexpr Type LaneOf() {
+  using Lane = typename Register::ActualT;
+  static_assert(AscendC::SupportType<Given, AscendC::Reg::DefaultType, Lane>(),
+                "T is not the register's type");
+  return AscendC::SupportType<Lane, int4x2_t>() ? Type::kInt4 : kTypeOf<Lane>;
+}
+
+template <typename Given, typename Register, typename Mode = int>
+constexpr Form FormOf(Opcode opcode, Merge merge = Merge::ZEROING, Mode mode = 0) {
+  return {opcode, LaneOf<Given, Register>(), LaneOf<Given, Register>(), merge, static_cast<uint8_t>(mode)};
+}
+
+template <typename Mode = int>
+constexpr Form MaskForm(Opcode opcode, Mode mode = 0) {
+  return {opcode, Type::kBool, Type::kBool, Merge::ZEROING, static_cast<uint8_t>(mode)};
+}
+
+template <typename Register, typename Scalar>
+uint64_t LaneBits(Scalar value) {
+  return ToBits(static_cast<typename Register::ActualT>(value));
+}
+
+}  // namespace sim::reg

@@ -1,0 +1,225 @@
+// The calls that compute each lane from the same lane of their sources.
+#include "core/numeric.h"
+#include "lanes.h"
+
+namespace sim::reg {
+namespace {
+
+// Sources as numbers: floats for the float types, else 64-bit integers. `c` is the destination's old value.
+template <typename Number>
+struct Operands {
+  uint32_t count;
+  Number a[kBytes], b[kBytes], c[kBytes];
+
+  // Leaves the results in `a`.
+  template <typename Formula>
+  void Apply(Formula formula) {
+    for (uint32_t i = 0; i < count; ++i) a[i] = formula(a[i], b[i]);
+  }
+};
+
+bool ReadsDestination(Opcode opcode) {
+  return opcode == Opcode::kMulAddDst || opcode == Opcode::kMulDstAdd || opcode == Opcode::kAxpy;
+}
+
+bool IsComparison(Opcode opcode) { return opcode == Opcode::kCompare || opcode == Opcode::kCompares; }
+
+// What floats and integers share. Returns false for any other call.
+template <typename Number>
+bool ApplyCommon(Form form, Operands<Number>& x) {
+  switch (form.opcode) {
+    case Opcode::kAdd:
+    case Opcode::kAdds:
+      return x.Apply([](Number a, Number b) { return a + b; }), true;
+    case Opcode::kSub:
+      return x.Apply([](Number a, Number b) { return a - b; }), true;
+    case Opcode::kNeg:
+      return x.Apply([](Number a, Number) { return -a; }), true;
+    case Opcode::kAbs:
+      return x.Apply([](Number a, Number) { return std::abs(a); }), true;
+    case Opcode::kRelu:
+      return x.Apply([](Number a, Number) { return a <= 0 ? 0 : a; }), true;
+    case Opcode::kArange:
+      for (uint32_t i = 0; i < x.count; ++i) x.a[i] = x.b[i] + (form.mode ? x.count - 1 - i : i);
+      return true;
+    default:
+      return false;
+  }
+}
+
+// Each lane's verdict goes to its lowest mask bit.
+template <typename Number>
+void Compare(Form form, const Operands<Number>& x, uint8_t* bits) {
+  std::memset(bits, 0, kBytes);
+  for (uint32_t i = 0; i < x.count; ++i) {
+    const Number a = x.a[i], b = x.b[i];
+    const bool by_mode[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};  // In CMPMODE's order.
+    bits[i * WidthOf(form.type)] = by_mode[form.mode];
+  }
+}
+
+float Divide(Form form, float a, float b) {
+  const float least_normal = form.type == Type::kHalf ? 0x1p-14f : 0x1p-126f;
+  const auto flush = [&](float value) {
+    return !(form.mode & kKeepsSubnormals) && std::fabs(value) < least_normal ? std::copysign(0.0f, value)
+                                                                              : value;
+  };
+  a = flush(a), b = flush(b);
+  if (form.mode & kRoundsCorrectly) return flush(a / b);
+  if (form.type == Type::kFloat) return flush(DivideWithinOneUlp(a, b));
+  const auto rounded = [&](Round round) {
+    return DecodeFloat(form.type, EncodeFloat(form.type, a / b, round, false));
+  };
+  const float nearest = rounded(Round::kNearestEven), below = rounded(Round::kFloor),
+              above = rounded(Round::kCeil);
+  return flush(std::isinf(below) || std::isinf(above) ? nearest : nearest == below ? above : below);
+}
+
+// Rounds once. For a 16-bit type the result is rounded to odd, which keeps the later narrowing correct.
+void MultiplyAdd(Type type, const float* factor, const float* other, const float* addend,
+                 Operands<float>& x) {
+  if (type == Type::kFloat) {
+    for (uint32_t i = 0; i < x.count; ++i) x.a[i] = std::fma(factor[i], other[i], addend[i]);
+    return;
+  }
+  for (uint32_t i = 0; i < x.count; ++i) {
+    const double sum = static_cast<double>(factor[i]) * other[i] + addend[i];
+    x.a[i] = BitCast<float>(EncodeFloat(Type::kFloat, sum, Round::kOdd, false));
+  }
+}
+
+void ApplyToFloats(Form form, Operands<float>& x) {
+  switch (form.opcode) {
+    case Opcode::kMul:
+    case Opcode::kMuls:
+      return x.Apply([](float a, float b) { return a * b; });
+    case Opcode::kDiv:
+      return x.Apply([=](float a, float b) { return Divide(form, a, b); });
+    case Opcode::kMax:
+    case Opcode::kMaxs:
+      return x.Apply([](float a, float b) { return Maximum(a, b); });
+    case Opcode::kMin:
+    case Opcode::kMins:
+      return x.Apply([](float a, float b) { return Minimum(a, b); });
+    case Opcode::kTruncate:
+      return x.Apply([=](float a, float) { return RoundToWhole(a, static_cast<Round>(form.mode)); });
+    case Opcode::kMulDstAdd:
+      return MultiplyAdd(form.type, x.c, x.a, x.b, x);
+    default:  // MulAddDst and Axpy.
+      return MultiplyAdd(form.type, x.a, x.b, x.c, x);
+  }
+}
+
+void ApplyToIntegers(Form form, Operands<int64_t>& x) {
+  const int64_t bits = BitsOf(form.type);
+  const int64_t sign = IsSigned(form.type) ? int64_t{1} << (bits - 1) : 0;
+  switch (form.opcode) {
+    case Opcode::kMax:
+    case Opcode::kMaxs:
+      return x.Apply([](int64_t a, int64_t b) { return std::max(a, b); });
+    case Opcode::kMin:
+    case Opcode::kMins:
+      return x.Apply([](int64_t a, int64_t b) { return std::min(a, b); });
+    case Opcode::kShiftLeft:
+    case Opcode::kShiftLefts:  // CANN's reference says that a signed value keeps its sign bit.
+      return x.Apply(
+          [=](uint64_t a, uint64_t b) { return b > uint64_t(bits) ? 0 : (a << b & ~sign) | (a & sign); });
+    case Opcode::kShiftRight:
+    case Opcode::kShiftRights:
+      return x.Apply([](int64_t a, uint64_t b) { return a >> std::min<uint64_t>(b, 63); });
+    case Opcode::kMulAddDst:
+      for (uint32_t i = 0; i < x.count; ++i) x.a[i] = uint64_t(x.a[i]) * x.b[i] + x.c[i];
+      return;
+    default:  // Mul and Muls, which always wrap.
+      return x.Apply([](uint64_t a, uint64_t b) { return a * b; });
+  }
+}
+
+void ComputeFloats(Form form, const Vector& a, const Vector& b, const Vector& c, uint8_t* result) {
+  Operands<float> x;
+  x.count = kBytes / WidthOf(form.type);
+  DecodeFloats(form.type, a.bytes, x.count, x.a);
+  DecodeFloats(form.type, b.bytes, x.count, x.b);
+  if (ReadsDestination(form.opcode)) DecodeFloats(form.type, c.bytes, x.count, x.c);
+  if (IsComparison(form.opcode)) return Compare(form, x, result);
+  if (!ApplyCommon(form, x)) ApplyToFloats(form, x);
+  const bool saturates = form.opcode != Opcode::kMul && SaturatesArithmetic(form.type);
+  EncodeFloats(form.type, x.a, x.count, Round::kNearestEven, saturates, result);
+}
+
+void ComputeIntegers(Form form, const Vector& a, const Vector& b, const Vector& c, uint8_t* result) {
+  Operands<int64_t> x;
+  x.count = kBytes / WidthOf(form.type);
+  DecodeIntegers(form.type, a.bytes, x.count, x.a);
+  DecodeIntegers(form.source_type, b.bytes, x.count, x.b);
+  if (ReadsDestination(form.opcode)) DecodeIntegers(form.type, c.bytes, x.count, x.c);
+  if (IsComparison(form.opcode)) return Compare(form, x, result);
+  if (!ApplyCommon(form, x)) ApplyToIntegers(form, x);
+  const bool sums =
+      form.opcode == Opcode::kAdd || form.opcode == Opcode::kAdds || form.opcode == Opcode::kSub;
+  if (sums && ControlHas(control::kSaturateIntegers))
+    x.Apply([=](int64_t sum, int64_t) { return ClampInteger(form.type, sum); });
+  EncodeIntegers(form.type, x.a, x.count, result);
+}
+
+void ComputeBytes(Form form, const Vector& a, const Vector& b, const Vector& c, uint8_t* result) {
+  const auto bitwise = [&](auto formula) {
+    for (uint32_t i = 0; i < kBytes; ++i) result[i] = formula(a.bytes[i], b.bytes[i]);
+  };
+  switch (form.opcode) {
+    case Opcode::kAnd:
+      return bitwise([](uint8_t p, uint8_t q) { return p & q; });
+    case Opcode::kOr:
+      return bitwise([](uint8_t p, uint8_t q) { return p | q; });
+    case Opcode::kXor:
+      return bitwise([](uint8_t p, uint8_t q) { return p ^ q; });
+    case Opcode::kNot:
+      return bitwise([](uint8_t p, uint8_t) { return ~p; });
+    case Opcode::kMove:
+    case Opcode::kDuplicate:
+      return bitwise([](uint8_t p, uint8_t) { return p; });
+    default:
+      return (IsFloat(form.type) ? ComputeFloats : ComputeIntegers)(form, a, b, c, result);
+  }
+}
+
+void Execute(Form form, Vector& dst, const Vector& a, const Vector& b, const Vector* mask) {
+  const Vector& c = ReadsDestination(form.opcode) ? ValueOf(dst) : a;
+  Vector result;
+  ComputeBytes(form, a, b, c, result.bytes);
+  // A call that only copies keeps each byte's state; a shift by a negative amount has no defined result.
+  const bool copies = form.opcode == Opcode::kMove || form.opcode == Opcode::kDuplicate;
+  const bool shifts = form.opcode == Opcode::kShiftLeft || form.opcode == Opcode::kShiftRight;
+  WithWidth(copies ? 1 : WidthOf(form.type), [&](auto zero) {
+    using Lane = decltype(zero);
+    const Lane negative = shifts << (8 * sizeof(Lane) - 1);
+    for (uint32_t i = 0; i < kBytes / sizeof(Lane); ++i) {
+      const Lane spoilt = Lanes<Lane>(a.undefined)[i] | Lanes<Lane>(b.undefined)[i] |
+                          Lanes<Lane>(c.undefined)[i] | (Lanes<Lane>(b.bytes)[i] & negative);
+      Lanes<Lane>(result.undefined)[i] = spoilt ? ~zero : zero;
+    }
+  });
+  result.ancestry = a.ancestry | b.ancestry | c.ancestry;
+  AssignMasked(form, dst, result, mask);
+}
+
+}  // namespace
+
+void Compute(Form form, Vector& dst, const Vector& a, const Vector& b, const Vector* mask, Site site) {
+  if (Issue(form, site)) Execute(form, dst, ValueOf(a), ValueOf(b), mask);
+}
+
+void Compute(Form form, Vector& dst, const Vector& a, uint64_t scalar, const Vector* mask, Site site) {
+  if (!Issue(form, site)) return;
+  if (form.opcode == Opcode::kShiftLefts || form.opcode == Opcode::kShiftRights) {
+    if (static_cast<int64_t>(scalar) < 0) Fail(rule::kArgument, "a shift by a negative amount is undefined");
+    scalar = std::min<uint64_t>(scalar, 64);  // So that it fits any lane.
+  }
+  Vector b = Zeros();
+  WithWidth(WidthOf(form.type),
+            [&](auto zero) { std::fill_n(Lanes<decltype(zero)>(b.bytes), kBytes / sizeof zero, scalar); });
+  const bool has_source = form.opcode != Opcode::kDuplicate && form.opcode != Opcode::kArange;
+  Execute(form, dst, has_source ? ValueOf(a) : b, b, mask);
+}
+
+}  // namespace sim::reg
