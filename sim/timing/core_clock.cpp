@@ -8,9 +8,7 @@ namespace {
 constexpr uint64_t kScalarLineBytes = 64;
 constexpr size_t kScalarLines = 256;  // Assumed: 16 KiB.
 
-bool UsesMemory(Op op) {
-  return op == Op::kCopyIn || op == Op::kCopyOut || op == Op::kGmLoad || op == Op::kGmStore;
-}
+bool IsScalarGmAccess(Op op) { return op == Op::kGmLoad || op == Op::kGmStore; }
 
 }  // namespace
 
@@ -33,11 +31,14 @@ CoreClock::Stop CoreClock::RunUntil(double horizon) {
       DrainAll();
       return Stop::kAtSyncAll;
     }
-    if (UsesMemory(instruction.op)) {
-      time_ = TurnOf(instruction);
-      if (time_ > horizon) return Stop::kAhead;
+    if (instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut) {
+      if (!RunCopy(instruction, horizon)) return Stop::kAhead;
+    } else if (IsScalarGmAccess(instruction.op) && scalar_ > horizon) {
+      time_ = scalar_;
+      return Stop::kAhead;
+    } else {
+      Execute(instruction);
     }
-    Execute(instruction);
   }
   DrainAll();
   use_.end = time_;
@@ -47,14 +48,6 @@ CoreClock::Stop CoreClock::RunUntil(double horizon) {
 void CoreClock::LeaveSyncAll(double last_arrival) {
   time_ = scalar_ = last_arrival + settings_.CyclesOfNs(settings_.sync_all_ns);
   ++next_;
-}
-
-// A write that waits for its data is booked early, lest it hold back a later read that could start at once.
-double CoreClock::TurnOf(const Instruction& instruction) {
-  const bool is_copy = instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut;
-  double turn = is_copy ? StateOf(Pipe::kMte2).released : 0;
-  if (instruction.op == Op::kCopyOut) turn = std::min(turn, StateOf(Pipe::kMte3).released);
-  return std::max(scalar_, turn);
 }
 
 // Hands an instruction to its pipe, once the pipe's queue has room. Returns when it starts.
@@ -105,9 +98,6 @@ void CoreClock::Execute(const Instruction& instruction) {
       return WaitFlag(instruction.flag);
     case Op::kPipeBarrier:
       return Barrier(instruction.pipe);
-    case Op::kCopyIn:
-    case Op::kCopyOut:
-      return RunCopy(instruction);
     case Op::kUbLoad:
     case Op::kUbStore:
     case Op::kGmLoad:
@@ -129,20 +119,38 @@ void CoreClock::RunVector(const Instruction& instruction) {
   shared_.result.sites[instruction.site].conflict_cycles += cost.conflict_cycles;
 }
 
-void CoreClock::RunCopy(const Instruction& instruction) {
-  const Transfer& copy = instruction.transfer;
+// Returns false if it stops at the horizon; the next call goes on from there.
+bool CoreClock::RunCopy(const Instruction& instruction, double horizon) {
+  const Transfer& transfer = instruction.transfer;
   const bool is_write = instruction.op == Op::kCopyOut;
   const Pipe pipe = is_write ? Pipe::kMte3 : Pipe::kMte2;
-  const double start = Issue(pipe, settings_.call_issue_cycles);
-  const CopyTimes times = shared_.memory.Copy(copy, is_write, start);
-  Occupy(instruction, pipe, start, times.released, times.done, times.core_cycles);
+  // A write is booked by the time that a later read could start, lest it hold that read back.
+  const auto is_due = [&](double time) {
+    time_ = is_write ? std::min(time, std::max(scalar_, StateOf(Pipe::kMte2).released)) : time;
+    return time_ <= horizon;
+  };
+  if (!copy_) {
+    if (!is_due(std::max(scalar_, StateOf(pipe).released))) return false;
+    copy_ = shared_.memory.Begin(transfer, is_write, Issue(pipe, settings_.call_issue_cycles));
+    shared_.memory.MovePiece(*copy_);
+  }
+  while (copy_->pieces_left > 0) {
+    if (!is_due(copy_->moved)) return false;
+    shared_.memory.MovePiece(*copy_);
+  }
+
+  const double interval = settings_.copy_interval_cycles;
+  Occupy(instruction, pipe, copy_->start, std::max(copy_->moved, copy_->start + interval),
+         copy_->moved + copy_->latency_cycles, std::max(copy_->transfer_cycles, interval));
   Result& result = shared_.result;
-  (is_write ? result.written_bytes : result.read_bytes) += uint64_t{copy.burst_bytes} * copy.bursts;
+  (is_write ? result.written_bytes : result.read_bytes) += uint64_t{transfer.burst_bytes} * transfer.bursts;
+  copy_.reset();
+  return true;
 }
 
 void CoreClock::RunScalarAccess(const Instruction& instruction) {
   const double start = scalar_;
-  if (UsesMemory(instruction.op)) {
+  if (IsScalarGmAccess(instruction.op)) {
     const Transfer& access = instruction.transfer;
     const bool is_write = instruction.op == Op::kGmStore;
     (is_write ? shared_.result.written_bytes : shared_.result.read_bytes) += access.burst_bytes;
@@ -150,7 +158,9 @@ void CoreClock::RunScalarAccess(const Instruction& instruction) {
     if (std::find(cached_lines_.rbegin(), cached_lines_.rend(), line) == cached_lines_.rend()) {
       if (cached_lines_.size() == kScalarLines) cached_lines_.erase(cached_lines_.begin());
       cached_lines_.push_back(line);
-      scalar_ = shared_.memory.Copy(access, /*is_write=*/false, start).done;  // A store fills its line too.
+      ActiveCopy fill = shared_.memory.Begin(access, /*is_write=*/false, start);  // Also for a store.
+      shared_.memory.MovePiece(fill);
+      scalar_ = fill.moved + fill.latency_cycles;
     }
   } else if (instruction.op == Op::kCacheClean) {
     cached_lines_.clear();

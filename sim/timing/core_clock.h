@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -42,7 +43,6 @@ class CoreClock {
   };
 
   PipeState& StateOf(Pipe pipe) { return pipes_[static_cast<int>(pipe)]; }
-  double TurnOf(const Instruction& instruction);
   double Issue(Pipe pipe, double cycles, double not_before = 0);
   void Occupy(const Instruction& instruction, Pipe pipe, double start, double released, double done,
               double work);
@@ -50,7 +50,7 @@ class CoreClock {
 
   void Execute(const Instruction& instruction);
   void RunVector(const Instruction& instruction);
-  void RunCopy(const Instruction& instruction);
+  bool RunCopy(const Instruction& instruction, double horizon);
   void RunScalarAccess(const Instruction& instruction);
   void SetFlag(const Flag& flag);
   void WaitFlag(const Flag& flag);
@@ -65,6 +65,7 @@ class CoreClock {
   double time_ = 0;
   double scalar_ = 0;  // When the scalar pipe takes up the next instruction.
   std::array<PipeState, kPipeCount> pipes_;
+  std::optional<ActiveCopy> copy_;                         // Of instruction next_, if it has begun.
   std::vector<std::pair<uint32_t, double>> raised_flags_;  // The instruction that set each, and when.
   std::vector<uint64_t> cached_lines_;                     // Of the scalar pipe's data cache, oldest first.
 };

@@ -1,12 +1,15 @@
 #include "memory.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sim::timing {
 namespace {
 
 // Well under any memory latency, so that the slots' edges do not show in a result.
 constexpr double kSlotCycles = 64;
+// About what a core moves in one slot.
+constexpr double kPieceBytes = 4096;
 
 // A burst moves whole sectors. It is misaligned if it starts between two boundaries and crosses one.
 struct Bursts {
@@ -36,7 +39,7 @@ double SharedLink::Book(double start, double cycles, double duration) {
     const double room = std::min(kSlotCycles - booked_[slot], share * (slot_start + kSlotCycles - from));
     const double taken = std::min(cycles, room);
     booked_[slot] += static_cast<float>(taken);
-    if (taken == cycles) return std::max(from + taken / share, slot_start + booked_[slot]);
+    if (taken == cycles) return from + taken / share;
     cycles -= taken;
   }
 }
@@ -71,32 +74,37 @@ MemoryTraffic Memory::PassThroughL2(const Transfer& copy, bool is_write) {
   return traffic;
 }
 
-CopyTimes Memory::Copy(const Transfer& copy, bool is_write, double start) {
+ActiveCopy Memory::Begin(const Transfer& copy, bool is_write, double start) {
+  ActiveCopy active{};
+  active.start = active.moved = start;
   const Bursts bursts(copy, static_cast<uint64_t>(settings_.copy_alignment_bytes));
-  const double interval = settings_.copy_interval_cycles;
-  if (bursts.bytes == 0) return {start + interval, start + interval, interval};
+  if (bursts.bytes == 0) return active;
   const MemoryTraffic traffic = PassThroughL2(copy, is_write);
 
   const double slowdown = 1 + (settings_.misalignment_cost - 1) * bursts.misaligned_bytes / bursts.bytes;
   const double missed = static_cast<double>(traffic.read_bytes);
-  const double transfer_cycles =
-      slowdown * (is_write ? bursts.bytes / core_write_rate_
-                           : missed / core_read_rate_ + (bursts.bytes - missed) / core_hit_rate_);
-  const double memory_cycles =
-      slowdown * CyclesOf({traffic.read_bytes, 0}) + CyclesOf({0, traffic.written_bytes});
-  const double memory_duration =
-      transfer_cycles * std::max(traffic.read_bytes, traffic.written_bytes) / bursts.bytes;
-  const double end = std::max({
-      start + transfer_cycles,
-      memory_.Book(start, memory_cycles, std::min(memory_duration, transfer_cycles)),
-      l2_.Book(start, slowdown * bursts.bytes / l2_rate_, transfer_cycles),
-  });
+  const double read_cycles = missed / core_read_rate_ + (bursts.bytes - missed) / core_hit_rate_;
+  active.transfer_cycles = slowdown * (is_write ? bursts.bytes / core_write_rate_ : read_cycles);
+  const double read_latency_ns = missed > 0 ? settings_.memory_latency_ns : settings_.l2_latency_ns;
+  active.latency_cycles = settings_.CyclesOfNs(is_write ? settings_.write_latency_ns : read_latency_ns);
 
-  const double latency_ns = is_write     ? settings_.write_latency_ns
-                            : missed > 0 ? settings_.memory_latency_ns
-                                         : settings_.l2_latency_ns;
-  return {std::max(end, start + interval), end + settings_.CyclesOfNs(latency_ns),
-          std::max(transfer_cycles, interval)};
+  const double pieces = std::ceil(bursts.bytes / kPieceBytes);
+  const double memory_share = std::max(traffic.read_bytes, traffic.written_bytes) / bursts.bytes;
+  active.pieces_left = static_cast<uint32_t>(pieces);
+  active.duration = active.transfer_cycles / pieces;
+  active.l2_cycles = slowdown * bursts.bytes / l2_rate_ / pieces;
+  active.memory_cycles =
+      (slowdown * CyclesOf({traffic.read_bytes, 0}) + CyclesOf({0, traffic.written_bytes})) / pieces;
+  active.memory_duration = active.duration * std::min(memory_share, 1.0);
+  return active;
+}
+
+void Memory::MovePiece(ActiveCopy& copy) {
+  if (copy.pieces_left == 0) return;
+  copy.moved = std::max({copy.moved + copy.duration,
+                         memory_.Book(copy.moved, copy.memory_cycles, copy.memory_duration),
+                         l2_.Book(copy.moved, copy.l2_cycles, copy.duration)});
+  --copy.pieces_left;
 }
 
 }  // namespace sim::timing

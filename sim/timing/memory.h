@@ -23,17 +23,23 @@ class SharedLink {
   double busy_cycles_ = 0;
 };
 
-struct CopyTimes {
-  double released;     // The pipe may start its next copy.
-  double done;         // The data has arrived.
-  double core_cycles;  // What the copy would occupy its pipe for if no other core ran.
+// A copy that is under way. It asks for bandwidth piece by piece, so that cores get equal shares.
+struct ActiveCopy {
+  double start;
+  double moved;  // When the pieces so far have been moved.
+  uint32_t pieces_left;
+  double transfer_cycles;  // Of the whole copy, if no other core ran.
+  double latency_cycles;
+  // Of one piece: what it needs of each link, and the least time that it spreads that over.
+  double memory_cycles, memory_duration, l2_cycles, duration;
 };
 
 class Memory {
  public:
   Memory(const Settings& settings, L2Cache& cache);
 
-  CopyTimes Copy(const Transfer& copy, bool is_write, double start);
+  ActiveCopy Begin(const Transfer& copy, bool is_write, double start);
+  void MovePiece(ActiveCopy& copy);
 
   // The cycles that memory needs for this traffic.
   double CyclesOf(const MemoryTraffic& traffic) const;
