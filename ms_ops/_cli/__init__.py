@@ -12,6 +12,8 @@ SUBCOMMANDS = (
     "build",
     "verify",
     "check",
+    "profile",
+    "bench",
 )
 EXIT_CODES = "exit status: 0 all is well, 1 a problem was found, 2 the command could not run"
 

@@ -1,0 +1,1 @@
+"""Benchmarks on the modelled Ascend chips. They need no NPU."""

@@ -1,0 +1,205 @@
+"""Times our kernels on the modelled chips: against their targets, and against the vendor's published times.
+
+    python -m benchmarks.ascend [OPERATOR ...] [--only targets|published] [--write]
+
+It fails if a target is missed.
+"""
+
+import argparse
+import statistics
+import sys
+from collections import defaultdict
+from collections.abc import Sequence
+
+from benchmarks.ascend import document
+from benchmarks.ascend.timings import Timing, shown, timing
+from ms_ops import _chips
+from ms_ops._timing import accuracy, cases
+from ms_ops._timing.cases import Case, Target
+
+TARGET_CHIP, COPY_CHIP = "Ascend910B2", "ascend950"
+# On 950 a large call is to be this close to a plain copy, which must itself be this fast.
+MOST_OVER_COPY, LEAST_COPY_TB_PER_S = 1.10, 1.45
+MISSED = "**missed**"
+
+Groups = dict[str, list[tuple[Case, Timing]]]
+
+
+def _caption(chip: str) -> str:
+    calibrated = accuracy.calibrated_as(chip) or ""
+    return (
+        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out {calibrated} runs:"
+        f" {accuracy.validation_errors(calibrated)}. †: extrapolated."
+    )
+
+
+def _verdict(is_met: bool) -> str:
+    return "met" if is_met else MISSED
+
+
+def targets_table(targets: Sequence[Target]) -> str:
+    vendor = {case.words: case for case in cases.published() if accuracy.calibrated_as(case.chip) == "910B"}
+
+    def row(target: Target) -> list[str]:
+        ours = timing(target.words, TARGET_CHIP)
+        most_us = target.most_us or ours.moved_bytes / (target.least_tb_per_s or 0) / 1e6
+        case = vendor.get(target.words)
+        return [
+            f"`{target.op}` {target.name}",
+            f"{case.vendor_us:.4g}" + " (910_93)" * (case.chip != TARGET_CHIP) if case else "",
+            *map(shown, ours.us_by_reading.values()),
+            f"{ours.tb_per_s(ours.us):.2f}",
+            shown(ours.us + ours.write_back_us),
+            f"{target.most_us:g} us" if target.most_us else f"{target.least_tb_per_s:g} TB/s",
+            _verdict(ours.us <= most_us),
+        ]
+
+    header = [
+        "Call",
+        ">CANN, measured",
+        ">Ours, start-up per instruction",
+        ">per barrier",
+        ">TB/s",
+        ">With write-back",
+        ">Target",
+        "",
+    ]
+    return f"{_caption(TARGET_CHIP)}\n\n{document.table(header, map(row, targets))}"
+
+
+def copy_table(targets: Sequence[Target]) -> str:
+    def row(target: Target) -> list[str]:
+        ours = timing(target.words, COPY_CHIP)
+        copy_rate = ours.tb_per_s(ours.copy_us)
+        return [
+            f"`{target.op}` {target.name}",
+            shown(ours.us),
+            shown(ours.copy_us),
+            f"{copy_rate:.2f}",
+            f"{ours.us / ours.copy_us - 1:+.1%}",
+            _verdict(ours.us <= MOST_OVER_COPY * ours.copy_us and copy_rate >= LEAST_COPY_TB_PER_S),
+        ]
+
+    header = ["Call", ">Ours", ">Plain copy", ">Its TB/s", ">Ours over the copy", ""]
+    return f"{_caption(COPY_CHIP)}\n\n{document.table(header, (row(one) for one in targets if one.is_large))}"
+
+
+def time_published(operators: Sequence[str]) -> Groups:
+    groups: Groups = defaultdict(list)
+    for case in cases.published():
+        if case.op in operators:
+            title = f"{case.op} on {_chips.find(case.chip).soc}, {case.l2} L2"
+            groups[title].append((case, timing(case.words, case.chip, case.l2)))
+    return groups
+
+
+def _speed_up(case: Case, ours: Timing) -> float:
+    return (case.vendor_us or 0) / ours.us
+
+
+def _arguments(case: Case) -> str:
+    """The arguments that tell a case from its neighbours."""
+    _, *words = case.words.split()
+    if case.op == "hc_post":
+        words = [word for word in words if word.startswith("residual=")]
+    return f"`{' '.join(word for word in words if word != 'scale=2')}`"
+
+
+def summary_table(groups: Groups) -> str:
+    def row(title: str) -> list[object]:
+        speed_ups = [_speed_up(*one) for one in groups[title]]
+        calibrated = [
+            _speed_up(case, ours) for case, ours in groups[title] if ours.us >= accuracy.CALIBRATED_FROM_US
+        ]
+        return [
+            title,
+            len(speed_ups),
+            sum(speed_up < 1 for speed_up in speed_ups),
+            f"{statistics.median(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})",
+            ", ".join(f"{speed_up:.2f}" for speed_up in calibrated) or "none",
+            accuracy.validation_errors(accuracy.calibrated_as(groups[title][0][0].chip) or ""),
+        ]
+
+    header = [
+        "Cases",
+        ">Rows",
+        ">Lost",
+        ">Modelled speed-up: median (range)",
+        ">Those not extrapolated",
+        "Model's error",
+    ]
+    return document.table(header, map(row, groups))
+
+
+def rows_tables(groups: Groups) -> str:
+    def row(case: Case, ours: Timing) -> list[str]:
+        times = (f"{case.vendor_us:g}", shown(ours.us), shown(ours.copy_us))
+        return [
+            _arguments(case),
+            case.vendor_implementation,
+            *times,
+            f"{_speed_up(case, ours):.2f}",
+            ours.bottleneck,
+        ]
+
+    header = ["Arguments", "CANN runs", ">CANN, measured", ">Ours", ">Limit", ">Speed-up", "Our bottleneck"]
+    return "\n\n".join(
+        f"### {title}\n\n{_caption(rows[0][0].chip)}\n\n{document.table(header, (row(*one) for one in rows))}"
+        for title, rows in groups.items()
+    )
+
+
+def losses(groups: Groups) -> str:
+    def explanation(case: Case, ours: Timing) -> str:
+        if ours.copy_us >= (case.vendor_us or 0):
+            return "even a plain copy is modelled as slower than CANN's measured time"
+        if ours.bottleneck in ("waiting", "launch"):
+            return "no pipe is full: its loads, arithmetic and stores follow one another"
+        return f"its bottleneck is {ours.bottleneck}"
+
+    lost = [
+        f"- {title}, {_arguments(case)}: {shown(ours.us)} us against {case.vendor_us:g}, with a limit of"
+        f" {shown(ours.copy_us)}; {explanation(case, ours)}."
+        for title, rows in groups.items()
+        for case, ours in rows
+        if _speed_up(case, ours) < 1
+    ]
+    return "\n".join(lost) or "On the model no row is lost."
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks.ascend", description=(__doc__ or "").partition("\n")[0]
+    )
+    parser.add_argument("operators", nargs="*", metavar="OPERATOR", help="default: all")
+    parser.add_argument("--only", choices=("targets", "published"), help="default: both")
+    parser.add_argument(
+        "--write", action="store_true", help="rewrite docs/performance-ascend.md and its chart"
+    )
+    args = parser.parse_args()
+    if args.write and (args.operators or args.only):
+        parser.error("--write needs every case")
+    try:
+        operators = cases.chosen_operators(args.operators)
+    except ValueError as error:
+        parser.error(str(error))
+
+    sections = {}
+    if args.only != "published":
+        targets = [target for target in cases.TARGETS if target.op in operators]
+        sections |= {"targets": targets_table(targets), "copy": copy_table(targets)}
+    groups = time_published(operators) if args.only != "targets" else {}
+    if groups:
+        sections |= {"rows": rows_tables(groups), "summary": summary_table(groups), "losses": losses(groups)}
+    print(*sections.values(), sep="\n\n")
+
+    if args.write:
+        from benchmarks.ascend import chart  # Only this needs matplotlib.
+
+        chart.draw(groups, document.DOCS / "performance-ascend.svg")
+        document.rewrite(document.DOCS / "performance-ascend.md", sections)
+    return int(any(MISSED in section for section in sections.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,63 @@
+"""Draws the vendor's measured time, ours and the limit: a panel for each operator and chip."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from benchmarks.ascend.timings import Timing
+from ms_ops._timing import accuracy
+from ms_ops._timing.cases import Case
+
+Rows = Sequence[tuple[Case, Timing]]
+
+_COLUMNS = 3
+_VENDOR, _OURS, _LIMIT, _SHADE = "#d55e00", "#0072b2", "#555555", "#f0f0f0"  # Apart for colour-blind readers.
+
+
+def _panel(axes: Axes, title: str, rows: Rows) -> None:
+    rows = sorted(rows, key=lambda row: row[1].moved_bytes)
+    megabytes = [timing.moved_bytes / 1e6 for _, timing in rows]
+    axes.axhspan(1, accuracy.CALIBRATED_FROM_US, color=_SHADE, label="the model extrapolates")
+    axes.plot(
+        megabytes,
+        [timing.copy_us for _, timing in rows],
+        "_",
+        color=_LIMIT,
+        markersize=13,
+        label="limit: a plain copy, modelled",
+    )
+    axes.plot(
+        megabytes,
+        [case.vendor_us for case, _ in rows],
+        "s",
+        color=_VENDOR,
+        markersize=4,
+        label="CANN, measured",
+    )
+    axes.plot(
+        megabytes, [timing.us for _, timing in rows], "o", color=_OURS, markersize=4, label="ms_ops, modelled"
+    )
+    errors = accuracy.validation_errors(accuracy.calibrated_as(rows[0][0].chip) or "")
+    axes.set_title(f"{title}\nmodel's error: {errors}", fontsize=9)
+    axes.set(xscale="log", yscale="log", xlabel="MB read and written", ylabel="µs")
+    axes.set_ylim(1, 2 * max(max(case.vendor_us or 0, timing.us) for case, timing in rows))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def draw(groups: Mapping[str, Rows], path: Path) -> None:
+    panel_rows = -(-len(groups) // _COLUMNS)
+    figure = Figure(figsize=(11, 3.3 * panel_rows + 0.4), layout="constrained")
+    for index, (title, rows) in enumerate(groups.items()):
+        _panel(figure.add_subplot(panel_rows, _COLUMNS, index + 1), title, rows)
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+    )
+    # Without a date or random ids, the same figures give the same file.
+    with rc_context({"svg.hashsalt": "ms_ops", "svg.fonttype": "none"}):
+        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -1,0 +1,80 @@
+"""Reports the timing model's error on each published run, and by kernel family.
+
+    python -m benchmarks.ascend.validate [--write]
+
+It fails unless each chip's `validate` runs are within the bounds below.
+"""
+
+import argparse
+import sys
+from typing import NamedTuple
+
+from benchmarks.ascend import document
+from benchmarks.ascend.published_runs import Replay, Run, runs
+from ms_ops._timing import accuracy
+from ms_ops._timing.accuracy import Errors
+
+BOUNDS = Errors(median=0.10, worst=0.25)
+
+
+class Outcome(NamedTuple):
+    run: Run
+    modelled: dict[str, float]
+
+    def error(self, part: str = "total") -> float:
+        return self.modelled[part] / self.run.measured[part] - 1
+
+
+def held_out(outcomes: list[Outcome], chip: str) -> list[Outcome]:
+    return [one for one in outcomes if one.run.split == "validate" and one.run.chip == chip]
+
+
+def errors_of(outcomes: list[Outcome]) -> Errors:
+    return Errors.of(one.error() for one in outcomes)
+
+
+def by_family(outcomes: list[Outcome]) -> str:
+    rows = []
+    for chip in accuracy.CALIBRATED.values():
+        of_chip = held_out(outcomes, chip)
+        kernels = dict.fromkeys(one.run.kernel for one in of_chip)
+        groups = {f"`{name}`": [one for one in of_chip if one.run.kernel == name] for name in kernels}
+        for name, group in (groups | {"**all**": of_chip}).items():
+            rows.append([chip, name, len(group), *(f"{error:.1%}" for error in errors_of(group))])
+    return document.table(["Chip", "Kernel", ">Runs", ">Median error", ">Worst error"], rows)
+
+
+def by_run(outcomes: list[Outcome]) -> str:
+    def row(one: Outcome) -> list[str]:
+        has_vector_time = one.run.measured.get("vector", 0) >= 1  # The scalar add's is a few cycles.
+        times = (f"{times['total']:.1f}" for times in (one.run.measured, one.modelled))
+        vector_error = f"{one.error('vector'):+.1%}" if has_vector_time else ""
+        return [f"`{one.run.id}`", one.run.split, *times, f"{one.error():+.1%}", vector_error]
+
+    header = ["Run", "Split", ">Measured, us", ">Modelled, us", ">Error", ">Error of the vector pipe's time"]
+    return document.table(header, map(row, sorted(outcomes, key=lambda one: one.run.split, reverse=True)))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--write", action="store_true", help="update the docs and the errors that profiles quote"
+    )
+    args = parser.parse_args()
+
+    outcomes = [Outcome(run, Replay(run).modelled()) for run in runs()]
+    sections = {"runs": by_run(outcomes), "families": by_family(outcomes)}
+    print(*sections.values(), sep="\n\n")
+    if args.write:
+        rows = "".join(f"{one.run.id},{one.modelled['total']:.2f}\n" for one in outcomes)
+        accuracy.data_path("modelled_kernels.csv").write_text("id,modelled_us\n" + rows)
+        document.rewrite(document.DOCS / "timing-model.md", sections)
+
+    errors = [errors_of(held_out(outcomes, chip)) for chip in accuracy.CALIBRATED.values()]
+    return int(any(one.median > BOUNDS.median or one.worst > BOUNDS.worst for one in errors))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

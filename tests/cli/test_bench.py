@@ -1,0 +1,60 @@
+import mindspore as ms
+import pytest
+
+import ms_ops
+from ms_ops._cli import bench, main
+from ms_ops._timing import cases
+
+
+def test_every_case_is_measured_or_reported_as_skipped(capsys):
+    assert main(["bench", "--repeat", "1", "--max-mib", "2.5"]) == 0
+    title, _, _, _, *lines = capsys.readouterr().out.splitlines()
+    rows = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
+    assert title.startswith("Measured on the CPU")
+    assert {row[0] for row in rows} == {one.words for one in (*cases.TARGETS, *cases.published())}
+    for words, _, us, rate, vendor_us in rows:
+        if cases.Case(words, "").call.input_bytes() > 2.5 * 2**20:
+            assert us == "skipped: inputs over 2.5 MiB"
+        else:
+            assert float(us) > 0 and rate.isdigit()
+        assert not vendor_us
+
+
+def test_the_vendors_times_are_those_of_the_chips_family():
+    words = "dynamic_quant x=bfloat16:8192x8192 symmetric=true"
+    assert bench._distinct_cases("ascend910b")[words, "cold"] == [176.18]
+    assert bench._distinct_cases("ascend950")[words, "cold"] == [136.46]
+    assert bench._distinct_cases("ascend310p")[words, "cold"] == []
+
+
+@pytest.mark.parametrize(("l2", "before"), [("cold", []), ("warm", ["launch"])])
+def test_on_an_npu_one_launch_lies_between_the_events(monkeypatch, l2, before):
+    steps = []
+
+    class Event:
+        def __init__(self, enable_timing):
+            assert enable_timing
+
+        def record(self):
+            steps.append("record")
+
+        def synchronize(self):
+            steps.append("synchronize")
+
+        def elapsed_time(self, end):
+            return 0.25  # Milliseconds.
+
+    monkeypatch.setattr(ms.runtime, "Event", Event)
+    monkeypatch.setattr(bench, "_FLUSH_BYTES", 1024)
+    assert bench._event_timer()(lambda: steps.append("launch"), l2) == 250
+    assert steps == [*before, "record", "launch", "record", "synchronize"]
+
+
+def test_bad_arguments_are_refused(capsys):
+    assert main(["bench", "softmax"]) == 2
+    assert "an operator is 'softmax'" in capsys.readouterr().err
+    assert main(["bench", "--repeat", "0"]) == 2
+    assert "--repeat is 0" in capsys.readouterr().err
+    with ms_ops.simulate("ascend910b"):
+        assert main(["bench"]) == 2
+    assert "this would time the simulator" in capsys.readouterr().err
