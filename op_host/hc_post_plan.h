@@ -11,13 +11,13 @@ namespace ms_ops {
 
 class HcPostPlanner {
  public:
-  HcPostPlanner(const HcPostProblem& problem, const Chip& chip)
+  HcPostPlanner(const HcPostProblem& problem, const Chip& chip, uint64_t key)
       : problem_(problem),
         chip_(chip),
         n_(problem.streams),
         value_bytes_(BytesOf(problem.value_type)),
         gate_bytes_(BytesOf(problem.gate_type)),
-        key_(ChooseKey()) {}
+        key_(key) {}
 
   Plan<HcPostTiling> Make() const {
     Plan<HcPostTiling> plan;
@@ -42,9 +42,6 @@ class HcPostPlanner {
 
  private:
   static constexpr int64_t kFloatsPerBlock = 8;
-  static constexpr int64_t kMaxStride = 255;
-  // Up to here, the start-up of a call for each gate costs more than separate multiplies and adds do.
-  static constexpr int64_t kMostShortColumns = 256;
   // A tile's calls spend as long starting up as they do on this many columns.
   static constexpr int64_t kStartUpColumns = 512;
 
@@ -56,14 +53,6 @@ class HcPostPlanner {
     const int64_t block = kBlockBytes / gate_bytes_;
     // At least a register's worth, which 950 may read past the last row.
     return RoundUp(RoundUp(tokens * n_, block) + tokens * n_ * n_, kRepeatBytes / gate_bytes_);
-  }
-
-  uint64_t ChooseKey() const {
-    if (chip_.family == Family::k950) return MS_OPS_HC_POST_REGISTERS;
-    // From token to token, in blocks.
-    const int64_t stride = Larger(n_ * Pitch(problem_.columns) / kFloatsPerBlock, n_ * n_);
-    const bool is_short = problem_.columns <= kMostShortColumns && stride <= kMaxStride;
-    return is_short ? MS_OPS_HC_POST_SHORT_ROWS : MS_OPS_HC_POST_LONG_ROWS;
   }
 
   int64_t UbBytes(int64_t tokens, int64_t columns) const {
@@ -121,7 +110,18 @@ class HcPostPlanner {
 };
 
 inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& chip) {
-  return HcPostPlanner(problem, chip).Make();
+  if (chip.family == Family::k950) return HcPostPlanner(problem, chip, MS_OPS_HC_POST_REGISTERS).Make();
+
+  // Short rows step from token to token by strides, which count up to 255 blocks.
+  const int64_t n = problem.streams;
+  const int64_t row_blocks = RoundUp(problem.columns, 16) / 8;  // As floats, padded as 16-bit values are.
+  if (n * Larger(n, row_blocks) <= 255) {
+    // For each gate they take a call per repeat of a row, where long rows take a call per token. Their
+    // separate adds eat a saving of less than half.
+    const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, MS_OPS_HC_POST_SHORT_ROWS).Make();
+    if (plan.tiling.tile_tokens >= 2 * CeilDiv(problem.columns, kLanes)) return plan;
+  }
+  return HcPostPlanner(problem, chip, MS_OPS_HC_POST_LONG_ROWS).Make();
 }
 
 }  // namespace ms_ops

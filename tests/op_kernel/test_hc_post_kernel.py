@@ -10,14 +10,14 @@ LONG_ROWS, SHORT_ROWS, REGISTERS = 1, 2, 3
 
 # Tokens for each core, more tokens, streams, columns, and the tiling key on chips without registers.
 CASES = {
-    "one value": (0, 1, 1, 1, SHORT_ROWS),
+    "one value": (0, 1, 1, 1, LONG_ROWS),
     "tokens under a block": (20, 5, 3, 1, SHORT_ROWS),
     "most repeats": (600, 1, 1, 5, SHORT_ROWS),
     "widest gate stride": (12, 1, 15, 7, SHORT_ROWS),
     "too many gates for a stride": (3, 1, 16, 7, LONG_ROWS),
-    "widest row stride": (0, 9, 8, 240, SHORT_ROWS),
-    "longest short row": (25, 1, 4, 256, SHORT_ROWS),
-    "shortest long row": (25, 1, 4, 257, LONG_ROWS),
+    "a ragged last repeat": (20, 1, 4, 100, SHORT_ROWS),
+    "short rows that fill UB": (24, 1, 4, 192, SHORT_ROWS),
+    "several long rows to a tile": (25, 1, 4, 257, LONG_ROWS),
     "columns over the cores": (0, 3, 4, 4099, LONG_ROWS),
     "pieces that fill UB": (1, 1, 4, 7168, LONG_ROWS),
     "ragged pieces of many streams": (1, 1, 16, 1501, LONG_ROWS),
