@@ -149,7 +149,9 @@ class Planner {
       while (!Fits(scales_per, 1, widest)) widest -= kBurstColumns;
       if (pitch > widest) pitch = RoundUp(CeilDiv(columns, CeilDiv(columns, widest)), kBurstColumns);
     }
-    int64_t most_rows = Larger(1, Smaller(kMaxRepeats, wanted / pitch));
+    int64_t most_rows = Larger(1, wanted / pitch);
+    // One row in many is a small price for a tile that a single vector call can cover.
+    if (most_rows > kBlockFloats) most_rows = Smaller(most_rows, kMaxRepeats * kLanes / pitch);
     while (most_rows > 1 && !Fits(scales_per, most_rows, pitch)) --most_rows;
     tiling_.buffers = BuffersFor(scales_per, CeilDiv(rows, CeilDiv(rows, most_rows)), pitch);
   }
@@ -183,9 +185,7 @@ class Planner {
     const int64_t queues =
         kDoubleBuffer * (tile * BytesOf(problem_.x_type) + CodeBytes(tile)) + kStoreScratchBytes;
     const int64_t smoothing = buffers.factors * (BytesOf(problem_.smooth_type) + kFloatBytes);
-    const int64_t floats = chip_.family == Family::k950 ? kRegisterVectors * buffers.scales
-                                                        : kTensorVectors * buffers.scales + tile +
-                                                              2 * (buffers.levels[0] + buffers.levels[1]);
+    const int64_t floats = chip_.family == Family::k950 ? RegisterFloats(buffers) : TensorFloats(buffers);
     const int64_t team =
         buffers.slot == 0 ? 0 : PooledFloats(tiling_.team_size, buffers.slot) * kFloatBytes + FlagBytes();
     return queues + ScaleQueueBytes(buffers) + smoothing + floats * kFloatBytes + team;

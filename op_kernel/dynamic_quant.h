@@ -37,9 +37,10 @@ class Kernel {
  public:
   __aicore__ inline Kernel(TPipe& pipe, const Addresses& gm, const Tiling& tiling) : tiling_(tiling) {
     const uint32_t tile = tiling.buffers.tile_rows * tiling.buffers.tile_pitch;
+    // These two come first, in this order, to keep clear of bank conflicts.
     arithmetic_.Init(pipe, tiling);
-    values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
     factors_.Init(pipe, gm.smooth_scales, tiling);
+    values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
     codes_.Init(pipe, gm.y, tile / CodesPerByte());
     scales_.Init(pipe, gm.scale, gm.offset, tiling);
     walk_.Init(gm.group_index, tiling);

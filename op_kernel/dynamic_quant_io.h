@@ -20,8 +20,8 @@ class FactorReader {
     rows_ = tiling.region_rows;
     columns_ = tiling.columns;
     smooth_scales_.Init(smooth_scales, tiling.factor_count * words_);
-    pipe.InitBuffer(queue_, 1, tiling.buffers.factors * words_ * sizeof(uint16_t));
     factors_ = Reserve<float>(pipe, tiling.buffers.factors);
+    pipe.InitBuffer(queue_, 1, tiling.buffers.factors * words_ * sizeof(uint16_t));
     if constexpr (kPer == Per::kRow && !MS_OPS_HAS_REGISTERS) {
       // They are spread over their rows eight at a time.
       AscendC::Duplicate(factors_, 0.0f, tiling.buffers.factors);

@@ -13,6 +13,23 @@ __aicore__ inline Extent Joined(const Extent& extent) {
   return {1, extent.rows * extent.pitch, extent.rows * extent.pitch};
 }
 
+// The matrix with its padding, for steps that may as well run over it.
+__aicore__ inline Extent Padded(const Extent& extent) { return {extent.rows, extent.pitch, extent.pitch}; }
+
+// Whether running over the padding, and then over the rows' ends again, saves enough calls.
+__aicore__ inline bool IsWorthJoining(const Extent& extent) {
+  constexpr uint32_t kLeastCalls = 4;
+  return extent.pitch % kLanes == 0 && extent.rows >= kLeastCalls && extent.width >= kLeastCalls * kLanes;
+}
+
+// A step with a value per row takes a call per row or per kLanes columns, whichever are fewer. With many of
+// both, it is quicker to treat each row as eight short ones.
+__aicore__ inline bool CutsIntoEighths(const Extent& extent) {
+  constexpr uint32_t kLeastPitch = kBlockFloats * kLanes;
+  const uint32_t calls = extent.pitch / kLeastPitch + 2;
+  return extent.pitch % kLeastPitch == 0 && extent.rows > calls && extent.rows * kBlockFloats <= kMaxRepeats;
+}
+
 // One call's worth of a matrix: `repeats` times `lanes` elements. The repeats go along a row, or down the
 // rows where that takes fewer calls, as it does for short rows and for ragged ends.
 //

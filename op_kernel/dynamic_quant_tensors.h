@@ -22,14 +22,11 @@ class Arithmetic {
  public:
   static constexpr bool kCopiesValues = true;
 
-  // To be the first to take UB: the tile's floats then fill one set of banks, and conflict with nothing.
   __aicore__ inline void Init(TPipe& pipe, const Tiling& tiling) {
     tiling_ = &tiling;
     const Buffers& sizes = tiling.buffers;
-    const uint32_t tile = sizes.tile_rows * sizes.tile_pitch;
-    const uint32_t total = tile + 2 * (sizes.levels[0] + sizes.levels[1]) + kTensorVectors * sizes.scales;
-    values_ = Reserve<float>(pipe, total);
-    uint32_t used = tile;
+    values_ = Reserve<float>(pipe, TensorFloats(sizes));
+    uint32_t used = sizes.tile_rows * sizes.tile_pitch;
     levels_[0] = {Carve(used, sizes.levels[0]), Carve(used, sizes.levels[0])};
     levels_[1] = {Carve(used, sizes.levels[1]), Carve(used, sizes.levels[1])};
     extremes_ = {Carve(used, sizes.scales), Carve(used, sizes.scales)};
@@ -66,9 +63,9 @@ class Arithmetic {
     if constexpr (kScalesPer == Per::kColumn) {
       Spread(levels_[0].high, factors, extent.rows);
       VectorBarrier();
-      Combine<Step::kMultiply, Per::kRow>(levels_[0].high);
+      Combine<Step::kMultiply, Per::kRow>(levels_[0].high, extent);
     } else {
-      Combine<Step::kMultiply, Per::kColumn>(factors);
+      Combine<Step::kMultiply, Per::kColumn>(factors, extent);
     }
   }
 
@@ -127,16 +124,27 @@ class Arithmetic {
     if constexpr (kScalesPer == Per::kColumn) {
       AscendC::Muls(offset_, scales.offset, 1.0f, lanes);
     } else {
-      Spread(levels_[0].high, inverse_, count);
-      if (!symmetric) Spread(levels_[0].low, scales.offset, count);
+      Spread(levels_[1].high, inverse_, count);
+      if (!symmetric) Spread(levels_[1].low, scales.offset, count);
     }
     VectorBarrier();
   }
 
   __aicore__ inline void Encode(const LocalTensor<int8_t>& codes) {
-    const bool is_spread = kScalesPer != Per::kColumn;
-    Combine<Step::kMultiply, kScalesPer>(is_spread ? levels_[0].high : inverse_);
-    if (!tiling_->symmetric) Combine<Step::kAdd, kScalesPer>(is_spread ? levels_[0].low : offset_);
+    if constexpr (kScalesPer == Per::kColumn) {
+      Rescale<Per::kColumn>(inverse_, offset_, extent_);
+    } else if constexpr (kScalesPer == Per::kRegion) {
+      Rescale<Per::kRegion>(levels_[1].high, levels_[1].low, Joined(Padded(extent_)));
+    } else if (!CutsIntoEighths(extent_)) {
+      Rescale<Per::kRow>(levels_[1].high, levels_[1].low, Padded(extent_));
+    } else {
+      const Extent eighths = {extent_.rows * kBlockFloats, extent_.pitch / kBlockFloats,
+                              extent_.pitch / kBlockFloats};
+      Spread(levels_[0].high, levels_[1].high, eighths.rows);
+      if (!tiling_->symmetric) Spread(levels_[0].low, levels_[1].low, eighths.rows);
+      VectorBarrier();
+      Rescale<Per::kRow>(levels_[0].high, levels_[0].low, eighths);
+    }
     const uint32_t count = extent_.rows * extent_.pitch;
     if (tiling_->int4) {
       NarrowToCodes<Int4>(codes, values_, count);
@@ -163,10 +171,17 @@ class Arithmetic {
     AscendC::Brcb(blocks, values, CeilDiv(count, kBlockFloats), AscendC::BrcbRepeatParams(1, kRepeatBlocks));
   }
 
+  // Maps the tile onto the range of the codes.
+  template <Per kPer>
+  __aicore__ inline void Rescale(const Floats& inverse, const Floats& offset, const Extent& extent) const {
+    Combine<Step::kMultiply, kPer>(inverse, extent);
+    if (!tiling_->symmetric) Combine<Step::kAdd, kPer>(offset, extent);
+  }
+
   // Multiplies the tile by, or adds to it, a vector with a value per column, or a spread one.
   template <Step kStep, Per kPer>
-  __aicore__ inline void Combine(const Floats& operand) const {
-    for (Run run(kPer == Per::kRegion ? Joined(extent_) : extent_); run.Next();) {
+  __aicore__ inline void Combine(const Floats& operand, const Extent& extent) const {
+    for (Run run(extent); run.Next();) {
       const Floats values = values_[run.Offset()];
       const uint8_t stride = run.Stride<float>();
       AscendC::BinaryRepeatParams strides(1, 1, 0, stride, stride, 0);
@@ -202,6 +217,21 @@ class Arithmetic {
     }
   }
 
+  // Reduces each block of a matrix, from column `first` on, to one element of another, of pitch `to_pitch`.
+  __aicore__ inline static void ReduceBlocks(const Pair& to, uint32_t to_pitch, const Pair& from,
+                                             const Extent& extent, uint32_t first) {
+    for (Run run({extent.rows, extent.width - first, extent.pitch}); run.Next();) {
+      const uint32_t source = first + run.Offset();
+      const uint32_t at = run.row * to_pitch + (first + run.column) / kBlockFloats;
+      const int32_t stride = run.is_down ? to_pitch / kBlockFloats : 1;
+      AscendC::BlockReduceMax(to.high[at], from.high[source], run.repeats, run.lanes, stride, 1,
+                              run.Stride<float>());
+      AscendC::BlockReduceMin(to.low[at], from.low[source], run.repeats, run.lanes, stride, 1,
+                              run.Stride<float>());
+    }
+    VectorBarrier();
+  }
+
   __aicore__ inline void ReduceRows() const {
     Pair from = {values_, values_};
     Extent extent = extent_;
@@ -210,15 +240,13 @@ class Arithmetic {
       const Pair& to = levels_[level++ % 2];
       const uint32_t width = CeilDiv(extent.width, kBlockFloats);
       const uint32_t pitch = RoundUp(width, kBlockFloats);
-      for (Run run(Joined(extent)); run.Next();) {
-        const uint32_t at = run.row * pitch + run.column / kBlockFloats;
-        const int32_t stride = run.is_down ? pitch / kBlockFloats : 1;
-        AscendC::BlockReduceMax(to.high[at], from.high[run.Offset()], run.repeats, run.lanes, stride, 1,
-                                run.Stride<float>());
-        AscendC::BlockReduceMin(to.low[at], from.low[run.Offset()], run.repeats, run.lanes, stride, 1,
-                                run.Stride<float>());
+      if (IsWorthJoining(extent)) {
+        // Only a block that the rows end in is spoilt by the padding, and is reduced again without it.
+        ReduceBlocks(to, pitch, from, Joined(Padded(extent)), 0);
+        if (extent.width % kBlockFloats != 0) ReduceBlocks(to, pitch, from, extent, extent.pitch - kLanes);
+      } else {
+        ReduceBlocks(to, pitch, from, Joined(extent), 0);
       }
-      VectorBarrier();
       from = to;
       extent = {extent.rows, width, pitch};
     } while (extent.width > kBlockFloats);
@@ -234,7 +262,7 @@ class Arithmetic {
   const Tiling* tiling_;
   Extent extent_;
   Floats values_;
-  Pair levels_[2];  // When no rows are being reduced, the first holds running extremes or spread values.
+  Pair levels_[2];  // When no rows are being reduced, they hold running extremes and spread values.
   Pair extremes_;
   Floats inverse_, offset_, ones_, code_max_, code_span_;
 };

@@ -21,10 +21,6 @@ namespace dynamic_quant {
 
 constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
 
-// The vectors of Buffers::scales floats that the arithmetic keeps, with registers and without.
-constexpr uint32_t kRegisterVectors = 4;
-constexpr uint32_t kTensorVectors = 7;
-
 // What has a value of its own: a scale, or a smoothing factor.
 enum class Per : uint32_t { kRow, kRegion, kColumn };
 
@@ -58,6 +54,15 @@ struct Tiling {
   float code_span;    // The codes that the values' span maps to: Q if symmetric, otherwise R.
   float least_scale;  // Keeps 1 / scale finite.
 };
+
+// What the arithmetic keeps in UB, with registers and without.
+MS_OPS_SHARED int64_t RegisterFloats(const Buffers& sizes) { return 4 * sizes.scales; }
+MS_OPS_SHARED int64_t TensorFloats(const Buffers& sizes) {
+  const int64_t floats =
+      sizes.tile_rows * sizes.tile_pitch + 2 * (sizes.levels[0] + sizes.levels[1]) + 7 * sizes.scales;
+  // After an odd number of repeats, the smoothing factors start in the banks that the tile does not.
+  return floats / kLanes % 2 == 1 ? floats : floats + kLanes;
+}
 
 // All that a team's members hand in. The spare lanes let a whole register be loaded from the last slot.
 MS_OPS_SHARED int64_t PooledFloats(int64_t team_size, int64_t slot) { return 2 * team_size * slot + kLanes; }
