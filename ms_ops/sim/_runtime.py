@@ -79,10 +79,15 @@ def library() -> ctypes.CDLL:
 def _load() -> ctypes.CDLL:
     with building():
         loaded = ctypes.CDLL(str(targets.runtime(root())))
+    serve_project(loaded, root())
+    return loaded
+
+
+def serve_project(loaded: ctypes.CDLL, project: Path) -> None:
+    """Names the folder whose operators the launch hook runs, and tells the library how to compile them."""
     # -S skips site-packages, which the script does not need and which can be slow to set up.
     command = [sys.executable, "-S", Path(__file__).with_name("_build_command.py"), root()]
-    loaded.MsOpsSimStart(bytes(root()), len(command), (c_char_p * len(command))(*map(os.fsencode, command)))
-    return loaded
+    loaded.MsOpsSimStart(bytes(project), len(command), (c_char_p * len(command))(*map(os.fsencode, command)))
 
 
 def hook_address() -> int:

@@ -20,7 +20,7 @@ class Bench:
         self.kernel = Kernel(source, "ascend950", include_dirs=[Path(__file__).parent])
 
     def __call__(self, snippet, *registers, overflow=0, keep_nan=0, saturate_sums=0, wrap=0, global_mode=1):
-        """Each of `registers` holds a row of 256 bytes for every run. Returns the runs' 512 bytes, first 0xAA."""
+        """Each of `registers` holds 256 bytes for every run. Returns each run's 512, which start as 0xAA."""
         rows = registers[0].nbytes // 256 if registers else 1
         inputs = np.zeros((rows, 3, 256), np.uint8)
         for slot, values in enumerate(registers):

@@ -34,8 +34,8 @@ class Cast:
         self.source, self.target, self.name = DTYPES[source], DTYPES[target], f"{source}-{target}-{rounding}"
         self.snippet = (
             f"static constexpr CastTrait kTrait = {{RegLayout::{layout}, SatMode::{sat}, kZeroing, "
-            f"RoundMode::CAST_{rounding}}}; auto x = Get<{source}>(0); RegTensor<{target}> y; MaskReg m = {mask}; "
-            f"Cast<{target}, {source}, kTrait>(y, x, m); Put(y);"
+            f"RoundMode::CAST_{rounding}}}; auto x = Get<{source}>(0); RegTensor<{target}> y; "
+            f"MaskReg m = {mask}; Cast<{target}, {source}, kTrait>(y, x, m); Put(y);"
         )
         SNIPPETS.append(self.snippet)
 
@@ -85,7 +85,7 @@ HIFLOAT8 = hifloat8_table()
 
 
 def codes_and_ties(values):
-    """The finite values in order, the ties between them, and the floats just below and just above each tie."""
+    """The finite values in order, the ties between them, and the floats on either side of each tie."""
     finite = np.unique(values[np.isfinite(values)].astype(np.float32))
     ties = (finite[:-1] + finite[1:]) / 2
     return finite, ties, np.nextafter(ties, np.float32(-np.inf)), np.nextafter(ties, np.float32(np.inf))

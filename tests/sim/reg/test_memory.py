@@ -76,7 +76,8 @@ CASES = [
     ),
     case(
         32,
-        "for (int i = 0; i < 2; ++i) LoadAlign<T, kUpdate>(a, in, 8), StoreAlign<T, kUpdate>(out, a, 16, ten)",
+        "for (int i = 0; i < 2; ++i) "
+        "LoadAlign<T, kUpdate>(a, in, 8), StoreAlign<T, kUpdate>(out, a, 16, ten)",
         {0: B32[:10], 64: B32[8:18]},
     ),
     case(

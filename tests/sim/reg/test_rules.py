@@ -15,8 +15,8 @@ def twins(rule, message, statements):
     """In `statements`, [faulty|correct] marks where the two differ."""
     for choice in (r"\1", r"\2"):
         SNIPPETS.append(
-            "using T = float; auto a = Get<T>(0); RegTensor<T> b, c; RegTensor<half> h; RegTensor<uint32_t> index; "
-            "MaskReg m, all = CreateMask<T>(), ten = First<T>(10); UnalignReg stream; "
+            "using T = float; auto a = Get<T>(0); RegTensor<T> b, c; RegTensor<half> h; "
+            "RegTensor<uint32_t> index; MaskReg m, all = CreateMask<T>(), ten = First<T>(10); UnalignReg stream; "
             "auto *in = In<T>(), *out = Out<T>(), *blank = (T*)unwritten; "
             + re.sub(r"\[(.*?)\|(.*?)\]", choice, statements)
             + ";"
@@ -30,7 +30,10 @@ def barrier(earlier, later):
 
 def cast(layout="ZERO", sat="SAT", merge="ZEROING", rounding="CAST_RINT", target="half"):
     trait = f"RegLayout::{layout}, SatMode::{sat}, MaskMergeMode::{merge}, RoundMode::{rounding}"
-    return f"static constexpr CastTrait kTrait = {{{trait}}}; RegTensor<{target}> y; Cast<{target}, T, kTrait>(y, a, all)"
+    return (
+        f"static constexpr CastTrait kTrait = {{{trait}}}; "
+        f"RegTensor<{target}> y; Cast<{target}, T, kTrait>(y, a, all)"
+    )
 
 
 STORE_LOAD, LOAD_STORE, STORE_STORE = (
@@ -101,7 +104,8 @@ RULES = [
     twins(
         "vector-function",
         "jumps",
-        "StoreUnAlign(out, a, stream, 3); [++out;|] StoreUnAlign(out, a, stream, 3); StoreUnAlignPost(out, stream, 0)",
+        "StoreUnAlign(out, a, stream, 3); [++out;|] "
+        "StoreUnAlign(out, a, stream, 3); StoreUnAlignPost(out, stream, 0)",
     ),
     twins(
         "vector-function",
