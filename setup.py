@@ -84,7 +84,7 @@ def build_vendor_package(target: Path) -> bool:
     except (OSError, RuntimeError, ValueError) as error:
         raise SystemExit(
             f"error: the Ascend operators could not be built: {error}\n"
-            "MS_OPS_CHIPS names the chips, as in MS_OPS_CHIPS=ascend910b. MS_OPS_CHIPS=none installs for CPU alone."
+            "MS_OPS_CHIPS=ascend910b names the chips to build for. MS_OPS_CHIPS=none installs for CPU alone."
         ) from None
     return True
 

@@ -125,4 +125,5 @@ def _vendor_package() -> str:
         return "none; only an NPU needs it"
     else:
         package.check(folder, _sources.root(), None)
-    return f"for {', '.join(package.families(folder))}, by CANN {package.built_from(folder).get('cann')}, in {folder}"
+    chips = ", ".join(package.families(folder))
+    return f"for {chips}, built by CANN {package.built_from(folder).get('cann')}, in {folder}"

@@ -76,8 +76,8 @@ def registration(signature: "Signature") -> dict[str, Any]:
 def _adapters_in_cache() -> Iterator[None]:
     """MindSpore compiles an adapter for each aclnn function, by default under the working directory.
 
-    That may be read-only, and processes that share it overwrite each other's files. So the adapter is built in
-    our cache, and loaded, under a lock.
+    That may be read-only, and processes that share it overwrite each other's files. So the adapter is built
+    in our cache, and loaded, under a lock.
     """
     variable = "MS_COMPILER_CACHE_PATH"
     chosen = os.environ.get(variable)

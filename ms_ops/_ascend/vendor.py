@@ -56,7 +56,8 @@ def usable_folder() -> Path:
         )
     if too_late:
         raise package.PackageError(
-            f"ms_ops was imported after MindSpore's first Ascend operator, when {_SEARCH_PATH} had been read; "
-            f"import ms_ops earlier, or run `export {_SEARCH_PATH}={folder}:${_SEARCH_PATH}` before Python starts"
+            f"ms_ops was imported after the first Ascend operator ran, when {_SEARCH_PATH} had been read; "
+            f"import it earlier, or start Python with {_SEARCH_PATH}={folder}"
         )
+    package.check_loads(folder, chip().family)
     return folder

@@ -101,7 +101,7 @@ def _cmake() -> str:
 
 
 def _environment(toolkit: Toolkit) -> dict[str, str]:
-    """CANN's kernel compiler is written in Python. pip hides both its packages and the user's from a build."""
+    """CANN's kernel compiler is written in Python. pip hides its packages, and the user's, from us."""
     environment = dict(os.environ, ASCEND_HOME_PATH=str(toolkit.root))
     inherited = environment.get("PYTHONPATH", "").split(os.pathsep)
     kept = [path for path in inherited if path and not re.search(r"pip-build-env-[^/]*/site$", path)]

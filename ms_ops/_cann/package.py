@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import hashlib
 import json
 import os
@@ -13,6 +14,7 @@ from typing import Any
 
 BUNDLED = Path(__file__).resolve().parents[1] / "_vendor"
 _STAMP = "ms_ops_build.json"
+_LIBRARY = "op_api/lib/libcust_opapi.so"
 _OPERATORS = "op_impl/ai_core/tbe"
 
 
@@ -77,8 +79,8 @@ def check(folder: Path, sources: Path, family: str | None) -> None:
         problem = "is stale: op_host/ or op_kernel/ has changed since it was built"
     elif family and family not in families(folder):
         problem = f"was built for {', '.join(families(folder)) or 'no chip'}, and this device is {family}"
-    elif not (folder / "op_api/lib/libcust_opapi.so").is_file():
-        problem = "has no op_api/lib/libcust_opapi.so"
+    elif not (folder / _LIBRARY).is_file():
+        problem = f"has no {_LIBRARY}"
     else:
         return
     raise _refusal(folder, problem, family)
@@ -96,6 +98,14 @@ def operator(folder: Path, family: str, op_type: str) -> Operator:
         return _read_operator(json.loads((folder / information).read_text())[op_type])
     except (KeyError, ValueError):
         raise _refusal(folder, f"does not describe {op_type} in {information}", family) from None
+
+
+def check_loads(folder: Path, family: str) -> None:
+    """MindSpore would only warn, and then look for the operators among CANN's own."""
+    try:
+        ctypes.CDLL(str(folder / _LIBRARY))
+    except OSError as error:
+        raise _refusal(folder, f"does not load with this CANN ({error})", family) from None
 
 
 def snake_case(op_type: str) -> str:

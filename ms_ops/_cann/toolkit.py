@@ -43,7 +43,7 @@ class Toolkit:
         return "unknown"
 
     def attached_soc(self) -> str | None:
-        """Such as "Ascend910B2", or None without an NPU. Another process asks, as a broken driver may crash."""
+        """Such as "Ascend910B2", or None without an NPU. Another process asks: a broken driver may crash."""
         for folder in self.folders("lib64"):
             command = [sys.executable, "-I", "-c", _ASK_SOC, str(folder / "libascendcl.so")]
             answer = subprocess.run(command, capture_output=True, text=True, errors="replace")

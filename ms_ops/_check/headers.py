@@ -110,7 +110,7 @@ class KernelChecker:
 
 
 def for_chip(toolkit: Toolkit, chip: str) -> KernelHeaders | None:
-    """The toolkit's headers if they know the chip, or else those of the checkouts that the environment names."""
+    """The toolkit's headers if they know the chip, or else the checkouts that the environment names."""
     installed = KernelHeaders.installed(toolkit)
     if installed.know(chip):
         return installed

@@ -1,4 +1,4 @@
-"""Judges a result against the reference. Only a real device, whose division may be inexact, gets a tolerance."""
+"""Judges a result against the reference. A real device's division may be inexact, and gets a tolerance."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -51,7 +51,8 @@ def _difference(got: np.ndarray, wanted: np.ndarray, slack: np.ndarray | float) 
     if agree.all():
         return ""
     first = tuple(np.argwhere(~agree)[0])
-    return f"{(~agree).sum()} of {agree.size} differ, first at {list(first)}: {got[first]:.9g} for {wanted[first]:.9g}"
+    example = f"at {list(first)}, {got[first]:.9g} for {wanted[first]:.9g}"
+    return f"{(~agree).sum()} of {agree.size} values differ: {example}"
 
 
 def _one_rounding(values: np.ndarray) -> np.ndarray:
