@@ -32,20 +32,20 @@ SIM_CONSTANT(memory_latency_ns, 180, 324)
 
 // The share of the nominal bandwidth that all cores reach together.
 // Fitted on copy_a2_3, add_a2_5, copy_950_3.
-SIM_CONSTANT(memory_efficiency, 0.794, 1.03)
+SIM_CONSTANT(memory_efficiency, 0.794, 1.01)
 
 // Of a misaligned burst, against an aligned one.
 // Fitted on copy_a2_4, copy_950_4.
-SIM_CONSTANT(misalignment_cost, 1.29, 1.04)
+SIM_CONSTANT(misalignment_cost, 1.3, 1.02)
 
 // L2's bandwidth, divided by the chip's cores.
 // Fitted on copy_a2_6, copy_950_6.
-SIM_CONSTANT(l2_gb_per_s_per_core, 116, 83.3)
+SIM_CONSTANT(l2_gb_per_s_per_core, 123, 84.1)
 
 // The share of L2 that fills before anything is evicted.
 // Fitted on add_950_4, add_950_5.
-SIM_CONSTANT(l2_usable_share, 0.855, 0.855)
+SIM_CONSTANT(l2_usable_share, 0.892, 0.892)
 
 // Of a byte that is written to memory, against one that is read.
 // Fitted on add_a2_4, add_950_4, add_950_5.
-SIM_CONSTANT(write_back_cost, 1.38, 1.43)
+SIM_CONSTANT(write_back_cost, 1.44, 1.36)

@@ -28,18 +28,14 @@ struct Bursts {
 
 }  // namespace
 
-double SharedLink::Book(double start, double cycles, double duration) {
+double SharedLink::Book(double start, double cycles) {
   if (cycles <= 0) return start;
   busy_cycles_ += cycles;
-  const double share = std::min(1.0, cycles / duration);
   for (size_t slot = static_cast<size_t>(start / kSlotCycles);; ++slot) {
     if (slot >= booked_.size()) booked_.resize(2 * slot + 1);
-    const double slot_start = slot * kSlotCycles;
-    const double from = std::max(start, slot_start);
-    const double room = std::min(kSlotCycles - booked_[slot], share * (slot_start + kSlotCycles - from));
-    const double taken = std::min(cycles, room);
+    const double taken = std::min(cycles, kSlotCycles - booked_[slot]);
     booked_[slot] += static_cast<float>(taken);
-    if (taken == cycles) return from + taken / share;
+    if (taken == cycles) return slot * kSlotCycles + booked_[slot];
     cycles -= taken;
   }
 }
@@ -89,21 +85,18 @@ ActiveCopy Memory::Begin(const Transfer& copy, bool is_write, double start) {
   active.latency_cycles = settings_.CyclesOfNs(is_write ? settings_.write_latency_ns : read_latency_ns);
 
   const double pieces = std::ceil(bursts.bytes / kPieceBytes);
-  const double memory_share = std::max(traffic.read_bytes, traffic.written_bytes) / bursts.bytes;
   active.pieces_left = static_cast<uint32_t>(pieces);
-  active.duration = active.transfer_cycles / pieces;
+  active.core_cycles = active.transfer_cycles / pieces;
   active.l2_cycles = slowdown * bursts.bytes / l2_rate_ / pieces;
   active.memory_cycles =
       (slowdown * CyclesOf({traffic.read_bytes, 0}) + CyclesOf({0, traffic.written_bytes})) / pieces;
-  active.memory_duration = active.duration * std::min(memory_share, 1.0);
   return active;
 }
 
 void Memory::MovePiece(ActiveCopy& copy) {
   if (copy.pieces_left == 0) return;
-  copy.moved = std::max({copy.moved + copy.duration,
-                         memory_.Book(copy.moved, copy.memory_cycles, copy.memory_duration),
-                         l2_.Book(copy.moved, copy.l2_cycles, copy.duration)});
+  copy.moved = std::max({copy.moved + copy.core_cycles, memory_.Book(copy.moved, copy.memory_cycles),
+                         l2_.Book(copy.moved, copy.l2_cycles)});
   --copy.pieces_left;
 }
 

@@ -13,8 +13,8 @@ namespace sim::timing {
 // request may be booked before an earlier one is known.
 class SharedLink {
  public:
-  // Books `cycles` of the whole link from `start` on, spread over `duration` or more. Returns their end.
-  double Book(double start, double cycles, double duration);
+  // Books `cycles` of the link from `start` on, and returns their end.
+  double Book(double start, double cycles);
 
   double busy_cycles() const { return busy_cycles_; }
 
@@ -30,8 +30,7 @@ struct ActiveCopy {
   uint32_t pieces_left;
   double transfer_cycles;  // Of the whole copy, if no other core ran.
   double latency_cycles;
-  // Of one piece: what it needs of each link, and the least time that it spreads that over.
-  double memory_cycles, memory_duration, l2_cycles, duration;
+  double core_cycles, memory_cycles, l2_cycles;  // What one piece needs of each.
 };
 
 class Memory {
