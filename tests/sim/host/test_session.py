@@ -17,6 +17,11 @@ VALUES = np.arange(2**18, dtype=np.float32)
 X, MASK = ms.Tensor(VALUES), ms.Tensor(np.ones(VALUES.shape, bool))
 
 
+@ms.jit
+def compiled(x, mask):
+    return ms_ops.masked_scale(x, mask, 2.0)
+
+
 def scaled():
     return ms_ops.masked_scale(X, MASK, 2.0)
 
@@ -66,7 +71,7 @@ def idle_kernel(tmp_path):
 
 
 def test_a_report_leaves_the_block_as_a_simulation_error_and_the_process_lives_on(idle_kernel):
-    for launch in (scaled, lambda: scaled().asnumpy(), ms.jit(lambda: ms_ops.masked_scale(X, MASK, 2.0))):
+    for launch in (scaled, lambda: scaled().asnumpy(), lambda: compiled(X, MASK)):
         with (
             pytest.raises(SimulationError, match="MsOpsMaskedScale") as caught,
             ms_ops.simulate("ascend910b"),

@@ -16,7 +16,8 @@ def twins(rule, message, statements):
     for choice in (r"\1", r"\2"):
         SNIPPETS.append(
             "using T = float; auto a = Get<T>(0); RegTensor<T> b, c; RegTensor<half> h; "
-            "RegTensor<uint32_t> index; MaskReg m, all = CreateMask<T>(), ten = First<T>(10); UnalignReg stream; "
+            "RegTensor<uint32_t> index; MaskReg m, all = CreateMask<T>(), ten = First<T>(10); "
+            "UnalignReg stream; "
             "auto *in = In<T>(), *out = Out<T>(), *blank = (T*)unwritten; "
             + re.sub(r"\[(.*?)\|(.*?)\]", choice, statements)
             + ";"
