@@ -1,0 +1,162 @@
+#include "contract.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ms_ops::testing {
+namespace {
+
+float Maximum(float a, float b) { return std::isnan(a) || a > b ? a : b; }
+
+template <typename Problem, typename... Arguments>
+Problem Described(const Arguments&... arguments) {
+  Problem problem{};
+  const std::string error = Describe(arguments..., &problem);
+  if (!error.empty()) Fail(error);
+  return problem;
+}
+
+// The index into `range` of element `index` of `shape`.
+int64_t BroadcastIndex(int64_t index, const Shape& shape, const Shape& range) {
+  int64_t result = 0, stride = 1;
+  for (size_t place = 1; place <= range.size(); ++place) {
+    const int64_t extent = shape[shape.size() - place], own = range[range.size() - place];
+    result += (own == 1 ? 0 : index % extent) * stride;
+    stride *= own;
+    index /= extent;
+  }
+  return result;
+}
+
+float Dequantized(float x, float lo, float hi, DType type, const DequantizeOptions& options) {
+  const double lowest = type == DType::kUInt8 ? 0 : type == DType::kInt8 ? INT8_MIN : INT32_MIN;
+  const double highest = type == DType::kUInt8 ? UINT8_MAX : -lowest - 1;
+  const float b = -lowest, r = hi - lo, d = r / static_cast<float>(highest - lowest);
+  const bool tensorflow = options.convention == Convention::kTensorFlow;
+  if (options.mode == DequantizeMode::kScaled) {
+    const float step = hi / static_cast<float>(highest);
+    return x * (tensorflow && lowest < 0 ? Maximum(lo / static_cast<float>(lowest), step) : step);
+  }
+  if (options.mode == DequantizeMode::kMinFirst) {
+    if (r == 0) return lo;
+    if (tensorflow) return x * d + (std::round(lo / d) * d + b * d);
+    if (type != DType::kInt32) return (x + (b - std::round(lo * -255 / r))) * d;
+  }
+  return (x + b) * d + lo;
+}
+
+}  // namespace
+
+void CheckDynamicQuant(const Tensor& x, const Tensor& smooth_scales, const std::vector<int64_t>& group_ends,
+                       const DynamicQuantOptions& options) {
+  Tensor group_index(Pick({DType::kInt32, DType::kInt64}), {static_cast<int64_t>(group_ends.size())});
+  for (size_t e = 0; e < group_ends.size(); ++e) group_index.SetBits(e, group_ends[e]);
+  const auto p = Described<DynamicQuantProblem>(x.spec(), smooth_scales.spec(), group_index.spec(), options);
+  const bool per_channel = p.mode == QuantMode::kPerChannel;
+  const int64_t scales = CountOf(QuantScaleShape(x.spec().shape, p.mode));
+  const auto scale_of = [&](int64_t i) {
+    const int64_t row = i / p.columns;
+    return per_channel ? row / p.rows * p.columns + i % p.columns : p.mode == QuantMode::kPerToken ? row : 0;
+  };
+
+  std::vector<float> v = x.Values(), scale(scales), offset(scales);
+  std::vector<float> high(scales, v.empty() ? 0 : -INFINITY), low(scales, v.empty() ? 0 : INFINITY);
+  const std::vector<float> factors = smooth_scales.Values();
+  for (int64_t i = 0; i < x.count(); ++i) {
+    const int64_t row = i / p.columns, s = scale_of(i);
+    const int64_t expert = std::upper_bound(group_ends.begin(), group_ends.end(), row) - group_ends.begin();
+    if (p.has_smooth) v[i] *= factors[per_channel ? row % p.rows : expert * p.columns + i % p.columns];
+    high[s] = Maximum(high[s], v[i]);
+    low[s] = -Maximum(-low[s], -v[i]);
+  }
+  for (int64_t s = 0; s < scales; ++s) {
+    scale[s] = p.symmetric ? Maximum(Maximum(high[s], -low[s]) / p.code_max, 0x1p-126f)
+                           : Maximum((high[s] - low[s]) / p.code_range, 1e-12f);
+    offset[s] = p.symmetric ? 0 : p.code_max - high[s] / scale[s];
+  }
+  for (int64_t i = 0; i < x.count(); ++i) v[i] = v[i] * (1 / scale[scale_of(i)]) + offset[scale_of(i)];
+
+  const Outputs expected = {Tensor::Of(p.code_type, {x.count()}, v),
+                            Tensor::Of(DType::kFloat32, {scales}, scale),
+                            Tensor::Of(DType::kFloat32, {scales}, offset)};
+  ExpectEverywhere(Label({&x, &smooth_scales, &expected[0], &expected[1]}), expected,
+                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+                     kernels.dynamic_quant(schedule, p, x.data(),
+                                           p.has_smooth ? smooth_scales.data() : nullptr,
+                                           p.has_group ? group_index.data() : nullptr, out[0].data(),
+                                           out[1].floats(), out[2].floats());
+                   });
+}
+
+void CheckDequantize(const Tensor& x, const Tensor& min_range, const Tensor& max_range,
+                     const DequantizeOptions& options) {
+  const auto p = Described<DequantizeProblem>(x.spec(), min_range.spec(), max_range.spec(), options);
+  const Shape shape = x.spec().shape, min_shape = min_range.spec().shape, max_shape = max_range.spec().shape;
+  const std::vector<float> lo = min_range.Values(), hi = max_range.Values();
+  std::vector<float> y = x.Values();
+  for (int64_t i = 0; i < x.count(); ++i) {
+    y[i] = Dequantized(y[i], lo[BroadcastIndex(i, shape, min_shape)], hi[BroadcastIndex(i, shape, max_shape)],
+                       x.type(), options);
+  }
+  ExpectEverywhere(Label({&x, &min_range, &max_range}), {Tensor::Of(p.out_type, shape, y)},
+                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+                     kernels.dequantize(schedule, p, x.data(), min_range.floats(), max_range.floats(),
+                                        out[0].data());
+                   });
+}
+
+void CheckMaskedScale(const Tensor& x, const Tensor& mask, float scale) {
+  const auto p = Described<MaskedScaleProblem>(x.spec(), mask.spec(), scale);
+  const std::vector<float> factors = mask.Values();
+  std::vector<float> y = x.Values();
+  for (int64_t i = 0; i < x.count(); ++i) y[i] = (y[i] * factors[i]) * scale;
+  ExpectEverywhere(Label({&x, &mask}), {Tensor::Of(x.type(), {x.count()}, y)},
+                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+                     kernels.masked_scale(schedule, p, x.data(), mask.data(), out[0].data());
+                   });
+}
+
+void CheckAntiQuant(const Tensor& x, const Tensor& scale, const Tensor& offset,
+                    const AntiQuantOptions& options) {
+  const auto p = Described<AntiQuantProblem>(x.spec(), scale.spec(), offset.spec(), options);
+  const std::vector<float> scales = scale.Values(), offsets = offset.Values();
+  std::vector<float> y = x.Values();
+  for (int64_t i = 0; i < x.count(); ++i) {
+    const int64_t batch = i / p.columns / p.rows, row = i / p.columns % p.rows, column = i % p.columns;
+    const int64_t s = batch * p.scale_batch_stride +
+                      (p.layout == ScaleLayout::kAcrossRows  ? row / p.group_size * p.columns + column
+                       : p.layout == ScaleLayout::kAlongRows ? row * p.groups + column / p.group_size
+                                                             : 0);
+    y[i] = (!p.has_offset ? y[i] : p.subtract_offset ? y[i] - offsets[s] : y[i] + offsets[s]) * scales[s];
+  }
+  ExpectEverywhere(Label({&x, &scale}) + "in groups of " + std::to_string(p.group_size),
+                   {Tensor::Of(p.out_type, {x.count()}, y)},
+                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+                     kernels.anti_quant(schedule, p, x.data(), scale.data(),
+                                        p.has_offset ? offset.data() : nullptr, out[0].data());
+                   });
+}
+
+void CheckHcPost(const Tensor& x, const Tensor& residual, const Tensor& post, const Tensor& comb) {
+  const auto p = Described<HcPostProblem>(x.spec(), residual.spec(), post.spec(), comb.spec());
+  const std::vector<float> xs = x.Values(), residuals = residual.Values(), posts = post.Values(),
+                           combs = comb.Values();
+  std::vector<float> y;
+  for (int64_t t = 0, n = p.streams; t < p.tokens; ++t) {
+    for (int64_t j = 0; j < n; ++j) {
+      for (int64_t d = 0; d < p.columns; ++d) {
+        float sum = posts[t * n + j] * xs[t * p.columns + d];
+        for (int64_t i = 0; i < n; ++i)
+          sum += combs[(t * n + i) * n + j] * residuals[(t * n + i) * p.columns + d];
+        y.push_back(sum);
+      }
+    }
+  }
+  ExpectEverywhere(Label({&residual, &comb}), {Tensor::Of(x.type(), {residual.count()}, y)},
+                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+                     kernels.hc_post(schedule, p, x.data(), residual.data(), post.data(), comb.data(),
+                                     out[0].data());
+                   });
+}
+
+}  // namespace ms_ops::testing
