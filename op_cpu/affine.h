@@ -1,8 +1,9 @@
 // y = (x + shift) * step + base between any two types: the inner loop of anti_quant, dequantize and
-// dynamic_quant. Only these two loops know the types; affine_layouts.h feeds them every layout of terms.
+// dynamic_quant. Only these loops know the types; affine_layouts.h feeds them every layout of terms.
 #ifndef MS_OPS_OP_CPU_AFFINE_H_
 #define MS_OPS_OP_CPU_AFFINE_H_
 
+#include "op_cpu/runs.h"
 #include "op_cpu/simd/map.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
@@ -24,61 +25,104 @@ struct TermStorage {
   operator Terms() { return {shift, step, base}; }
 };
 
+template <TermSet kTerms>
+struct TermVectors {
+  Floats shift, step, base;
+
+  static MS_OPS_INLINE TermVectors Of(const Terms& terms, int64_t index) {
+    return {Splat(kTerms & kShift ? terms.shift[index] : 0), Splat(terms.step[index]),
+            Splat(kTerms & kBase ? terms.base[index] : 0)};
+  }
+  MS_OPS_INLINE TermVectors Where(Ints is_own, const TermVectors& other) const {
+    return {Select(is_own, shift, other.shift), Select(is_own, step, other.step),
+            Select(is_own, base, other.base)};
+  }
+  MS_OPS_INLINE void StoreTo(const Terms& terms, int64_t index) const {
+    if (kTerms & kShift) StoreAs(terms.shift + index, shift);
+    if (kTerms & kBase) StoreAs(terms.base + index, base);
+    StoreAs(terms.step + index, step);
+  }
+  MS_OPS_INLINE Floats operator()(Floats x) const {
+    const Floats scaled = (kTerms & kShift ? x + shift : x) * step;
+    return kTerms & kBase ? scaled + base : scaled;
+  }
+};
+
 // Where a loop reads and writes.
 struct Route {
   const void* x;
   void* y;
   bool streaming;
-  int64_t ahead = kLookAhead;
+  Fetch fetch;
 };
 
 struct Affine {
   DType x_type, y_type;
   TermSet term_set;
-  // Each value has its own terms.
-  void (*by_value)(const Route& route, const Terms& terms, int64_t count);
-  // Each run of values has its own terms. The lengths are whole blocks.
-  void (*by_run)(const Route& route, const Terms& terms, const int32_t* lengths, int runs);
+  // Each value has its own terms. A formula without a shift first multiplies x by `factor`.
+  void (*by_value)(const Route& route, const Terms& terms, int64_t count, float factor);
+  // Each run has its own terms. No run is shorter than a block, and `count` is whole blocks.
+  void (*by_run)(const Route& route, const Terms& terms, const RunCursor& runs, int64_t count);
+  // Gives each of `count` values the terms of its run.
+  void (*spread)(const Terms& per_run, const RunCursor& runs, int64_t count, const Terms& per_value);
 
-  Route Skip(const Route& route, int64_t x_count, int64_t y_count) const {
-    return {Advance(route.x, x_type, x_count), Advance(route.y, y_type, y_count), route.streaming,
-            route.ahead};
+  Route From(const void* x, void* y, bool streaming) const {
+    return {x, y, streaming, Fetch::Ahead(x, x_type)};
+  }
+  Route Skip(const Route& route, int64_t count) const {
+    return {Advance(route.x, x_type, count), Advance(route.y, y_type, count), route.streaming,
+            route.fetch.Skip(count)};
   }
   int64_t Traffic(int64_t count) const { return BytesOf(x_type, count) + BytesOf(y_type, count); }
 };
 
-template <TermSet kTerms>
-MS_OPS_INLINE Floats ApplyTerms(Floats x, Floats shift, Floats step, Floats base) {
-  const Floats scaled = (kTerms & kShift ? x + shift : x) * step;
-  return kTerms & kBase ? scaled + base : scaled;
+template <DType kX, DType kY, TermSet kTerms>
+void AffineByValue(const Route& route, const Terms& terms, int64_t count, float factor) {
+  const auto formula = [=](Floats x, Floats shift, Floats step, Floats base) MS_OPS_INLINE_LAMBDA {
+    return TermVectors<kTerms>{shift, step, base}(kTerms & kShift ? x : x * factor);
+  };
+  Map<kY>(route.y, count, route.streaming, formula, Input<kX>(route.x, route.fetch),
+          Staged(kTerms & kShift ? terms.shift : terms.step), Staged(terms.step),
+          Staged(kTerms & kBase ? terms.base : terms.step));
 }
 
 template <DType kX, DType kY, TermSet kTerms>
-void AffineByValue(const Route& route, const Terms& terms, int64_t count) {
-  const auto formula = [](auto... operands) MS_OPS_INLINE_LAMBDA { return ApplyTerms<kTerms>(operands...); };
-  Map<kY>(route.y, count, route.streaming, formula, Input<kX>{route.x, route.ahead},
-          Staged{kTerms & kShift ? terms.shift : terms.step}, Staged{terms.step},
-          Staged{kTerms & kBase ? terms.base : terms.step});
-}
-
-template <DType kX, DType kY, TermSet kTerms>
-void AffineByRun(const Route& route, const Terms& terms, const int32_t* lengths, int runs) {
-  const Input<kX> x{route.x, route.ahead};
+void AffineByRun(const Route& route, const Terms& per_run, const RunCursor& first_run, int64_t count) {
+  const Input<kX> x(route.x, route.fetch);
+  const Terms terms = per_run;  // Copies, which no store can change, stay in registers.
+  RunCursor runs = first_run;
   void* const y = route.y;
   const bool streaming = route.streaming && CanStream(y, 0);
-  int64_t i = 0;
-  for (int run = 0; run < runs; ++run) {
-    const Floats shift = Splat(kTerms & kShift ? terms.shift[run] : 0), step = Splat(terms.step[run]),
-                 base = Splat(kTerms & kBase ? terms.base[run] : 0);
-    const auto formula = [=](Floats values) { return ApplyTerms<kTerms>(values, shift, step, base); };
-    for (const int64_t end = i + lengths[run]; i < end; i += kBlock) {
-      Store<kY>(Advance(y, kY, i), Evaluate(i, formula, x), streaming);
-    }
+  for (int64_t i = 0; i < count; runs.Next()) {
+    const auto own = TermVectors<kTerms>::Of(terms, runs.run());
+    const int64_t end = Smaller(runs.end(), count);
+    for (; i + kBlock <= end; i += kBlock) Store<kY>(Advance(y, kY, i), Evaluate(i, own, x), streaming);
+    if (i == end) continue;
+    // The run ends within this block, and the next has the rest.
+    const auto next = TermVectors<kTerms>::Of(terms, runs.run() + 1);
+    const auto formula = [&](Floats values, Ints is_own)
+                             MS_OPS_INLINE_LAMBDA { return own.Where(is_own, next)(values); };
+    Store<kY>(Advance(y, kY, i), Evaluate(i, formula, x, LeadingLanes{end - i}), streaming);
+    i += kBlock;
+  }
+}
+
+template <TermSet kTerms>
+void SpreadTerms(const Terms& per_run, const RunCursor& first_run, int64_t count, const Terms& per_value) {
+  const Terms from = per_run, to = per_value;
+  RunCursor runs = first_run;
+  for (int64_t begin = 0; begin < count; begin = runs.end(), runs.Next()) {
+    const auto terms = TermVectors<kTerms>::Of(from, runs.run());
+    // All stores but the first are aligned. The next run overwrites what the last one adds.
+    const int64_t end = Smaller(runs.end(), count);
+    terms.StoreTo(to, begin);
+    for (int64_t i = (begin + kLanes) & -kLanes; i < end; i += kLanes) terms.StoreTo(to, i);
   }
 }
 
 template <DType kX, DType kY, TermSet kTerms>
-constexpr Affine kAffine = {kX, kY, kTerms, AffineByValue<kX, kY, kTerms>, AffineByRun<kX, kY, kTerms>};
+constexpr Affine kAffine = {
+    kX, kY, kTerms, AffineByValue<kX, kY, kTerms>, AffineByRun<kX, kY, kTerms>, SpreadTerms<kTerms>};
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
 

@@ -31,7 +31,7 @@ inline void AntiQuant(const Schedule& schedule, const AntiQuantProblem& p, const
   }
   // Batches that share their scales start over at the first.
   const int64_t scales = (p.scale_batch_stride == 0 ? p.rows : rows) * p.groups;
-  ApplyByRun(schedule, affine, x, y, rows, p.columns, p.group_size,
+  ApplyByRun(schedule, affine, x, y, rows * p.columns, {p.columns, p.group_size},
              [&](int64_t run, int64_t runs, const Terms& terms) {
                for (int64_t done = 0, first = run % scales; done < runs; done += scales - first, first = 0) {
                  load(first, Smaller(runs - done, scales - first), terms + done);

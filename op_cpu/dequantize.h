@@ -44,19 +44,31 @@ inline void RangesToTerms(const DequantizeProblem& p, int64_t count, const Terms
   }
 }
 
-// Reads the ranges of `count` places along `axis`, from place `first` of the axes up to that one.
+// Reads a range at `count` places from `first` on, counting places over the axes up to `axis`. Later axes are
+// broadcast, so the stride along `axis` is 0 or 1.
 inline void ReadRange(const DequantizeProblem& p, const float* range, const int64_t* strides, int axis,
                       int64_t first, int64_t count, float* to) {
-  int64_t index = 0;
-  for (int outer = axis; outer >= 0; first /= p.extent[outer--])
-    index += first % p.extent[outer] * strides[outer];
-  // Later axes are broadcast or absent, so the stride along `axis` is 0 or 1.
-  if (axis >= 0 && strides[axis] != 0) {
-    std::memcpy(to, Advance(range, DType::kFloat32, index), count * sizeof(float));
-  } else {
-    Repeat(LoadAs<float>(Advance(range, DType::kFloat32, index)), count, to);
+  int64_t place[kMaxRank], index = 0;
+  for (int outer = axis; outer >= 0; first /= p.extent[outer--]) {
+    place[outer] = first % p.extent[outer];
+    index += place[outer] * strides[outer];
   }
-  Repeat(0, kLanes, to + count);  // Stale floats in the last vector could be subnormal, and slow.
+  while (count > 0) {
+    int64_t step = Smaller(count, p.extent[axis] - place[axis]);
+    const char* const from = Advance(range, DType::kFloat32, index);
+    if (strides[axis] == 0) Repeat(LoadAs<float>(from), step, to);
+    if (strides[axis] != 0) Widen(DType::kFloat32, from, 0, step, to);
+    to += step;
+    count -= step;
+    for (int outer = axis; outer >= 0; --outer, step = 1) {
+      place[outer] += step;
+      index += step * strides[outer];
+      if (place[outer] < p.extent[outer]) break;
+      place[outer] = 0;
+      index -= p.extent[outer] * strides[outer];
+    }
+  }
+  Repeat(0, kLanes, to);  // Stale floats in the last vector could be subnormal, and slow.
 }
 
 inline void Dequantize(const Schedule& schedule, const DequantizeProblem& p, const void* x,
@@ -67,32 +79,28 @@ inline void Dequantize(const Schedule& schedule, const DequantizeProblem& p, con
                          [](auto out) { return kAffine<decltype(code)::value, out, kShiftAndBase>; });
   });
   const int last = p.rank - 1;
-  const int64_t columns = p.extent[last], rows = p.count / columns;
-  const int64_t inner_rows = last > 0 ? p.extent[last - 1] : 1;
+  const int64_t columns = p.extent[last];
   const auto is_broadcast = [&](int axis) {
-    return axis < 0 || (p.min_stride[axis] == 0 && p.max_stride[axis] == 0);
+    return axis >= 0 && p.min_stride[axis] == 0 && p.max_stride[axis] == 0;
   };
-  const auto read = [&](int axis, int64_t first, int64_t count, const Terms& terms) {
+  const auto load = [&](int axis, int64_t first, int64_t count, const Terms& terms) {
     ReadRange(p, min_range, p.min_stride, axis, first, count, terms.base);
     ReadRange(p, max_range, p.max_stride, axis, first, count, terms.step);
+    RangesToTerms(p, count, terms);
   };
 
-  if (!is_broadcast(last)) {
-    return ApplyByColumn(schedule, affine, x, y, rows, columns,
+  if (is_broadcast(last - 1)) {  // Then the last axis is not, or the two would have been merged.
+    return ApplyByColumn(schedule, affine, x, y, p.count / columns, columns,
                          [&](int64_t row, int64_t column, int64_t width, const Terms& terms) {
-                           read(last, row * columns + column, width, terms);
-                           RangesToTerms(p, width, terms);
-                           return is_broadcast(last - 1) ? inner_rows - row % inner_rows : 1;
+                           load(last, row * columns + column, width, terms);
+                           return p.extent[last - 1] - row % p.extent[last - 1];
                          });
   }
-  ApplyByRun(schedule, affine, x, y, rows, columns, columns,
-             [&](int64_t row, int64_t count, const Terms& terms) {
-               for (int64_t done = 0, size; done < count; done += size) {
-                 size = Smaller(count - done, inner_rows - (row + done) % inner_rows);
-                 read(last - 1, row + done, size, terms + done);
-               }
-               RangesToTerms(p, count, terms);
-             });
+  // Each row has its terms, or else each value.
+  const bool by_row = is_broadcast(last);
+  const int axis = by_row ? Larger(last - 1, 0) : last;
+  ApplyByRun(schedule, affine, x, y, p.count, {columns, by_row ? columns : 1},
+             [&](int64_t first, int64_t count, const Terms& terms) { load(axis, first, count, terms); });
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

@@ -11,9 +11,17 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 
 class Quantizer {
  public:
-  Quantizer(const DynamicQuantProblem& p, const SmoothedInput& v, void* y, float* scale, float* offset)
-      : p_(p), v_(v), y_(y), scale_(scale), offset_(offset) {
-    WithFloatType(v.type(), [&](auto value) {
+  Quantizer(const DynamicQuantProblem& p, const void* x, const void* smooth_scales, const void* group_index,
+            void* y, float* scale, float* offset)
+      : p_(p),
+        x_(x),
+        smooth_scales_(smooth_scales),
+        smoother_(p, smooth_scales, group_index),
+        is_staged_(p.has_smooth && p.mode != QuantMode::kPerChannel),
+        y_(y),
+        scale_(scale),
+        offset_(offset) {
+    WithFloatType(is_staged_ ? DType::kFloat32 : p.x_type, [&](auto value) {
       encode_ =
           WithCodeType(p.code_type, [](auto code) { return kAffine<decltype(value)::value, code, kBase>; });
       scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
@@ -26,7 +34,7 @@ class Quantizer {
     if (count == 0) return DescribeEmptyReductions();
     if (p_.mode == QuantMode::kPerTensor) return QuantizeAsOne(schedule, 0, count);
     if (p_.mode == QuantMode::kPerChannel) {
-      const int64_t width = TileWidth(p_.columns, kColumnTile), tiles = (p_.columns - 1) / width + 1;
+      const int64_t width = TileWidth(p_.columns), tiles = (p_.columns - 1) / width + 1;
       return ForEachPart(schedule, p_.batches * tiles, [&](const Schedule& inner, int64_t part) {
         const int64_t column = part % tiles * width;
         QuantizeColumns(inner, part / tiles, column, Smaller(width, p_.columns - column));
@@ -48,6 +56,8 @@ class Quantizer {
 
  private:
   using ColumnExtremes = Extremes<kColumnTile>;
+  static constexpr int64_t kStageSize = 16384;  // The longest row that is read from memory only once.
+  static constexpr int64_t kPieceSize = 2048;   // Smoothed at once otherwise: they fit the first-level cache.
   static constexpr int64_t kBatchSize = 4096;  // Values: with the next batch, they fit the first-level cache.
 
   int64_t Traffic(int64_t count) const { return BytesOf(p_.x_type, count) + BytesOf(p_.code_type, count); }
@@ -95,19 +105,31 @@ class Quantizer {
       DeriveTerms(zeros, i, Smaller<int64_t>(kRowBatch, count - i), unused);
   }
 
+  // Returns v from element `first` on: x itself, or smoothed into `stage`.
+  const void* Read(int64_t first, int64_t count, const Fetch& fetch, float* stage) const {
+    if (!is_staged_) return Advance(x_, p_.x_type, first);
+    smoother_.Apply(Advance(x_, p_.x_type, first), fetch, first, count, stage);
+    return stage;
+  }
+
+  Fetch ShareOfNext(int64_t first, int64_t count, int first_eighth, int end_eighth) const {
+    return Fetch::Share(Advance(x_, p_.x_type, first), p_.x_type, count, first_eighth,
+                        end_eighth - first_eighth);
+  }
+
   void QuantizeRows(const Schedule& schedule, int64_t first_row, int64_t rows) const {
     const int64_t first = first_row * p_.columns, count = rows * p_.columns;
-    Stage stage;
+    alignas(kCacheLine) float stage[kStageSize];
     RowExtremes extremes;
     TermStorage<kRowBatch> terms;
-    const void* const v = v_.ReadFlat(first, count, &stage);
-    scan_rows_(v, rows, p_.columns, &extremes);
+    // All three steps work in the cache. Each requests a part of the next batch, in proportion to its time.
+    const int smoothed = is_staged_ ? 3 : 0, scanned = smoothed + 2;
+    const void* const v = Read(first, count, ShareOfNext(first, count, 0, smoothed), stage);
+    scan_rows_(v, ShareOfNext(first, count, smoothed, scanned), rows, p_.columns, &extremes);
     DeriveTerms(extremes, first_row, rows, terms);
-    // Encoding reads from the cache, and meanwhile fetches the next batch.
     const Route route{v, Advance(y_, p_.code_type, first), schedule.streaming,
-                      p_.has_smooth ? 0 : BytesOf(p_.x_type, count)};
-    ApplyToRuns(encode_, route, RunCursor(p_.columns, p_.columns, 0), count,
-                [&](int64_t row, int) { return Terms(terms) + row; });
+                      ShareOfNext(first, count, scanned, 8)};
+    ApplyToRuns(encode_, route, {p_.columns, p_.columns}, 0, count, terms);
   }
 
   // Reduces the work in parallel: scan(begin, end, extremes) adds to `count` extremes.
@@ -119,7 +141,8 @@ class Quantizer {
       if (end - begin == work.count) return scan(begin, end, all);
       AnyExtremes part;
       part.Reset(count);
-      scan(begin, end, &part);
+      scan(work.count - end, work.count - begin,
+           &part);  // Backwards, to leave in the cache what is encoded first.
       pthread_mutex_lock(&mutex);
       all->Include(part, count);
       pthread_mutex_unlock(&mutex);
@@ -130,72 +153,80 @@ class Quantizer {
   void QuantizeAsOne(const Schedule& schedule, int64_t index, int64_t count) const {
     const Work work{count, Traffic(count), kCacheLine};
     const auto for_pieces = [&](int64_t begin, int64_t end, auto visit) {
-      Stage stage;
-      for (int64_t i = begin; i < end; i += kStageSize) {
-        const int64_t first = index * count + i, size = Smaller<int64_t>(kStageSize, end - i);
-        visit(v_.ReadFlat(first, size, &stage), first, size);
+      alignas(kCacheLine) float stage[kPieceSize];
+      const int64_t step = is_staged_ ? kPieceSize : end - begin;
+      for (int64_t i = begin; i < end; i += step) {
+        const int64_t first = index * count + i, size = Smaller(step, end - i);
+        const void* const v = Read(first, size, ShareOfNext(first, size, 0, 4), stage);
+        visit(v, is_staged_ ? ShareOfNext(first, size, 4, 8) : Fetch::Ahead(v, p_.x_type), first, size);
       }
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
-      for_pieces(begin, end, [&](const void* v, int64_t, int64_t size) {
+      for_pieces(begin, end, [&](const void* v, const Fetch& fetch, int64_t, int64_t size) {
         RowExtremes piece;
-        scan_rows_(v, 1, size, &piece);
+        scan_rows_(v, fetch, 1, size, &piece);
         found->Include(piece, 1);
       });
     });
     TermStorage<1> terms;
     DeriveTerms(extremes, index, 1, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      for_pieces(begin, end, [&](const void* v, int64_t first, int64_t size) {
-        ApplyToRuns(encode_, {v, Advance(y_, p_.code_type, first), schedule.streaming},
-                    RunCursor(size, size, 0), size, [&](int64_t, int) { return Terms(terms); });
+      for_pieces(begin, end, [&](const void* v, const Fetch& fetch, int64_t first, int64_t size) {
+        ApplyToRuns(encode_, {v, Advance(y_, p_.code_type, first), schedule.streaming, fetch}, {size, size},
+                    0, size, terms);
       });
     });
   }
 
   void QuantizeColumns(const Schedule& schedule, int64_t batch, int64_t column, int64_t width) const {
-    const int64_t corner = batch * p_.rows * p_.columns + column, pitch = v_.PitchOf(width);
-    const int64_t aligned = width < kJoinedSpan ? AlignedRows(width) : 1;
-    const Work work{p_.rows, Traffic(p_.rows * width), aligned};
+    const Route corner =
+        encode_.Skip(encode_.From(x_, y_, schedule.streaming), batch * p_.rows * p_.columns + column);
+    const Work work{p_.rows, Traffic(p_.rows * width), width < kJoinedSpan ? AlignedRows(width) : 1};
     const auto for_tiles = [&](int64_t begin, int64_t end, auto visit) {
-      Stage stage;
-      const int64_t step = p_.has_smooth ? kStageSize / width / aligned * aligned : end - begin;
-      for (int64_t row = begin; row < end; row += step) {
-        const int64_t rows = Smaller(step, end - row);
-        visit(v_.ReadTile(corner, row, rows, width, &stage), row, rows);
+      constexpr int64_t kRows = 256;
+      float factors[kRows];
+      Repeat(1, Smaller(kRows, end - begin), factors);
+      for (int64_t row = begin; row < end; row += kRows) {
+        const Tile tile{Smaller(kRows, end - row), width, p_.columns};
+        if (p_.has_smooth) Widen(p_.smooth_type, smooth_scales_, row, tile.rows, factors);
+        visit(encode_.Skip(corner, row * p_.columns), tile, factors);
       }
     };
     ColumnExtremes extremes;
     Reduce(schedule, work, width, &extremes, [&](int64_t begin, int64_t end, ColumnExtremes* found) {
-      for_tiles(begin, end,
-                [&](const void* v, int64_t, int64_t rows) { scan_columns_(v, rows, width, pitch, found); });
+      for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
+        scan_columns_(route.x, factors, tile, found);
+      });
     });
     TermStorage<kColumnTile> terms;
     DeriveTerms(extremes, batch * p_.columns + column, width, terms);
-    RepeatForJoining(encode_, {p_.rows, width, pitch, p_.columns}, terms);
+    RepeatForJoining(encode_, {p_.rows, width, p_.columns}, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      for_tiles(begin, end, [&](const void* v, int64_t row, int64_t rows) {
-        const Route route{v, Advance(y_, p_.code_type, corner + row * p_.columns), schedule.streaming};
-        ApplyToColumns(encode_, route, {rows, width, pitch, p_.columns}, terms);
+      for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
+        if (!p_.has_smooth) return ApplyToColumns(encode_, route, tile, terms);
+        for (int64_t row = 0; row < tile.rows; ++row) {
+          encode_.by_value(encode_.Skip(route, row * tile.pitch), terms, width, factors[row]);
+        }
       });
     });
   }
 
   const DynamicQuantProblem& p_;
-  const SmoothedInput& v_;
+  const void *x_, *smooth_scales_;
+  Smoother smoother_;
+  bool is_staged_;
   void* y_;
   float *scale_, *offset_;
   Affine encode_;
-  void (*scan_rows_)(const void* v, int64_t rows, int64_t columns, RowExtremes*);
-  void (*scan_columns_)(const void* v, int64_t rows, int64_t width, int64_t pitch, ColumnExtremes*);
+  void (*scan_rows_)(const void* v, Fetch, int64_t rows, int64_t columns, RowExtremes*);
+  void (*scan_columns_)(const void* x, const float* factors, const Tile&, ColumnExtremes*);
 };
 
 inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p, const void* x,
                          const void* smooth_scales, const void* group_index, void* y, float* scale,
                          float* offset) {
-  const SmoothedInput v(p, x, smooth_scales, group_index);
-  Quantizer(p, v, y, scale, offset).Run(schedule);
+  Quantizer(p, x, smooth_scales, group_index, y, scale, offset).Run(schedule);
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

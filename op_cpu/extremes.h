@@ -3,7 +3,7 @@
 #ifndef MS_OPS_OP_CPU_EXTREMES_H_
 #define MS_OPS_OP_CPU_EXTREMES_H_
 
-#include "op_cpu/simd/map.h"
+#include "op_cpu/affine_layouts.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
@@ -50,7 +50,7 @@ MS_OPS_INLINE Lane LargestKey(Keys keys) {
 
 // Finds the bits of one row's extremes. With kMagnitude, both are its largest magnitude.
 template <typename Lane, bool kMagnitude>
-MS_OPS_INLINE void ScanRow(const char* row, int64_t bytes, Lane* high, Lane* low) {
+MS_OPS_INLINE void ScanRow(const char* row, int64_t bytes, const Fetch& fetch, Lane* high, Lane* low) {
   using Keys = std::conditional_t<sizeof(Lane) == 4, Ints, Shorts>;
   constexpr Lane kLargest = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
   const auto key_of = [](auto bits) MS_OPS_INLINE_LAMBDA -> decltype(bits) {
@@ -70,7 +70,7 @@ MS_OPS_INLINE void ScanRow(const char* row, int64_t bytes, Lane* high, Lane* low
     };
     int64_t i = 0;
     for (; i + kCacheLine <= bytes; i += kCacheLine) {
-      Prefetch(row + i, kLookAhead);
+      fetch.Skip(i / sizeof(Lane)).RequestLine();
       MS_OPS_UNROLL
       for (int k = 0; k < kCacheLine; k += kVectorBytes) include(i + k);
     }
@@ -87,12 +87,12 @@ constexpr int kRowBatch = 64;
 using RowExtremes = Extremes<kRowBatch>;
 
 template <DType kType, bool kMagnitude>
-void ScanRows(const void* x, int64_t rows, int64_t columns, RowExtremes* extremes) {
+void ScanRows(const void* x, Fetch fetch, int64_t rows, int64_t columns, RowExtremes* extremes) {
   using Lane = std::conditional_t<kType == DType::kFloat32, int32_t, int16_t>;
   Lane highs[kRowBatch] = {}, lows[kRowBatch] = {};
   for (int64_t row = 0; row < rows; ++row) {
-    ScanRow<Lane, kMagnitude>(Advance(x, kType, row * columns), BytesOf(kType, columns), highs + row,
-                              lows + row);
+    ScanRow<Lane, kMagnitude>(Advance(x, kType, row * columns), BytesOf(kType, columns),
+                              fetch.Skip(row * columns), highs + row, lows + row);
   }
   for (int64_t row = 0; row < rows; row += kLanes) {
     StoreAs(extremes->high + row, KeysOf(Load<kType>(Advance(highs, kType, row))));
@@ -100,40 +100,49 @@ void ScanRows(const void* x, int64_t rows, int64_t columns, RowExtremes* extreme
   }
 }
 
-// Adds rows to the extremes of their `width` columns.
+// Columns too few to fill a vector. Its other lanes get the following rows, or nothing, and are never used.
 template <DType kType, typename ColumnExtremes>
-void ScanColumns(const void* x, int64_t rows, int64_t width, int64_t pitch, ColumnExtremes* extremes) {
+void ScanNarrowColumns(const void* x, const float* factors, const Tile& tile, ColumnExtremes* extremes) {
+  Ints highs = Ints{} + INT32_MIN, lows = Ints{} + INT32_MAX;
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    Input<kType> values(Advance(x, kType, row * tile.pitch));
+    Block padded;
+    if ((tile.rows - row) * tile.width < kLanes) values.Pad(tile.width, &padded);
+    const Ints keys = KeysOf(values.At(0, 0) * factors[row]);
+    highs = Larger(highs, keys);
+    lows = Smaller(lows, keys);
+  }
+  extremes->Include(0, highs, lows);
+}
+
+// Adds rows, each times its factor, to the extremes of their columns.
+template <DType kType, typename ColumnExtremes>
+void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnExtremes* extremes) {
+  if (tile.width < kLanes) return ScanNarrowColumns<kType>(x, factors, tile, extremes);
   // Several rows per visit to the extremes, but few enough for the processor to follow as streams.
   constexpr int64_t kRowsAtOnce = 4;
-  const int64_t pitch_bytes = BytesOf(kType, pitch);
-  if (width < kLanes) {
-    Ints highs = LoadAs<Ints>(extremes->high), lows = LoadAs<Ints>(extremes->low);
-    // Lanes beyond the width hold values of the next rows, or nothing. They are never used.
-    const int64_t bytes = BytesOf(kType, (rows - 1) * pitch + width);
-    for (int64_t at = 0; at < bytes; at += pitch_bytes) {
-      const char* from = static_cast<const char*>(x) + at;
-      char padded[kVectorBytes] = {};
-      if (at + BytesOf(kType, kLanes) > bytes)
-        from = static_cast<char*>(std::memcpy(padded, from, BytesOf(kType, width)));
-      highs = Larger(highs, KeysOf(Load<kType>(from)));
-      lows = Smaller(lows, KeysOf(Load<kType>(from)));
+  const int64_t pitch_bytes = BytesOf(kType, tile.pitch), last = tile.width - kLanes;
+  const int64_t ahead = Larger(kRowsAtOnce, kLookAhead / pitch_bytes) * pitch_bytes;
+  for (int64_t first_row = 0; first_row < tile.rows; first_row += kRowsAtOnce) {
+    const char* rows[kRowsAtOnce];
+    Floats row_factors[kRowsAtOnce];
+    MS_OPS_UNROLL
+    for (int k = 0; k < kRowsAtOnce; ++k) {
+      const int64_t row = Smaller(first_row + k, tile.rows - 1);
+      rows[k] = Advance(x, kType, row * tile.pitch);
+      row_factors[k] = Splat(factors[row]);
     }
-    return extremes->Include(0, highs, lows);
-  }
-  const int64_t ahead = Larger(kRowsAtOnce, kLookAhead / pitch_bytes) * pitch_bytes, last = width - kLanes;
-  for (int64_t row = 0; row < rows; row += kRowsAtOnce) {
-    const char* from[kRowsAtOnce];
-    for (int k = 0; k < kRowsAtOnce; ++k) from[k] = Advance(x, kType, Smaller(row + k, rows - 1) * pitch);
     for (int64_t i = 0;; i = Smaller(i + kLanes, last)) {
-      Ints highs = Ints{} + INT32_MIN, lows = Ints{} + INT32_MAX;
+      Ints highs = LoadAs<Ints>(extremes->high + i), lows = LoadAs<Ints>(extremes->low + i);
       MS_OPS_UNROLL
       for (int k = 0; k < kRowsAtOnce; ++k) {
-        Prefetch(Advance(from[k], kType, i), ahead);
-        const Ints keys = KeysOf(Load<kType>(Advance(from[k], kType, i)));
+        Fetch::Ahead(Advance(rows[k], kType, i), kType, ahead).RequestLine();
+        const Ints keys = KeysOf(Load<kType>(Advance(rows[k], kType, i)) * row_factors[k]);
         highs = Larger(highs, keys);
         lows = Smaller(lows, keys);
       }
-      extremes->Include(i, highs, lows);
+      StoreAs(extremes->high + i, highs);
+      StoreAs(extremes->low + i, lows);
       if (i == last) break;
     }
   }

@@ -15,7 +15,7 @@ void MaskedScaleAs(const Schedule& schedule, const MaskedScaleProblem& p, const 
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
     const auto formula = [scale = p.scale](Floats value, Floats factor) { return value * factor * scale; };
     Map<kValue>(Advance(y, kValue, begin), end - begin, schedule.streaming, formula,
-                Input<kValue>{Advance(x, kValue, begin)}, Input<kMask>{Advance(mask, kMask, begin)});
+                Input<kValue>(Advance(x, kValue, begin)), Input<kMask>(Advance(mask, kMask, begin)));
   });
 }
 

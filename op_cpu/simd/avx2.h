@@ -28,7 +28,11 @@ MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
   return BitCast<Floats>(_mm256_shuffle_epi8(twice, BitCast<__m256i>(picks)));
 }
 MS_OPS_INLINE Ints LoadInt4(const char* from) {
-  return BitCast<Ints>((Words{} + LoadAs<uint32_t>(from)) << Words{28, 24, 20, 16, 12, 8, 4, 0}) >> 28;
+  // On Zen 2 a product takes half as long as a shift by a vector, and the compiler would swap one for the
+  // other.
+  Words shifts = Words{1, 1, 1, 1, 1, 1, 1, 1} << Words{28, 24, 20, 16, 12, 8, 4, 0};
+  asm("" : "+x"(shifts));
+  return BitCast<Ints>(LoadAs<uint32_t>(from) * shifts) >> 28;
 }
 
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return _mm256_min_ps(values, Splat(limit)); }
@@ -40,11 +44,26 @@ MS_OPS_INLINE int32_t LargestLane(Ints values) {
   return _mm_cvtsi128_si32(_mm_max_epi32(v, _mm_shuffle_epi32(v, _MM_SHUFFLE(2, 3, 0, 1))));
 }
 
+MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
+  return BitCast<Shorts>(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadAs<__m128i>(&table)), BitCast<__m256i>(indices)));
+}
+
 // The pack instructions work within each half of a register; a permutation then restores the order.
-MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
-  const auto pack = [](Ints a, Ints b) MS_OPS_INLINE_LAMBDA {
-    return BitCast<Ints>(
-        _mm256_permute4x64_epi64(_mm256_packs_epi32(Raw(a), Raw(b)), _MM_SHUFFLE(3, 1, 2, 0)));
+MS_OPS_INLINE auto PackBFloat16(const Block& block) {
+  // Rounds sixteen values at once, from their upper and lower halves.
+  const auto pack = [](Floats first, Floats second) MS_OPS_INLINE_LAMBDA {
+    const __m256i apart = Raw(
+        Ints{0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A, 0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A});
+    const __m256i a = _mm256_shuffle_epi8(BitCast<__m256i>(first), apart),
+                  b = _mm256_shuffle_epi8(BitCast<__m256i>(second), apart);
+    const __m256i lower = _mm256_unpacklo_epi64(a, b), upper = _mm256_unpackhi_epi64(a, b),
+                  one = _mm256_set1_epi16(1);
+    const __m256i past_half = _mm256_subs_epu16(lower | (upper & one), _mm256_set1_epi16(INT16_MIN));
+    // Saturation keeps the NaN 0x7FFF from turning into a zero, and the maximum keeps 0xFFFF.
+    const __m256i rounded =
+        _mm256_max_epu16(_mm256_adds_epi16(upper, _mm256_min_epu16(past_half, one)), upper);
+    return BitCast<Ints>(_mm256_permute4x64_epi64(rounded, _MM_SHUFFLE(3, 1, 2, 0)));
   };
   return std::array{pack(block[0], block[1]), pack(block[2], block[3])};
 }
@@ -54,7 +73,8 @@ MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
   return std::array{BitCast<Ints>(_mm256_permutevar8x32_epi32(bytes, Raw(Ints{0, 4, 1, 5, 2, 6, 3, 7})))};
 }
 MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
-  const __m256i pairs = _mm256_maddubs_epi16(Raw(PackInt8(block)[0] & 0x0F0F0F0F), _mm256_set1_epi16(0x1001));
+  const __m256i codes = _mm256_max_epi8(Raw(PackInt8(block)[0]), _mm256_set1_epi8(-8));
+  const __m256i pairs = _mm256_maddubs_epi16(codes & _mm256_set1_epi8(0x0F), _mm256_set1_epi16(0x1001));
   const __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
   return std::array{BitCast<HalfRegister>(bytes)};
 }

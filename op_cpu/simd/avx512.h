@@ -11,7 +11,7 @@
 #include <immintrin.h>
 #pragma GCC diagnostic pop
 
-#include "op_cpu/simd/vector.h"
+#include "op_cpu/simd/small_floats.h"
 
 namespace ms_ops::cpu::avx512 {
 
@@ -47,7 +47,13 @@ MS_OPS_INLINE Ints RoundToCode(Floats values) {
 
 MS_OPS_INLINE int32_t LargestLane(Ints values) { return _mm512_reduce_max_epi32(Raw(values)); }
 
-MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
+MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
+  return BitCast<Shorts>(
+      _mm512_shuffle_epi8(_mm512_broadcast_i32x4(LoadAs<__m128i>(&table)), BitCast<__m512i>(indices)));
+}
+
+MS_OPS_INLINE auto PackBFloat16(const Block& values) {
+  const IntBlock block = ToIntBlock<EncodeBFloat16>(values);
   return std::array{BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[0]))),
                     BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[1])))};
 }
@@ -57,7 +63,8 @@ MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
 }
 MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
   const auto pairs = [](QuarterRegister codes) MS_OPS_INLINE_LAMBDA {
-    return _mm_maddubs_epi16(BitCast<__m128i>(codes & 0x0F0F0F0F), _mm_set1_epi16(0x1001));
+    const __m128i saturated = _mm_max_epi8(BitCast<__m128i>(codes), _mm_set1_epi8(-8));
+    return _mm_maddubs_epi16(_mm_and_si128(saturated, _mm_set1_epi8(0x0F)), _mm_set1_epi16(0x1001));
   };
   const auto codes = PackInt8(block);
   return std::array{BitCast<QuarterRegister>(_mm_packus_epi16(pairs(codes[0]), pairs(codes[1])))};

@@ -37,34 +37,31 @@ MS_OPS_INLINE Floats Load(const char* from) {
   if constexpr (kType == DType::kHiFloat8) return hifloat8::Decode(from);
 }
 
-// Rounds to a type's bits, sign-extended. The quantized types saturate. They give a NaN their largest code,
-// so that even a row without a meaning is the same on every processor.
+// Rounds to a quantized type's codes, sign-extended. Packing may still have to saturate them from below. A
+// NaN gets the largest code, so that even a row without a meaning is the same on every processor.
 template <DType kType>
-MS_OPS_INLINE Ints Encode(Floats values) {
-  constexpr float kAboveAllCodes = 65536;
-  if constexpr (kType == DType::kBFloat16) return EncodeBFloat16(values);
-  if constexpr (kType == DType::kInt8) return RoundToCode(AtMost(values, 127));
-  if constexpr (kType == DType::kInt4) return Larger(RoundToCode(AtMost(values, 7)), Ints{} - 8);
-  if constexpr (kType == DType::kFloat8E4M3)
-    return Float8E4M3::EncodeSaturating(AtMost(values, kAboveAllCodes));
-  if constexpr (kType == DType::kFloat8E5M2)
-    return Float8E5M2::EncodeSaturating(AtMost(values, kAboveAllCodes));
-  if constexpr (kType == DType::kHiFloat8) return hifloat8::EncodeSaturating(AtMost(values, kAboveAllCodes));
+MS_OPS_INLINE IntBlock Encode(const Block& block) {
+  constexpr float kLimit = kType == DType::kInt8 ? 127 : kType == DType::kInt4 ? 7 : 65536;
+  IntBlock codes;
+  MS_OPS_UNROLL
+  for (int k = 0; k < kBlockVectors; ++k) {
+    const Floats values = AtMost(block[k], kLimit);
+    if constexpr (!IsFloat8(kType)) codes[k] = RoundToCode(values);
+    if constexpr (kType == DType::kFloat8E4M3) codes[k] = Float8E4M3::EncodeSaturating(values);
+    if constexpr (kType == DType::kFloat8E5M2) codes[k] = Float8E5M2::EncodeSaturating(values);
+    if (kType == DType::kHiFloat8 && k % 2 == 0)
+      hifloat8::Encode(values, AtMost(block[k + 1], kLimit), &codes[k]);
+  }
+  return codes;
 }
 
 template <DType kType>
 MS_OPS_INLINE auto Pack(const Block& block) {
-  if constexpr (kType == DType::kFloat32) {
-    return ToIntBlock(block, [](Floats values) MS_OPS_INLINE_LAMBDA { return BitCast<Ints>(values); });
-  } else if constexpr (kType == DType::kFloat16) {
-    return PackFloat16(block);
-  } else {
-    const IntBlock codes =
-        ToIntBlock(block, [](Floats values) MS_OPS_INLINE_LAMBDA { return Encode<kType>(values); });
-    if constexpr (BitsOf(kType) == 16) return PackInt16(codes);
-    if constexpr (BitsOf(kType) == 8) return PackInt8(codes);
-    if constexpr (BitsOf(kType) == 4) return PackInt4(codes);
-  }
+  if constexpr (kType == DType::kFloat32) return ToIntBlock<BitCast<Ints, Floats>>(block);
+  if constexpr (kType == DType::kFloat16) return PackFloat16(block);
+  if constexpr (kType == DType::kBFloat16) return PackBFloat16(block);
+  if constexpr (BitsOf(kType) == 8) return PackInt8(Encode<kType>(block));
+  if constexpr (kType == DType::kInt4) return PackInt4(Encode<kType>(block));
 }
 
 template <DType kType>

@@ -1,7 +1,8 @@
-// HiFloat8. Its fields change width with the exponent, so both directions are look-ups.
+// HiFloat8, whose fields change width with the exponent.
 #ifndef MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
 #define MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
 
+#include MS_OPS_ISA_HEADER
 #include "op_cpu/simd/small_floats.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA::hifloat8 {
@@ -23,50 +24,55 @@ constexpr int32_t MagnitudeOf(int code) {
   return (127 + exponent) << 23 | code % (1 << fraction_bits) << (23 - fraction_bits);
 }
 
-// Ties go away from zero, and no code has over three fraction bits, so four decide the rounding.
-constexpr int kSlotShift = 23 - 4;
-constexpr int32_t kFirstSlot = (127 - 24) << 4;  // 2^-24 rounds to zero.
-constexpr int32_t kLastSlot = (127 + 15) << 4;   // 32768, the largest value.
-
-struct Tables {
-  int32_t value_of_code[256] = {};
-  int32_t code_of_slot[kLastSlot - kFirstSlot + 1] = {};
-
-  constexpr Tables() {
-    for (int code = 0; code < kNanCode; ++code) {
-      value_of_code[code] = MagnitudeOf(code);
-      value_of_code[code + kNanCode] = code == 0 ? kNanBits : MagnitudeOf(code) | INT32_MIN;
-      if (code != 0 && code != kInfinityCode)
-        code_of_slot[(MagnitudeOf(code) >> kSlotShift) - kFirstSlot] = code;
-    }
-    // Between two values the slots are evenly spaced, and their upper half rounds up. Between zero and the
-    // smallest value that is the upper of two binades, as it should be.
-    for (int below = 0, above = 1; above <= kLastSlot - kFirstSlot; ++above) {
-      if (code_of_slot[above] == 0) continue;
-      for (int slot = below + 1; slot < above; ++slot) {
-        code_of_slot[slot] = code_of_slot[2 * slot < below + above ? below : above];
-      }
-      below = above;
-    }
+inline constexpr auto kValueOfCode = [] {
+  std::array<int32_t, 2 * kNanCode> bits = {};
+  for (int code = 0; code < kNanCode; ++code) {
+    bits[code] = MagnitudeOf(code);
+    bits[code + kNanCode] = code == 0 ? kNanBits : MagnitudeOf(code) | INT32_MIN;
   }
-};
-
-inline constexpr Tables kTables;
+  return bits;
+}();
 
 MS_OPS_INLINE Floats Decode(const char* codes) {
   Ints bits = {};
   MS_OPS_UNROLL
-  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = kTables.value_of_code[LoadAs<uint8_t>(codes + lane)];
+  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = kValueOfCode[LoadAs<uint8_t>(codes + lane)];
   return BitCast<Floats>(bits);
 }
 
-MS_OPS_INLINE Ints EncodeSaturating(Floats values) {
-  const Ints slots =
-      Smaller(Larger(MagnitudeBits(values) >> kSlotShift, Ints{} + kFirstSlot), Ints{} + kLastSlot);
-  Ints codes = {};
-  MS_OPS_UNROLL
-  for (int lane = 0; lane < kLanes; ++lane) codes[lane] = kTables.code_of_slot[slots[lane] - kFirstSlot];
-  return codes | ((BitCast<Ints>(values) >> 31) & (codes > 0) & -kNanCode);  // There is no negative zero.
+// A magnitude's rank among all values differs from its code in bits that hold for eight ranks in a row.
+inline constexpr ByteTable kRankToCodeFlips = [] {
+  ByteTable flips = {};
+  for (int code = 0; code < kNanCode; ++code) {
+    int rank = 0;
+    for (int other = 0; other < kNanCode; ++other) rank += kValueOfCode[other] < kValueOfCode[code];
+    flips[rank / 8] = static_cast<uint8_t>(rank ^ code);
+  }
+  return flips;
+}();
+
+// Ties go away from zero, so the upper halves of the floats decide, and twice as many fit a vector.
+MS_OPS_INLINE Shorts EncodeUpperHalves(Shorts upper) {
+  // Sixteenths of a binade: one fraction bit more than any code has.
+  const Shorts exact = (upper & 0x7FFF) >> 3;
+  const auto at = [](int exponent)
+                      MS_OPS_INLINE_LAMBDA { return Shorts{} + static_cast<int16_t>((127 + exponent) * 16); };
+  const auto climbed = [&](int from, int to) MS_OPS_INLINE_LAMBDA {
+    return Smaller(Larger(exact, at(from)), at(to)) - at(from);
+  };
+  // A binade holds one value from 2^-22 on, and twice as many within each narrower band.
+  const Shorts sixteenths = climbed(-22, 15) + climbed(-15, 15) + 2 * (climbed(-7, 8) + 2 * climbed(-3, 4));
+  const Shorts rank = (sixteenths + 16 + 8) >> 4;
+  const Shorts code = rank ^ LookUp(kRankToCodeFlips, rank >> 3);
+  return (code | ((upper < 0) & -kNanCode)) & (exact >= at(-23));  // There is no negative zero.
+}
+
+// Saturates.
+MS_OPS_INLINE void Encode(Floats first, Floats second, Ints* codes) {
+  const Words upper = BitCast<Words>(first) >> 16 | (BitCast<Words>(second) & 0xFFFF0000);
+  const Words both = BitCast<Words>(EncodeUpperHalves(BitCast<Shorts>(upper)));
+  codes[0] = BitCast<Ints>(both << 16) >> 16;
+  codes[1] = BitCast<Ints>(both) >> 16;
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA::hifloat8

@@ -2,32 +2,23 @@
 #ifndef MS_OPS_OP_CPU_SIMD_MAP_H_
 #define MS_OPS_OP_CPU_SIMD_MAP_H_
 
-#include "op_cpu/simd/formats.h"
+#include "op_cpu/simd/fetch.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
-
-constexpr int kCacheLine = 64;
-// How far ahead of its use an input is requested, in bytes. The processor's own prefetcher stops at each
-// page.
-constexpr int64_t kLookAhead = 2048;
-
-// The address may lie outside any buffer, hence the integers.
-MS_OPS_INLINE void Prefetch(const void* data, int64_t ahead) {
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + ahead));
-}
 
 template <DType kType, bool kPrefetched = true>
 struct Input {
   const void* data;
-  int64_t ahead = kLookAhead;
+  Fetch fetch;
+
+  MS_OPS_INLINE Input(const void* from, const Fetch& meanwhile) : data(from), fetch(meanwhile) {}
+  MS_OPS_INLINE explicit Input(const void* from) : Input(from, Fetch::Ahead(from, kType)) {}
 
   MS_OPS_INLINE Floats At(int64_t block, int lane) const {
     return Load<kType>(Advance(data, kType, block) + BytesOf(kType, lane));
   }
   MS_OPS_INLINE void PrefetchFor(int64_t block) const {
-    for (int line = 0; kPrefetched && line < BytesOf(kType, kBlock); line += kCacheLine) {
-      Prefetch(Advance(data, kType, block), ahead + line);
-    }
+    if (kPrefetched) fetch.Skip(block).RequestBlock<kType>();
   }
   // Moves to a copy that can be read as a whole block.
   MS_OPS_INLINE void Pad(int64_t count, Block* copy) {
@@ -38,6 +29,21 @@ struct Input {
 
 // Floats that were just written, and so are in the cache.
 using Staged = Input<DType::kFloat32, false>;
+
+// A mask that is set for the first `count` values of any block.
+struct LeadingLanes {
+  int64_t count;
+
+  MS_OPS_INLINE Ints At(int64_t, int lane) const {
+    static constexpr auto kSetThenClear = [] {
+      std::array<int32_t, 2 * kBlock> masks = {};
+      for (int i = 0; i < kBlock; ++i) masks[i] = -1;
+      return masks;
+    }();
+    return LoadAs<Ints>(&kSetThenClear[kBlock - count + lane]);
+  }
+  MS_OPS_INLINE void PrefetchFor(int64_t) const {}
+};
 
 template <typename Formula, typename... Inputs>
 MS_OPS_INLINE Block Evaluate(int64_t first, Formula formula, Inputs... inputs) {
@@ -83,7 +89,7 @@ MS_OPS_INLINE void Map(void* y, int64_t count, bool streaming, Formula formula, 
 inline void Widen(DType type, const void* from, int64_t first, int64_t count, float* to, float factor = 1) {
   WithFloatType(type, [=](auto known) {
     const auto scaled = [=](Floats values) { return values * factor; };
-    Map<DType::kFloat32>(to, count, false, scaled, Input<known>{Advance(from, known, first)});
+    Map<DType::kFloat32>(to, count, false, scaled, Input<known>(Advance(from, known, first)));
   });
 }
 

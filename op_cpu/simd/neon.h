@@ -4,7 +4,7 @@
 
 #include <arm_neon.h>
 
-#include "op_cpu/simd/vector.h"
+#include "op_cpu/simd/small_floats.h"
 
 namespace ms_ops::cpu::neon {
 
@@ -28,12 +28,17 @@ MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(val
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE int32_t LargestLane(Ints values) { return vmaxvq_s32(values); }
 
+MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
+  return BitCast<Shorts>(vqtbl1q_u8(LoadAs<uint8x16_t>(&table), BitCast<uint8x16_t>(indices)));
+}
+
 MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
   const auto pack = [&](int k) MS_OPS_INLINE_LAMBDA {
     return BitCast<Shorts>(vqmovn_high_s32(vqmovn_s32(block[k]), block[k + 1]));
   };
   return std::array{pack(0), pack(2), pack(4), pack(6)};
 }
+MS_OPS_INLINE auto PackBFloat16(const Block& block) { return PackInt16(ToIntBlock<EncodeBFloat16>(block)); }
 MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
   const auto shorts = PackInt16(block);
   return std::array{BitCast<Ints>(vqmovn_high_s16(vqmovn_s16(shorts[0]), shorts[1])),
@@ -41,7 +46,8 @@ MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
 }
 MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
   const auto codes = PackInt8(block);
-  const int8x16_t first = BitCast<int8x16_t>(codes[0]), second = BitCast<int8x16_t>(codes[1]);
+  const int8x16_t first = vmaxq_s8(BitCast<int8x16_t>(codes[0]), vdupq_n_s8(-8));
+  const int8x16_t second = vmaxq_s8(BitCast<int8x16_t>(codes[1]), vdupq_n_s8(-8));
   return std::array{BitCast<Ints>(vsliq_n_s8(vuzp1q_s8(first, second), vuzp2q_s8(first, second), 4))};
 }
 MS_OPS_INLINE auto PackFloat16(const Block& block) {

@@ -20,8 +20,8 @@ MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
   return BitCast<Floats>(BitCast<Words>(LoadWidened<uint16_t>(from)) << 16);
 }
 MS_OPS_INLINE Ints LoadInt4(const char* from) {
-  const uint32_t nibbles = LoadAs<uint16_t>(from);
-  return BitCast<Ints>(Words{nibbles << 28, nibbles << 24, nibbles << 20, nibbles << 16}) >> 28;
+  const Words nibbles = Words{} + LoadAs<uint16_t>(from);
+  return BitCast<Ints>(nibbles * Words{1 << 28, 1 << 24, 1 << 20, 1 << 16}) >> 28;
 }
 
 // A quiet NaN becomes the limit.
@@ -35,6 +35,12 @@ MS_OPS_INLINE Ints RoundToCode(Floats values) {
 
 MS_OPS_INLINE int32_t LargestLane(Ints v) { return Larger(Larger(v[0], v[1]), Larger(v[2], v[3])); }
 
+// Indices are 0 to 15, and table[0] is 0.
+MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
+  for (int lane = 0; lane < 2 * kLanes; ++lane) indices[lane] = table[indices[lane]];
+  return indices;
+}
+
 template <typename Narrow>
 MS_OPS_INLINE auto PackAs(const IntBlock& block) {
   typedef Narrow Narrows __attribute__((vector_size(kBlock * sizeof(Narrow))));
@@ -45,13 +51,17 @@ MS_OPS_INLINE auto PackAs(const IntBlock& block) {
   return LoadAs<std::array<Ints, sizeof narrow / sizeof(Ints)>>(&narrow);
 }
 
-// Each pack returns a block's bytes as an array of registers. The values fit, or come from RoundToCode().
-MS_OPS_INLINE auto PackInt16(const IntBlock& block) { return PackAs<int16_t>(block); }
-MS_OPS_INLINE auto PackInt8(const IntBlock& block) { return PackAs<int8_t>(block); }
+// Each pack returns a block's bytes as an array of registers. Codes come from RoundToCode() or fit, and
+// saturate from below. NaNs are quiet, since arithmetic made them.
 MS_OPS_INLINE auto PackFloat16(const Block& block) {
-  return PackInt16(ToIntBlock(block, Float16::EncodeOverflowing));
+  return PackAs<int16_t>(ToIntBlock<Float16::EncodeOverflowing>(block));
 }
-MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
+MS_OPS_INLINE auto PackBFloat16(const Block& block) {
+  return PackAs<int16_t>(ToIntBlock<EncodeBFloat16>(block));
+}
+MS_OPS_INLINE auto PackInt8(const IntBlock& block) { return PackAs<int8_t>(block); }
+MS_OPS_INLINE auto PackInt4(IntBlock block) {
+  for (Ints& codes : block) codes = Larger(codes, Ints{} - 8);
   using Pairs = int16_t __attribute__((vector_size(kBlock)));
   using Bytes = int8_t __attribute__((vector_size(kBlock / 2)));
   const auto codes = PackInt8(block);

@@ -21,6 +21,8 @@ using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
 using Words = uint32_t __attribute__((vector_size(kVectorBytes)));
 using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
 
+using ByteTable = std::array<uint8_t, 16>;
+
 // Loops step by a block: the fewest values that fill a 16-byte store in every type, int4 included.
 constexpr int kBlock = 32;
 constexpr int kBlockVectors = kBlock / kLanes;
@@ -59,14 +61,18 @@ MS_OPS_INLINE T Smaller(T a, T b) {
   return a < b ? a : b;
 }
 
+MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
+  return mask < 0 ? if_set : if_clear;
+}
+
 // Like NumPy's maximum: a NaN on either side wins.
 MS_OPS_INLINE Floats LargerOrNan(Floats a, Floats b) { return ((a > b) | (a != a)) ? a : b; }
 
-template <typename Convert>
-MS_OPS_INLINE IntBlock ToIntBlock(const Block& block, Convert convert) {
+template <Ints (*kConvert)(Floats)>
+MS_OPS_INLINE IntBlock ToIntBlock(const Block& block) {
   IntBlock result;
   MS_OPS_UNROLL
-  for (int k = 0; k < kBlockVectors; ++k) result[k] = convert(block[k]);
+  for (int k = 0; k < kBlockVectors; ++k) result[k] = kConvert(block[k]);
   return result;
 }
 

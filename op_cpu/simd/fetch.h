@@ -1,0 +1,46 @@
+// Prefetching. The processor's own stops at each page, and while a loop works on cached data.
+#ifndef MS_OPS_OP_CPU_SIMD_FETCH_H_
+#define MS_OPS_OP_CPU_SIMD_FETCH_H_
+
+#include "op_cpu/simd/formats.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+constexpr int kCacheLine = 64;
+// In bytes. On Zen 2 a copy loop is fastest from 512 to 1024, and 15% slower without any.
+constexpr int64_t kLookAhead = 1024;
+
+// The memory that a loop requests as it goes, so that it is in the cache when needed.
+struct Fetch {
+  uintptr_t address;  // An integer, since it may lie outside any buffer.
+  int64_t bytes_per_block;
+
+  // For a loop that reads from memory: its own input, a little later.
+  static MS_OPS_INLINE Fetch Ahead(const void* data, DType type, int64_t bytes = kLookAhead) {
+    return {reinterpret_cast<uintptr_t>(data) + bytes, BytesOf(type, kBlock)};
+  }
+  // For several loops over the same `count` values: each requests some eighths of what follows them.
+  static MS_OPS_INLINE Fetch Share(const void* data, DType type, int64_t count, int first_eighth,
+                                   int eighths) {
+    const int64_t bytes = BytesOf(type, count);
+    return {reinterpret_cast<uintptr_t>(data) + bytes + bytes * first_eighth / 8,
+            BytesOf(type, kBlock) * eighths / 8};
+  }
+
+  MS_OPS_INLINE Fetch Skip(uint64_t values) const {
+    return {address + values * bytes_per_block / kBlock, bytes_per_block};
+  }
+  MS_OPS_INLINE void RequestLine(int offset = 0) const {
+    constexpr int kForReading = 0, kToSecondLevel = 2;  // A batch of rows would crowd the first.
+    __builtin_prefetch(reinterpret_cast<const void*>(address + offset), kForReading, kToSecondLevel);
+  }
+  template <DType kType>
+  MS_OPS_INLINE void RequestBlock() const {
+    RequestLine();
+    if (BytesOf(kType, kBlock) > kCacheLine) RequestLine(kCacheLine);
+  }
+};
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_SIMD_FETCH_H_
