@@ -3,11 +3,13 @@
 import ctypes
 import dataclasses
 import functools
+import struct
 from collections.abc import Callable
 from typing import Any
 
 import mindspore as ms
 from mindspore import ops
+from mindspore._c_expression import MixedPrecisionType
 from mindspore._c_expression.typing import type_to_type_id
 from mindspore.graph.api import _pynative_executor
 
@@ -16,6 +18,10 @@ from ms_ops._dtypes import MINDSPORE_TYPES, MISSING_ON_CHIP
 from ms_ops._options import listed
 from ms_ops._rules.shape import UNKNOWN_RANK, Shape, Spec
 from ms_ops.sim import _session
+
+Launcher = Callable[..., Any]
+
+_launchers: dict[tuple[str, bool, bool], Launcher] = {}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -41,6 +47,7 @@ class Variant:
     options: tuple[Any, ...]
     input_types: tuple[str, ...]
     bprop: Callable[..., tuple[Any, ...]]
+    attributes: tuple[bool | int | float, ...] = ()  # Their values, unless they differ from call to call.
     # C++ shape inference sees no scalar inputs, so options that change a shape go on the primitive too.
     shape_attributes: dict[str, int] = dataclasses.field(default_factory=dict)
     # The public function's name, and its names for the inputs, where they differ from the signature's.
@@ -65,6 +72,12 @@ def on_ascend() -> bool:
     return bool(target == "Ascend")
 
 
+def chip_has(dtype: str) -> bool:
+    """Whether the Ascend device has this dtype."""
+    chip = _ascend.chip()
+    return chip is None or dtype not in MISSING_ON_CHIP[chip.family]
+
+
 def set_launch_hook(address: int) -> None:
     """Sends later launches on the CPU device to a C function, or with 0 to the CPU kernels again."""
     try:
@@ -73,19 +86,16 @@ def set_launch_hook(address: int) -> None:
         _library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
 
 
-def primitive(variant: Variant) -> Any:
-    """What to call with the inputs and attributes, on the current device."""
+def launcher(variant: Variant, eager: bool) -> Launcher:
+    """What to call with the inputs and then the attributes, on the current device."""
     ascend = on_ascend()
-    bound = _primitives.get((variant.key, ascend))
-    if bound is None:
-        bound = _primitives[variant.key, ascend] = _bind(variant, ascend)
+    key = variant.key, ascend, eager
+    if key not in _launchers:
+        _launchers[key] = _eager(variant, ascend) if eager else _custom(variant, ascend, variant.bprop)
     chip = _ascend.chip() if ascend else _session.active_chip()
     if chip is not None:
         _check_chip(variant, chip.family)
-    return bound
-
-
-_primitives: dict[tuple[str, bool], Any] = {}
+    return _launchers[key]
 
 
 def _check_chip(variant: Variant, family: str) -> None:
@@ -98,28 +108,24 @@ def _check_chip(variant: Variant, family: str) -> None:
             )
 
 
-def _bind(variant: Variant, ascend: bool) -> Any:
+def _custom(variant: Variant, ascend: bool, bprop: Callable[..., Any]) -> Any:
     signature = variant.signature
     several = len(signature.outputs) > 1
     output_types = [MINDSPORE_TYPES[name] for name in variant.output_types]
-    # A bare dtype would make a graph return a rank-0 output as a Python float.
-    tensor_types = tuple(map(ms.dtype.TensorType, output_types))
-
-    @functools.lru_cache(maxsize=256)  # An eager call infers each time.
-    def shapes_of(*shapes: Shape) -> Any:
-        outputs = tuple(spec.shape for spec in variant.outputs(*shapes))
-        return outputs if several else outputs[0]
 
     def infer_shape(*shapes: list[int]) -> Any:
-        return shapes_of(*map(tuple, shapes[: len(signature.inputs)]))
+        outputs = variant.outputs(*map(tuple, shapes[: len(signature.inputs)]))
+        return tuple(spec.shape for spec in outputs) if several else outputs[0].shape
 
     def infer_dtype(*_: Any) -> Any:
+        # A bare dtype would make a graph return a rank-0 output as a Python float.
+        tensor_types = tuple(map(ms.dtype.TensorType, output_types))
         return tensor_types if several else tensor_types[0]
 
     attributes = {
         # PyNative confuses primitives that differ only in their callbacks.
         "ms_ops_variant": variant.key,
-        # Dynamic shapes, and graphs loaded from MindIR, are inferred in C++: op_cpu/mindspore/.
+        # Dynamic shapes are inferred in C++: op_cpu/mindspore/.
         "reg_op_name": signature.op_type,
         "cpp_infer_shape": True,
         "multi_output": several,
@@ -129,12 +135,48 @@ def _bind(variant: Variant, ascend: bool) -> Any:
     _library.load()
     _library.check_admitted()
     if ascend:
-        return _ascend.bind(signature, infer_shape, infer_dtype, variant.bprop, attributes)
+        return _ascend.bind(signature, infer_shape, infer_dtype, bprop, attributes)
 
     _session.follow_environment()
-    custom = ops.Custom(
-        f"{_library.PATH}:{signature.op_type}", infer_shape, infer_dtype, "aot", variant.bprop
-    )
+    custom = ops.Custom(f"{_library.PATH}:{signature.op_type}", infer_shape, infer_dtype, "aot", bprop)
     for name, value in attributes.items():
         custom.add_prim_attr(name, value)
     return custom
+
+
+def _eager(variant: Variant, ascend: bool) -> Launcher:
+    custom = _custom(variant, True, variant.bprop) if ascend else _lean(variant)
+
+    def launch(*arguments: Any) -> Any:
+        # Under Cell.to_float, PyNative would cast every float input, scales too, after the dtypes were read.
+        _pynative_executor.set_mixed_precision_type(MixedPrecisionType.NOTSET)
+        try:
+            return custom(*arguments)
+        finally:
+            _pynative_executor.set_mixed_precision_type(MixedPrecisionType.NOTSET, False)
+
+    return launch
+
+
+def _lean(variant: Variant) -> Launcher:
+    """An eager call on the CPU, where converting scalars and callbacks' results would cost more than a small kernel.
+
+    So the attributes are stored on the primitive, and the shape rules are applied once per shape, up front.
+    """
+    count, fixed = len(variant.signature.inputs), variant.attributes
+    check = functools.lru_cache(maxsize=256)(variant.outputs)
+
+    def bprop(*arguments: Any) -> tuple[Any, ...]:
+        return variant.bprop(*arguments[:count], *fixed, *arguments[count:])[: len(arguments) - 2]
+
+    custom = _custom(variant, False, bprop).add_prim_attr("cpp_infer_type", True)
+    if fixed:
+        kinds = "".join({bool: "?", int: "q", float: "f"}[type(one)] for one in fixed)
+        scalars = [int.from_bytes(struct.pack(*typed), "little") for typed in zip(kinds, fixed, strict=True)]
+        custom.add_prim_attr("ms_ops_scalar_kinds", kinds).add_prim_attr("ms_ops_scalars", scalars)
+
+    def launch(*arguments: Any) -> Any:
+        check(*[tensor.shape for tensor in arguments[:count]])
+        return custom(*arguments[:count], *arguments[count + len(fixed) :])
+
+    return launch

@@ -54,7 +54,9 @@ def _bprop(
         dy, factor = dy.astype(ms.float32), scale.astype(ms.float32)
         shift = offset.astype(ms.float32) if has_offset else None
         src_dtype = "int4" if int4 else None
-        shifted = anti_quant(x, ops.ones(ops.shape(factor), ms.float32), shift, transpose, group_size or None, src_dtype)
+        shifted = anti_quant(
+            x, ops.ones(ops.shape(factor), ms.float32), shift, transpose, group_size or None, src_dtype
+        )
         d_scale = sum_per_scale(dy * shifted, scale, transpose, group_size).astype(scale.dtype)
         if has_offset:
             d_offset = (sum_per_scale(dy, scale, transpose, group_size) * factor).astype(offset.dtype)
@@ -74,18 +76,18 @@ def _readable(codes: Tensor) -> Tensor:
 def _configured(options: rules.Options, input_types: tuple[str, ...]) -> tuple[Any, ...]:
     int4 = options.src_type == "int4"
     inverts = QUANT_MODES.index(options.inverts) + 1 if options.inverts else 0
+    out_type = DTYPES.index(options.out_type)
     variant = Variant(
         SIGNATURE,
         rules.infer,
         options,
         input_types,
         _bprop,
+        (options.has_offset, options.transpose, options.group_size, int4, out_type, inverts),
         shape_attributes={"int4": int(int4), "container": DTYPES.index(input_types[0]) if int4 else 0},
         caller=("dynamic_dequant", ("y", "scale", "offset")) if inverts else None,
     )
-    out_type = DTYPES.index(options.out_type)
-    attributes = (options.has_offset, options.transpose, options.group_size, int4, out_type, inverts)
-    return variant, attributes, placeholder(input_types[2])
+    return variant, placeholder(input_types[2])
 
 
 @configuration

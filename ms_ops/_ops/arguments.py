@@ -1,6 +1,7 @@
 """What the operators share to read their arguments, both eagerly and while a graph compiles."""
 
 import functools
+import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -14,14 +15,16 @@ from ms_ops._dtypes import MINDSPORE_TYPES
 NUMBER = "a number"
 
 
-class _IsCompiling(ms.constexpr(lambda: True, get_instance=False, name="ms_ops.is_compiling")):  # type: ignore[misc]
-    """A graph folds the call to True. Python itself runs `__call__`."""
+def _by_mode(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A constexpr whose first argument says whether Python runs it eagerly, or a graph folds it."""
+    # The device or the simulated chip may differ at the next compilation.
+    folded = ms.constexpr(
+        functools.partial(function, False), get_instance=False, name=name, reuse_result=False
+    )
+    return type(name, (folded,), {"__call__": functools.partial(function, True)})()
 
-    def __call__(self) -> bool:
-        return False
 
-
-is_compiling = _IsCompiling()
+is_compiling = _by_mode("ms_ops.is_compiling", operator.not_)
 
 
 @ms.constexpr(check=False)
@@ -56,6 +59,7 @@ def placeholder(dtype: str) -> Tensor:
 
 
 @ms.constexpr
+@functools.lru_cache(maxsize=256)
 def _number_tensor(value: Any) -> Tensor:
     with np.errstate(over="ignore"):
         return Tensor(np.array([value], np.float32))
@@ -66,20 +70,22 @@ def as_tensor(value: Any) -> Tensor:
 
 
 def configuration(configure: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, ...]]:
-    """Runs `configure` once for each set of constants, and binds the Variant that it returns first."""
+    """Runs `configure` once for each set of constants, and binds the Variant that it returns first.
+
+    A call gives the launcher, the attributes, and whatever else `configure` returned.
+    """
     remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
 
-    def bind(*constants: Any) -> tuple[Any, ...]:
+    def bind(eager: bool, *constants: Any) -> tuple[Any, ...]:
         try:
             variant, *rest = remembered(*constants)
         except TypeError:
             if all(isinstance(constant, Hashable) for constant in constants):
                 raise
             variant, *rest = configure(*constants)  # It says better what is wrong.
-        return _binding.primitive(variant), *rest
+        return _binding.launcher(variant, eager), variant.attributes, *rest
 
-    # The device or the simulated chip may differ at the next compilation.
-    return ms.constexpr(bind, name=f"{configure.__module__}.{configure.__name__}", reuse_result=False)
+    return _by_mode(f"{configure.__module__}.{configure.__name__}", bind)
 
 
 def without_gradient(value: Any) -> Any:

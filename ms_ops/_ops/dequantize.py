@@ -36,7 +36,7 @@ def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> tuple[A
         CONVENTIONS.index(options.convention),
         DTYPES.index(options.out_type),
     )
-    return Variant(SIGNATURE, rules.infer, options, input_types, _bprop), attributes
+    return (Variant(SIGNATURE, rules.infer, options, input_types, _bprop, attributes),)
 
 
 def dequantize(

@@ -49,20 +49,13 @@ def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> t
     variant = Variant(
         SIGNATURE,
         rules.infer,
-        options._replace(dtype_max=0.0),
+        options,
         (x_type, smooth_type, group_type),
         _bprop,
+        (options.has_smooth, options.has_group, code_type, options.symmetric, mode, options.dtype_max),
         shape_attributes={"code_type": code_type, "mode": mode},
     )
-    attributes = (
-        options.has_smooth,
-        options.has_group,
-        code_type,
-        options.symmetric,
-        mode,
-        options.dtype_max,
-    )
-    return variant, attributes, placeholder(smooth_type), placeholder(group_type)
+    return variant, placeholder(smooth_type), placeholder(group_type)
 
 
 def dynamic_quant(

@@ -51,5 +51,5 @@ def hc_post(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor) -> Tensor:
         post: How much of `x` each stream takes, a float `[..., n]`.
         comb: How the streams mix, `[..., n, n]`, in the dtype of `post`. Its first index is the one summed.
     """
-    (launch,) = _configure(kind(x), kind(residual), kind(post), kind(comb))
+    launch, _ = _configure(kind(x), kind(residual), kind(post), kind(comb))
     return launch(x, residual, post, comb)

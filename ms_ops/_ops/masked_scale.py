@@ -27,5 +27,5 @@ def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
         mask: A bool, uint8, int8 or float tensor of the same shape. It multiplies; it does not select.
         scale: A number.
     """
-    launch, factor = _configure(kind(x), kind(mask), scale)
+    launch, _, factor = _configure(kind(x), kind(mask), scale)
     return launch(x, without_gradient(mask), factor)

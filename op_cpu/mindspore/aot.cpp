@@ -35,6 +35,29 @@ bool Launch::IsForCpu(const std::string& error) const {
   return false;
 }
 
+void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) {
+  if (!attributes->Has("ms_ops_scalars")) return run(launch);
+  std::vector<void*> data(launch.data, launch.data + launch.count);
+  std::vector<int> ranks(launch.shapes.ranks, launch.shapes.ranks + launch.count);
+  std::vector<int64_t*> extents(launch.shapes.extents, launch.shapes.extents + launch.count);
+  std::vector<const char*> dtypes(launch.dtypes, launch.dtypes + launch.count);
+  const auto outputs = static_cast<std::ptrdiff_t>(OutputTypes(attributes).size());
+
+  const std::string kinds = attributes->Text("ms_ops_scalar_kinds");
+  std::vector<int64_t> scalars = attributes->Ints("ms_ops_scalars");
+  for (size_t i = 0; i < scalars.size(); ++i) {
+    data.insert(data.end() - outputs, &scalars[i]);
+    ranks.insert(ranks.end() - outputs, 0);
+    extents.insert(extents.end() - outputs, nullptr);
+    dtypes.insert(dtypes.end() - outputs, kinds[i] == '?' ? "bool" : kinds[i] == 'f' ? "float32" : "int64");
+  }
+  run({launch.op_type,
+       static_cast<int>(data.size()),
+       data.data(),
+       {ranks.data(), extents.data()},
+       dtypes.data()});
+}
+
 std::vector<int> OutputTypes(Attributes* attributes) {
   const std::vector<int64_t> ids = attributes->Ints("ms_ops_output_types");
   return {ids.begin(), ids.end()};

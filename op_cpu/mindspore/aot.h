@@ -60,6 +60,10 @@ struct Launch {
   bool IsForCpu(const std::string& error) const;
 };
 
+// Calls `run` on the launch. An eager call may have left its scalars on the primitive, each as its bytes in
+// an int64: they are put back in their place, before the outputs.
+void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes);
+
 // The ids of the output dtypes, which Python has worked out and left on the primitive.
 std::vector<int> OutputTypes(Attributes* attributes);
 
@@ -80,8 +84,8 @@ inline std::vector<int> OneOrAll(std::vector<int> types, const std::vector<Shape
 
 #define MS_OPS_EXPORT_OPERATOR(op_type, run, infer_shape)                                               \
   MS_OPS_EXPORT int op_type(int count, void** data, int* ranks, int64_t** extents, const char** dtypes, \
-                            void*, void*) {                                                             \
-    run({#op_type, count, data, {ranks, extents}, dtypes});                                             \
+                            void*, ms_ops::aot::Attributes* attributes) {                               \
+    ms_ops::aot::Run(run, {#op_type, count, data, {ranks, extents}, dtypes}, attributes);               \
     return 0;                                                                                           \
   }                                                                                                     \
   MS_OPS_EXPORT_INFERENCE(op_type, infer_shape)                                                         \
