@@ -1,0 +1,78 @@
+import mindspore as ms
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ms_ops import _chips
+from tests.backends import Backend
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--npu", action="store_true", help="run the operators on the Ascend device, not the CPU")
+
+
+def pytest_configure(config):
+    if config.getoption("npu"):
+        ms.set_device("Ascend")
+
+
+def pytest_generate_tests(metafunc):
+    npu = metafunc.config.getoption("npu")
+    for fixture, names in (("backend", ["cpu", *_chips.FAMILIES]), ("cpu_or_910b", ["cpu", "ascend910b"])):
+        if fixture in metafunc.fixturenames:
+            metafunc.parametrize(fixture, ["npu"] if npu else names, indirect=True)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cpu_device") and item.config.getoption("npu"):
+        pytest.skip("needs MindSpore's CPU device")
+
+
+@pytest.fixture
+def backend(request):
+    """The CPU kernels, then each simulated chip; or with --npu, the device."""
+    with Backend(request.param) as active:
+        yield active
+
+
+@pytest.fixture
+def cpu_or_910b(request):
+    with Backend(request.param) as active:
+        yield active
+
+
+@pytest.fixture
+def graph_mode():
+    ms.set_context(mode=ms.GRAPH_MODE)
+    yield
+    ms.set_context(mode=ms.PYNATIVE_MODE)
+
+
+@pytest.fixture(params=["pynative", "jit", "graph"])
+def runner(request):
+    """Turns a Cell or a function into a Cell that runs in each execution mode in turn."""
+
+    class Plain(ms.nn.Cell):
+        def __init__(self, inner):
+            super().__init__(auto_prefix=False)
+            self.inner = inner
+
+        def construct(self, *args):
+            return self.inner(*args)
+
+    class Jitted(Plain):
+        @ms.jit
+        def construct(self, *args):
+            return self.inner(*args)
+
+    if request.param == "graph":
+        request.getfixturevalue("graph_mode")
+    return Jitted if request.param == "jit" else Plain
+
+
+@pytest.fixture(autouse=True)
+def _away_from_the_checkout(tmp_path, monkeypatch):
+    """MindSpore writes rank_0/ and the like into the working directory."""
+    monkeypatch.chdir(tmp_path)

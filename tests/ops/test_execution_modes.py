@@ -1,0 +1,141 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import mindspore as ms
+import numpy as np
+import pytest
+
+import ms_ops
+from tests.backends import tensor
+from tests.draws import Draw
+from tests.ops import calls
+from tests.ops.calls import CALLS, assert_matches, inputs
+
+every_call = pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__name__)
+
+
+def run(cell, call, rows, columns):
+    arrays = inputs(call, rows, columns)
+    assert_matches(cell(*map(tensor, arrays)), call, arrays)
+
+
+@every_call
+def test_static_shapes(call, runner):
+    cell = runner(call)
+    for rows, columns in ((5, 18), (0, 4)):
+        run(cell, call, rows, columns)
+
+
+@every_call
+@pytest.mark.parametrize("unknown", ["dimensions", "rank"])
+def test_dynamic_shapes(call, unknown, graph_mode, cpu_or_910b):
+    class Net(ms.nn.Cell):
+        def construct(self, *args):
+            return call(*args)
+
+    net = Net()
+    samples = [tensor(array) for array in inputs(call, 2, 2)]
+    shapes = [None if unknown == "rank" else [None] * sample.ndim for sample in samples]
+    net.set_inputs(
+        *(ms.Tensor(shape=shape, dtype=one.dtype) for shape, one in zip(shapes, samples, strict=True))
+    )
+    for rows, columns in ((5, 18), (1, 2), (0, 6), (33, 70)):
+        run(net, call, rows, columns)
+    assert len(net.compile_cache) == 1
+
+
+def test_rank_zero_stays_a_tensor(runner):
+    y = runner(calls.masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
+    assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
+
+
+@every_call
+def test_views_equal_their_copies(call, cpu_or_910b):
+    arrays = inputs(call, 6, 10)
+    transposed = [tensor(array.T.copy()).permute(*range(array.ndim)[::-1]) for array in arrays]
+    sliced = [tensor(np.stack([array * 0, array], -1))[..., 1] for array in arrays]
+    later = [tensor(np.stack([array * 0, array]))[1] for array in arrays]
+    for views in (transposed, sliced, later):
+        assert_matches(call(*views), call, arrays)
+        for view, array in zip(views, arrays, strict=True):
+            np.testing.assert_array_equal(view.asnumpy(), array)
+
+
+def test_a_broadcast_view(cpu_or_910b):
+    row = np.float32([[1, -2, 3, 9]])
+    assert_matches(calls.per_channel(tensor(row).broadcast_to((3, 4))), calls.per_channel, [row.repeat(3, 0)])
+
+
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("dtype", ["int4", "hifloat8", "float8_e5m2"])
+def test_views_of_dtypes_that_mindspore_cannot_copy(dtype):
+    codes = tensor(Draw(1).values((4, 6), dtype))
+    whole = ms_ops.anti_quant(codes, 1.0).asnumpy()
+    np.testing.assert_array_equal(ms_ops.anti_quant(codes[2], 1.0).asnumpy(), whole[2])
+    np.testing.assert_array_equal(ms_ops.anti_quant(codes[1::2], 1.0).asnumpy(), whole[1::2])
+
+
+@pytest.mark.cpu_device
+def test_mixed_precision_casts_reach_the_operator(runner):
+    class Net(ms.nn.Cell):
+        def construct(self, x, q):
+            return (
+                ms_ops.masked_scale(x, q, 0.5),
+                ms_ops.anti_quant(q, self.scale),
+                ms_ops.dynamic_quant(x)[0],
+            )
+
+    net = Net()
+    net.scale = ms.Parameter(tensor(np.float32([1, 2])))
+    x, q = np.float32([[1, 2], [4, 3]]), np.int8([[2, 2], [2, 4]])
+    masked, restored, codes = runner(net.to_float(ms.float16))(tensor(x), tensor(q))
+    assert masked.asnumpy().tolist() == [[1, 2], [4, 6]]
+    assert restored.asnumpy().tolist() == [[2, 4], [2, 8]]
+    assert codes.asnumpy().tolist() == [[-128, 127], [127, -128]]
+
+
+@pytest.mark.cpu_device
+def test_python_threads_call_at_once():
+    def work(call):
+        for rows in (300, 301, 7):
+            run(call, call, rows, 1024)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, CALLS * 2))
+
+
+@pytest.mark.cpu_device
+def test_the_route_is_chosen_at_each_launch(graph_mode):
+    class Net(ms.nn.Cell):
+        def construct(self, x, mask):
+            return calls.masked_scale(x, mask)
+
+    net = Net()
+    run(net, calls.masked_scale, 5, 18)
+    with ms_ops.simulate("Ascend910B2") as simulation:
+        run(net, calls.masked_scale, 5, 18)
+    run(net, calls.masked_scale, 5, 18)
+    assert [launch.op for launch in simulation.launches] == ["MsOpsMaskedScale"]
+    assert len(net.compile_cache) == 1
+
+
+@pytest.mark.cpu_device
+def test_graphs_hold_custom_nodes_and_no_python(tmp_path):
+    script = tmp_path / "compile.py"
+    script.write_text(
+        "import mindspore as ms\n"
+        "from tests.backends import tensor\n"
+        "from tests.ops.calls import CALLS, inputs\n"
+        "for call in CALLS:\n"
+        "    ms.jit(call)(*map(tensor, inputs(call, 4, 6)))\n"
+    )
+    environment = os.environ | {"MS_DEV_SAVE_GRAPHS": "1", "PYTHONPATH": str(Path(__file__).parents[2])}
+    subprocess.run([sys.executable, script], check=True, env=environment)
+    graphs = [path.read_text() for path in tmp_path.rglob("*validate*.ir")]
+    assert len(graphs) == len(CALLS)
+    for graph in graphs:
+        assert graph.count("= Custom(") == 1
+        assert "PyExecute" not in graph and "PyInterpret" not in graph
