@@ -3,7 +3,10 @@
 from ms_ops import _requirements  # noqa: F401  It must run before anything else uses MindSpore.
 
 # isort: split
-from ms_ops import _ascend, reference, sim
+from ms_ops import _ascend, nn, reference, sim
+from ms_ops._convert.checkpoint import load, save
+from ms_ops._convert.quantize import quantize
+from ms_ops._convert.report import report
 from ms_ops._numpy import to_numpy
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dequantize import dequantize
@@ -19,9 +22,14 @@ __all__ = [
     "dynamic_dequant",
     "dynamic_quant",
     "hc_post",
+    "load",
     "masked_scale",
+    "nn",
     "pack_int4",
+    "quantize",
     "reference",
+    "report",
+    "save",
     "sim",
     "simulate",
     "to_numpy",

@@ -1,0 +1,8 @@
+"""Layers built on the operators."""
+
+from ms_ops.nn._dense import QuantDense
+from ms_ops.nn._experts import Experts
+from ms_ops.nn._hyper_connection import HyperConnection
+from ms_ops.nn._kv_cache import QuantKVCache
+
+__all__ = ["Experts", "HyperConnection", "QuantDense", "QuantKVCache"]

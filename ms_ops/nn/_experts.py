@@ -1,0 +1,120 @@
+"""A mixture-of-experts feed-forward layer.
+
+Tokens are laid out expert by expert in blocks of equal length, padded with zero rows, and each block is
+multiplied by its expert's weight. So no shape depends on the routing, and a graph compiles once.
+"""
+
+from typing import Any
+
+import mindspore as ms
+from mindspore import Parameter, Tensor, nn, ops
+from mindspore.common.initializer import Uniform, initializer
+
+from ms_ops import _options
+from ms_ops._ops.arguments import is_compiling
+from ms_ops.nn._quantized import Quantized, product_type
+
+_times_transposed = ops.BatchMatMul(transpose_b=True)
+
+
+class ExpertDense(nn.Cell):
+    """A dense layer per expert. `owners` names each block's expert, and `group_index` each expert's end row."""
+
+    def __init__(self, experts: int, in_channels: int, out_channels: int, dtype: Any) -> None:
+        super().__init__()
+        shape = (experts, out_channels, in_channels)
+        self.weight = Parameter(initializer(Uniform(in_channels**-0.5), shape, dtype))
+
+    def construct(self, blocks: Tensor, owners: Tensor, group_index: Tensor) -> Tensor:
+        return _times_transposed(blocks, ops.gather(self.weight.astype(blocks.dtype), owners, 0))
+
+
+class QuantExpertDense(Quantized):
+    def construct(self, blocks: Tensor, owners: Tensor, group_index: Tensor) -> Tensor:
+        offset = None if self.offset is None else ops.gather(self.offset, owners, 0)
+        codes, scale = ops.gather(self.codes, owners, 0), ops.gather(self.scale, owners, 0)
+        weight = self._weight(codes, scale, offset, blocks.dtype)
+        return _times_transposed(self._inputs(blocks, group_index, blocks.dtype), weight)
+
+
+@ms.constexpr(check=False)
+def _check_routing(hidden_size: int, x: Any, expert_ids: Any, gates: Any) -> None:
+    if any(shape is None or None in shape for shape in (x, expert_ids, gates)):
+        return
+    if x[-1:] != (hidden_size,) or expert_ids != gates or not gates or x[:-1] != gates[:-1]:
+        raise ValueError(
+            f"Experts: x, expert_ids and gates have shapes {list(x)}, {list(expert_ids)} and {list(gates)}; "
+            f"they must be [..., {hidden_size}], [..., k] and [..., k]"
+        )
+
+
+def _check_ids(expert_ids: Tensor, experts: int) -> None:
+    ids = expert_ids.asnumpy()
+    if ids.dtype.kind != "i":
+        raise TypeError(f"Experts: expert_ids has dtype {ids.dtype}; it must be int32 or int64")
+    if ids.size and not 0 <= ids.min() <= ids.max() < experts:
+        raise ValueError(
+            f"Experts: expert_ids holds {ids.min()} to {ids.max()}; it must hold 0 to {experts - 1}"
+        )
+
+
+class Experts(nn.Cell):
+    """SwiGLU experts: `y = sum over k of gates[..., k] * down(silu(gate(x)) * up(x))`, by expert `expert_ids[..., k]`.
+
+    It starts as a float layer, and trains. `ms_ops.quantize` quantizes it with the rest of the network; with w8a8,
+    each expert's inputs are smoothed by its own factors. Experts may get no token.
+
+    `gate_up.weight` is `[experts, 2 * intermediate_size, hidden_size]`, the gate's rows first, and `down.weight` is
+    `[experts, hidden_size, intermediate_size]`.
+    """
+
+    def __init__(
+        self, experts: int, hidden_size: int, intermediate_size: int, dtype: Any = ms.float32
+    ) -> None:
+        super().__init__()
+        self.experts = _options.positive_int("Experts", "experts", experts)
+        self.hidden_size = _options.positive_int("Experts", "hidden_size", hidden_size)
+        intermediate_size = _options.positive_int("Experts", "intermediate_size", intermediate_size)
+        dtype = getattr(ms, _options.dtype("Experts", "dtype", dtype, _options.FLOATS))
+        self.gate_up = ExpertDense(self.experts, self.hidden_size, 2 * intermediate_size, dtype)
+        self.down = ExpertDense(self.experts, intermediate_size, self.hidden_size, dtype)
+
+    def construct(self, x: Tensor, expert_ids: Tensor, gates: Tensor) -> Tensor:
+        """`x` is `[..., hidden_size]`. `expert_ids` and `gates` are a router's top k, `[..., k]`."""
+        _check_routing(self.hidden_size, ops.shape(x), ops.shape(expert_ids), ops.shape(gates))
+        if not is_compiling():
+            _check_ids(expert_ids, self.experts)
+        if ops.size(gates) == 0:
+            return x * 0
+
+        dtype = product_type(x.dtype)
+        top_k = ops.shape(gates)[-1]
+        choices = ops.size(gates)
+        length = (choices + self.experts - 1) // self.experts
+        count = min(
+            choices, (choices + self.experts * (length - 1)) // length
+        )  # The most that any routing needs.
+        slots, owners, group_index = self._lay_out(expert_ids.reshape(-1).astype(ms.int32), count, length)
+
+        rows = ops.tile(x.astype(dtype).reshape(-1, self.hidden_size), (1, top_k)).reshape(
+            -1, self.hidden_size
+        )
+        blocks = ops.unsorted_segment_sum(rows, slots, count * length).reshape(
+            count, length, self.hidden_size
+        )
+        gate, up = ops.chunk(self.gate_up(blocks, owners, group_index), 2, -1)
+        blocks = self.down(ops.silu(gate) * up, owners, group_index)
+        rows = ops.gather(blocks.reshape(-1, self.hidden_size), slots, 0) * gates.astype(dtype).reshape(-1, 1)
+        return rows.reshape(-1, top_k, self.hidden_size).sum(1).reshape(ops.shape(x)).astype(x.dtype)
+
+    def _lay_out(self, ids: Tensor, count: int, length: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Each choice's row in `count` blocks of `length`, each block's expert, and each expert's end row."""
+        chosen = (ids.expand_dims(1) == ops.arange(self.experts, dtype=ms.int32)).astype(ms.int32)
+        blocks = (chosen.sum(0, ms.int32) + (length - 1)) // length
+        ends = ops.cumsum(blocks, 0)
+        places = (ops.cumsum(chosen, 0) * chosen).sum(1, ms.int32) - 1
+        slots = ops.gather(ends - blocks, ids, 0) * length + places
+        # The last expert takes the blocks that are left over.
+        ends = ops.where(ops.arange(self.experts) == self.experts - 1, ops.zeros_like(ends) + count, ends)
+        owners = (ops.arange(count, dtype=ms.int32).expand_dims(1) >= ends).sum(1, ms.int32)
+        return slots, owners, ends * length

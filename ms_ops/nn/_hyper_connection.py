@@ -1,0 +1,73 @@
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Parameter, Tensor, nn, ops
+from mindspore.common.initializer import Normal, initializer
+
+from ms_ops import _options
+from ms_ops._ops.hc_post import hc_post
+from ms_ops._rules.hc_post import MAX_STREAMS
+
+_OP = "HyperConnection"
+_SINKHORN_ROUNDS = 20
+_EPSILON = 1e-6
+
+_times_transposed = ops.MatMul(transpose_b=True)
+
+
+@ms.constexpr(check=False)
+def _check_streams(shape: Any, needed: tuple[int, int]) -> None:
+    if shape is not None and None not in shape[-2:] and shape[-2:] != needed:
+        raise ValueError(f"{_OP}: residual has shape {list(shape)}; it must end in {list(needed)}")
+
+
+def _doubly_stochastic(logits: Tensor) -> Tensor:
+    """Sinkhorn's rounds over `[tokens, n, n]`, each normalising the rows and then the columns."""
+    matrix = ops.exp(logits - logits.amax(-1, True))
+    for _ in range(_SINKHORN_ROUNDS):
+        matrix = matrix / (matrix.sum(-1, keepdims=True) + _EPSILON)
+        matrix = matrix / (matrix.sum(-2, keepdims=True) + _EPSILON)
+    return matrix
+
+
+class HyperConnection(nn.Cell):
+    """Wraps a sublayer in a manifold-constrained hyper-connection (mHC), in place of `x + sublayer(x)`.
+
+    It maps `streams` residual streams, `[..., streams, hidden_size]`, to as many. Gates derived from the streams
+    choose what the sublayer reads (`pre`), how much of its output each stream takes (`post`), and how the streams
+    mix (`comb`). Further arguments of a call go to the sublayer, which maps `[..., hidden_size]` to the same.
+    """
+
+    def __init__(self, sublayer: nn.Cell, hidden_size: int, streams: int = 4) -> None:
+        super().__init__()
+        if not callable(sublayer):
+            raise TypeError(f"{_OP}: sublayer is of type {type(sublayer).__name__}; it must be a Cell")
+        self.sublayer = sublayer
+        self.hidden_size = _options.positive_int(_OP, "hidden_size", hidden_size)
+        self.streams = n = _options.positive_int(_OP, "streams", streams)
+        if n > MAX_STREAMS:
+            raise ValueError(f"{_OP}: streams is {n}; it must be 1 to {MAX_STREAMS}")
+        width = n * self.hidden_size
+        self.weight = Parameter(initializer(Normal(width**-0.5), (2 * n + n * n, width)))
+        # It starts near a plain residual connection: pre is 1/2, post is 1, and comb is nearly the identity.
+        self.gain = Parameter(Tensor([0.01] * 3, ms.float32))
+        self.bias = Parameter(Tensor(np.concatenate([np.zeros(2 * n), 4 * np.eye(n).ravel()]), ms.float32))
+
+    def construct(self, residual: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        _check_streams(ops.shape(residual), (self.streams, self.hidden_size))
+        wide = residual.astype(ms.float32)
+        pre, post, comb = self._gates(wide)
+        x = (pre.expand_dims(-1) * wide).sum(-2).astype(residual.dtype)
+        return hc_post(self.sublayer(x, *args, **kwargs), residual, post, comb)
+
+    def _gates(self, residual: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        n = self.streams
+        flat = residual.reshape(-1, n * self.hidden_size)
+        # Normalising after the product is the same, on far fewer values.
+        mixes = _times_transposed(flat, self.weight) * ops.rsqrt((flat * flat).mean(-1, True) + _EPSILON)
+        pre = ops.sigmoid(mixes[:, :n] * self.gain[0] + self.bias[:n])
+        post = 2 * ops.sigmoid(mixes[:, n : 2 * n] * self.gain[1] + self.bias[n : 2 * n])
+        comb = _doubly_stochastic((mixes[:, 2 * n :] * self.gain[2] + self.bias[2 * n :]).reshape(-1, n, n))
+        shape = ops.shape(residual)[:-1]
+        return pre.reshape(shape), post.reshape(shape), comb.reshape(shape + (n,))

@@ -1,0 +1,115 @@
+from typing import Any
+
+import mindspore as ms
+from mindspore import Parameter, Tensor, nn, ops
+
+from ms_ops import _options
+from ms_ops._ops.anti_quant import anti_quant
+from ms_ops._ops.arguments import is_compiling
+from ms_ops._ops.dynamic_quant import dynamic_quant
+
+_OP = "QuantKVCache"
+
+_scatter = ops.ScatterNdUpdate()
+
+
+@ms.constexpr(check=False)
+def _check_shapes(cache: tuple[int, ...], key: Any, value: Any, positions: Any) -> None:
+    if any(shape is None or None in shape for shape in (key, value, positions)):
+        return
+    batch, heads, _, head_dim = cache
+    tokens = key[2] if len(key) == 4 else None
+    if (
+        key != value
+        or key != (batch, heads, tokens, head_dim)
+        or positions not in ((tokens,), (batch, tokens))
+    ):
+        raise ValueError(
+            f"{_OP}: key, value and positions have shapes {list(key)}, {list(value)} and {list(positions)}; "
+            f"they must be [{batch}, {heads}, T, {head_dim}] twice, and [T] or [{batch}, T]"
+        )
+
+
+def _check_positions(positions: Tensor, max_length: int) -> None:
+    places = positions.asnumpy()
+    if places.dtype.kind != "i":
+        raise TypeError(f"{_OP}: positions has dtype {places.dtype}; it must be int32 or int64")
+    if places.size and not 0 <= places.min() <= places.max() < max_length:
+        raise ValueError(
+            f"{_OP}: positions holds {places.min()} to {places.max()}; it must hold 0 to {max_length - 1}"
+        )
+
+
+class _Store(nn.Cell):
+    """The keys, or the values, of every position."""
+
+    def __init__(self, shape: tuple[int, ...], code_type: str, group_size: int) -> None:
+        super().__init__()
+        *places, head_dim = shape
+        self.code_type, self.group_size, self.groups = code_type, group_size, head_dim // group_size
+        self.width = head_dim // 2 if code_type == "int4" else head_dim
+        self.codes = Parameter(ops.zeros((*places, self.width), ms.int8), requires_grad=False)
+        self.scale = Parameter(ops.zeros((*places, self.groups), ms.float32), requires_grad=False)
+        self.offset = Parameter(ops.zeros((*places, self.groups), ms.float32), requires_grad=False)
+
+    def construct(self, new: Tensor, places: Tensor) -> Tensor:
+        codes, scale, offset = dynamic_quant(
+            new.reshape(-1, self.groups, self.group_size), dtype=self.code_type
+        )
+        _scatter(self.codes, places, codes.reshape(-1, self.width))
+        _scatter(self.scale, places, scale)
+        _scatter(self.offset, places, -offset)  # anti_quant adds its offset.
+        return anti_quant(
+            self.codes, self.scale, self.offset, True, self.group_size, self.code_type, new.dtype
+        )
+
+
+class QuantKVCache(nn.Cell):
+    """The keys and values of one attention layer, kept as asymmetric int8 or int4.
+
+    Its shapes are fixed and the positions are a tensor, so decoding does not recompile as it fills.
+
+    Args:
+        batch: The number of sequences.
+        heads: The number of key and value heads.
+        max_length: The number of positions.
+        head_dim: The size of a head.
+        dtype: "int8" or "int4".
+        group_size: The values of a head that share a scale: by default all. It divides `head_dim`.
+    """
+
+    def __init__(
+        self,
+        batch: int,
+        heads: int,
+        max_length: int,
+        head_dim: int,
+        dtype: Any = "int8",
+        group_size: int | None = None,
+    ) -> None:
+        super().__init__()
+        sizes = {"batch": batch, "heads": heads, "max_length": max_length, "head_dim": head_dim}
+        self._shape = tuple(_options.positive_int(_OP, *size) for size in sizes.items())
+        code_type = _options.dtype(_OP, "dtype", dtype, ("int8", "int4"))
+        size = _options.positive_int(_OP, "group_size", head_dim if group_size is None else group_size)
+        if head_dim % size or (code_type == "int4" and size % 2):
+            raise ValueError(f"{_OP}: groups of {size} must divide head_dim {head_dim}, and be even for int4")
+        self.keys = _Store(self._shape, code_type, size)
+        self.values = _Store(self._shape, code_type, size)
+
+    def construct(self, key: Tensor, value: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """Writes `[batch, heads, T, head_dim]` at `positions`, `[T]` or `[batch, T]`, and returns the whole cache.
+
+        Both results are `[batch, heads, max_length, head_dim]`, in the dtype given. The caller masks the positions
+        that it has not written: they hold zeros, or an earlier sequence.
+        """
+        batch, heads, max_length, _ = self._shape
+        _check_shapes(self._shape, ops.shape(key), ops.shape(value), ops.shape(positions))
+        if not is_compiling():
+            _check_positions(positions, max_length)
+        sequence = ops.arange(batch, dtype=ms.int32).reshape(-1, 1, 1)
+        head = ops.arange(heads, dtype=ms.int32).reshape(1, -1, 1)
+        position = positions.astype(ms.int32).expand_dims(-2)
+        grid = (sequence + head + position) * 0
+        places = ops.stack((grid + sequence, grid + head, grid + position), -1).reshape(-1, 3)
+        return self.keys(key, places), self.values(value, places)
