@@ -88,6 +88,7 @@ class Output {
     storer_.Init(pipe);
   }
 
+  // Of several rows, the rest of each one's last block must have been written too, with anything.
   __aicore__ inline void Store(int64_t offset, const LocalTensor<T>& local, const Rows& rows) {
     storer_.Store(global_[offset], local.template ReinterpretCast<Bits>(), copy_detail::Merged(rows));
   }

@@ -2,7 +2,11 @@
 // use them through copy.h.
 //
 // A load rounds each row up, except at the end of the tensor, where the scalar unit fetches the last few
-// elements. A store rounds each row down, and then writes its last 32 bytes again from a scratch block.
+// elements. A store rounds each row down, and its end goes separately. If the next row follows at once, the
+// end goes first, as a whole block whose excess that row then overwrites. Otherwise the scalar unit lines up
+// the row's last 32 bytes in a scratch block. Rows under 32 bytes go through the scalar unit altogether,
+// which is slow.
+//
 // Wherever the scalar unit steps in, it first waits for the copy pipe and then holds it up, so to the
 // caller's queues the whole is one copy.
 #ifndef MS_OPS_OP_KERNEL_COMMON_COPY_BLOCKS_H_
@@ -69,10 +73,17 @@ class Storer {
 
   __aicore__ inline void Store(const GlobalTensor<T>& global, const LocalTensor<T>& local, const Rows& rows) {
     const uint32_t body = rows.length / kBlock * kBlock;
+    const bool is_dense = rows.stride == rows.length;
     if (body > 0) {
+      const uint32_t spilled = is_dense && body < rows.length ? rows.count - 1 : 0;
+      if (spilled > 0) {
+        CopyBlocks<T>(global[body], rows.stride, local[body], rows.pitch,
+                      {spilled, kBlock, rows.stride, rows.pitch}, kBlock);
+        AscendC::PipeBarrier<PIPE_MTE3>();
+      }
       CopyBlocks<T>(global, rows.stride, local, rows.pitch, rows, body);
-      if (body < rows.length) StoreRowEnds(global, local, rows);
-    } else if (rows.stride == rows.length && rows.count * rows.length >= kBlock) {
+      if (body < rows.length) StoreRowEnds(global, local, rows, spilled);
+    } else if (is_dense && rows.count * rows.length >= kBlock) {
       StorePacked(global, local, rows);
     } else {
       StoreThroughCache(global, local, rows);
@@ -84,10 +95,10 @@ class Storer {
   static constexpr uint32_t kScratchBlocks = kStoreScratchBytes / kBlockBytes;
 
   __aicore__ inline void StoreRowEnds(const GlobalTensor<T>& global, const LocalTensor<T>& local,
-                                      const Rows& rows) {
+                                      const Rows& rows, uint32_t first) {
     const LocalTensor<T> scratch = scratch_.template Get<T>();
     const uint32_t start = rows.length - kBlock;
-    for (uint32_t first = 0; first < rows.count; first += kScratchBlocks) {
+    for (; first < rows.count; first += kScratchBlocks) {
       const uint32_t batch = Smaller(kScratchBlocks, rows.count - first);
       Sync<HardEvent::MTE3_S>();
       for (uint32_t i = 0; i < batch * kBlock; ++i) {
