@@ -116,7 +116,8 @@ class Planner {
         direct == Spread::kAcrossRows && Smaller(share_, down_.group * along_.extent) > 4 * kMostValues;
     if (Aligned(along_.extent)) return terms_last ? kLanes : 1;
     // Padded rows are each a burst of their own, and on 310P the scalar unit stores their ends.
-    return terms_last || chip_.family == Family::k310P ? kBurstBytes : kLanes / 2;
+    return terms_last || chip_.family == Family::k310P ? kBurstBytes
+                                                       : Larger(kLanes / 2, CodesIn(kBlockBytes));
   }
 
   // Strips begin on a burst of x, or on a group if those are short. Gathering can begin anywhere.

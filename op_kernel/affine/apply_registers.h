@@ -32,26 +32,26 @@ class InRegisters {
     asc_vf_call<kFunction>(y + patch.offset, x + patch.offset * kCodeBits<Code> / 8,
                            reg::Address(terms.first) + patch.term_offset, terms.distance, grid.pitch,
                            grid.term_pitch, static_cast<uint16_t>(patch.groups),
-                           static_cast<uint16_t>(patch.rows), patch.columns,
-                           reg::RegistersFor(patch.columns));
+                           static_cast<uint16_t>(patch.rows), patch.columns);
   }
 
-  __simd_callee__ static inline void Convert(__ubuf__ Out* y, __ubuf__ uint8_t* x, uint32_t at,
-                                             reg::Floats& step, reg::Floats& shift, reg::Floats& base,
-                                             reg::MaskReg& lanes) {
-    reg::Floats values;
-    reg::LoadCodes<Code>(values, x + at * kCodeBits<Code> / 8, lanes);
+  __simd_callee__ static inline void Finish(__ubuf__ Out* y, reg::Floats& values, reg::Floats& step,
+                                            reg::Floats& shift, reg::Floats& base, reg::MaskReg& lanes) {
     if constexpr (kTerms > kShift) reg::Add(values, values, shift, lanes);
     reg::Mul(values, values, step, lanes);
     if constexpr (kTerms > kBase) reg::Add(values, values, base, lanes);
-    reg::StoreNarrowed(y + at, values, lanes);
+    reg::StoreNarrowed(y, values, lanes);
   }
 
+  // Goes down the rows of a group with one register's worth of terms.
   __simd_vf__ static inline void AcrossRows(__ubuf__ Out* y, __ubuf__ uint8_t* x, __ubuf__ float* terms,
                                             uint32_t distance, uint32_t pitch, uint32_t term_pitch,
-                                            uint16_t groups, uint16_t rows, uint32_t columns,
-                                            uint16_t registers) {
-    reg::Floats step, shift, base;
+                                            uint16_t groups, uint16_t rows, uint32_t columns) {
+    reg::Floats values, step, shift, base;
+    reg::Words filler;
+    reg::MaskReg all;
+    reg::PrepareCodes<Code>(filler, all);
+    const uint16_t registers = (columns + kWidth - 1) / kWidth;
     for (uint16_t group = 0; group < groups; ++group) {
       uint32_t left = columns;
       for (uint16_t i = 0; i < registers; ++i) {
@@ -61,27 +61,40 @@ class InRegisters {
         if constexpr (kTerms > kShift) reg::LoadAlign(shift, own + kShift * distance);
         if constexpr (kTerms > kBase) reg::LoadAlign(base, own + kBase * distance);
         for (uint16_t row = 0; row < rows; ++row) {
-          Convert(y, x, (group * rows + row) * pitch + i * kWidth, step, shift, base, lanes);
+          const uint32_t at = (group * rows + row) * pitch + i * kWidth;
+          reg::LoadCodes<Code>(values, x + at * kCodeBits<Code> / 8, filler, all);
+          Finish(y + at, values, step, shift, base, lanes);
         }
       }
     }
   }
 
+  // Goes along a group with its terms in every lane: whole registers, and then the rest, if any.
   __simd_vf__ static inline void AlongRows(__ubuf__ Out* y, __ubuf__ uint8_t* x, __ubuf__ float* terms,
                                            uint32_t distance, uint32_t pitch, uint32_t term_pitch,
-                                           uint16_t groups, uint16_t rows, uint32_t columns,
-                                           uint16_t registers) {
-    reg::Floats step, shift, base;
+                                           uint16_t groups, uint16_t rows, uint32_t columns) {
+    reg::Floats values, step, shift, base;
+    reg::Words filler;
+    reg::MaskReg all;
+    reg::PrepareCodes<Code>(filler, all);
+    uint32_t left = columns % kWidth;
+    const uint16_t whole = columns / kWidth, partial = (left + kWidth - 1) / kWidth;
+    reg::MaskReg rest = reg::UpdateMask<float>(left);
     for (uint16_t row = 0; row < rows; ++row) {
       for (uint16_t group = 0; group < groups; ++group) {
         __ubuf__ float* own = terms + row * term_pitch + group;
         reg::LoadBroadcast(step, own);
         if constexpr (kTerms > kShift) reg::LoadBroadcast(shift, own + kShift * distance);
         if constexpr (kTerms > kBase) reg::LoadBroadcast(base, own + kBase * distance);
-        uint32_t left = columns;
-        for (uint16_t i = 0; i < registers; ++i) {
-          reg::MaskReg lanes = reg::UpdateMask<float>(left);
-          Convert(y, x, row * pitch + group * columns + i * kWidth, step, shift, base, lanes);
+        for (uint16_t i = 0; i < whole; ++i) {
+          const uint32_t at = row * pitch + group * columns + i * kWidth;
+          reg::LoadCodes<Code>(values, x + at * kCodeBits<Code> / 8, filler, all);
+          Finish(y + at, values, step, shift, base, all);
+        }
+        for (uint16_t i = 0; i < partial; ++i) {
+          const uint32_t at = row * pitch + group * columns + whole * kWidth;
+          reg::LoadCodes<Code>(values, x + at * kCodeBits<Code> / 8, filler, all);
+          Finish(y + at, values, step, shift, base, rest);
         }
       }
     }

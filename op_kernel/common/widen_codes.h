@@ -17,24 +17,47 @@ constexpr uint32_t kCodeBits = kIs<Code, int4b_t> ? 4 : 8 * sizeof(Code);
 
 namespace reg {
 
+using Words = RegTensor<uint32_t>;
+
+// A byte in the low bits of 2^23 adds itself to that number, and flipping its top bit adds 128 to an int8.
+// That widens it in two quick steps, where the casts take three.
+template <typename Code>
+constexpr uint32_t kBiasedBits = kIs<Code, int8_t> ? 0x4B000080 : 0x4B000000;
+template <typename Code>
+constexpr float kBias = kIs<Code, int8_t> ? 8388736.0f : 8388608.0f;
+
+// Sets what LoadCodes() needs, once for a whole vector function. `all` is also the mask of 64 floats.
+template <typename Code>
+__simd_callee__ inline void PrepareCodes(Words& filler, MaskReg& all) {
+  Duplicate(filler, kIs<Code, int4b_t> ? 0 : kBiasedBits<Code>);
+  all = CreateMask<uint8_t, MaskPattern::ALL>();
+}
+
 // 64 codes, from an address on a block. Those of int4 take 32 bytes, but 64 are read.
 template <typename Code>
-__simd_callee__ inline void LoadCodes(Floats& floats, __ubuf__ uint8_t* address, MaskReg& mask) {
-  if constexpr (kIs<Code, int4b_t>) {
+__simd_callee__ inline void LoadCodes(Floats& floats, __ubuf__ uint8_t* address, Words& filler,
+                                      MaskReg& all) {
+  using Bytes = RegTensor<uint8_t>;
+  using Shorts = RegTensor<uint16_t>;
+  if constexpr (kIs<Code, int32_t>) {
+    LoadWidened(floats, reinterpret_cast<__ubuf__ Code*>(address), all);
+  } else if constexpr (kIs<Code, int4b_t>) {
+    // A bfloat16 above 16 zeros is the same number as a float.
     RegTensor<int4x2_t> pairs;
-    RegTensor<half> dense, spaced;
-    MaskReg low_half = CreateMask<half, MaskPattern::H>();
-    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<RegTensor<uint8_t>&>(pairs), address);
-    Cast<half, int4x2_t, kWiden>(dense, pairs, low_half);
-    UnPack<uint32_t, uint16_t>(reinterpret_cast<RegTensor<uint32_t>&>(spaced),
-                               reinterpret_cast<RegTensor<uint16_t>&>(dense));
-    Cast<float, half, kWiden>(floats, spaced, mask);
-  } else if constexpr (kIs<Code, int8_t> || kIs<Code, uint8_t> || kIs<Code, int32_t>) {
-    LoadWidened(floats, reinterpret_cast<__ubuf__ Code*>(address), mask);
+    RegTensor<bfloat16_t> values;
+    Shorts unused;
+    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<Bytes&>(pairs), address);
+    Cast<bfloat16_t, int4x2_t, kWiden>(values, pairs, all);
+    Interleave(reinterpret_cast<Shorts&>(floats), unused, reinterpret_cast<Shorts&>(filler),
+               reinterpret_cast<Shorts&>(values));
+  } else if constexpr (kIs<Code, int8_t> || kIs<Code, uint8_t>) {
+    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<Bytes&>(floats), address);
+    Xor(reinterpret_cast<Words&>(floats), reinterpret_cast<Words&>(floats), filler, all);
+    Adds(floats, floats, -kBias<Code>, all);
   } else {
     RegTensor<Code> codes;
-    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<RegTensor<uint8_t>&>(codes), address);
-    Cast<float, Code, kWiden>(floats, codes, mask);
+    LoadAlign<uint8_t, LoadDist::DIST_UNPACK4_B8>(reinterpret_cast<Bytes&>(codes), address);
+    Cast<float, Code, kWiden>(floats, codes, all);
   }
 }
 
