@@ -20,8 +20,6 @@ const std::vector<InstructionSet>& SupportedInstructionSets();
 const InstructionSet& ActiveInstructionSet();
 int ThreadCount();
 
-}  // namespace ms_ops::cpu
-
 // For Python. A returned error is null if there is none, and lasts until the thread's next call.
 #pragma GCC visibility push(default)
 extern "C" {
@@ -34,5 +32,7 @@ const char* MsOpsCpuSetThreads(const char* count);
 const char* MsOpsCpuSetIsa(const char* name);
 }
 #pragma GCC visibility pop
+
+}  // namespace ms_ops::cpu
 
 #endif  // MS_OPS_OP_CPU_RUNTIME_SETTINGS_H_

@@ -160,7 +160,7 @@ std::string Label(std::initializer_list<const Tensor*> tensors) {
 int main(int argc, char** argv) {
   using namespace ms_ops::testing;
   int ran = 0, failed = 0;
-  std::printf("instruction sets: %s\n", MsOpsCpuSupportedIsas());
+  std::printf("instruction sets: %s\n", ms_ops::cpu::MsOpsCpuSupportedIsas());
   for (const auto& [name, test] : Tests()) {
     if (argc > 1 && name.find(argv[1]) == std::string::npos) continue;
     generator.seed(argc > 2 ? std::stoull(argv[2]) : 0);

@@ -116,7 +116,7 @@ TEST(ACallersFloatModeIsIgnoredAndKept) {
   constexpr int64_t kCount = 1 << 20;  // Enough to start workers, which inherit their creator's mode.
   const std::vector<float> x(kCount, 1e-39f), mask(kCount, 0.7f), expected(kCount, 1e-39f * 0.7f * 1.3f);
   std::vector<float> y(kCount);
-  CHECK(MsOpsCpuSetThreads("8") == nullptr);
+  CHECK(cpu::MsOpsCpuSetThreads("8") == nullptr);
   cpu::FloatMode before, after;
   {
     const cpu::IeeeFloatScope restores;
@@ -131,16 +131,16 @@ TEST(ACallersFloatModeIsIgnoredAndKept) {
 #endif
 
 TEST(SettingsRefuseBadValuesAndKeepTheOld) {
-  CHECK(MsOpsCpuSetThreads("3") == nullptr && MsOpsCpuSetIsa("Portable") == nullptr);
+  CHECK(cpu::MsOpsCpuSetThreads("3") == nullptr && cpu::MsOpsCpuSetIsa("Portable") == nullptr);
   for (const char* bad : {"0", "-1", "2.5", "two", "2 ", "1025", "99999999999999999999"}) {
-    const char* const error = MsOpsCpuSetThreads(bad);
+    const char* const error = cpu::MsOpsCpuSetThreads(bad);
     CHECK(error != nullptr && std::strstr(error, "MS_OPS_NUM_THREADS") && std::strstr(error, bad));
   }
-  const char* const error = MsOpsCpuSetIsa("sve");
+  const char* const error = cpu::MsOpsCpuSetIsa("sve");
   CHECK(error != nullptr && std::strstr(error, "MS_OPS_ISA is 'sve'") && std::strstr(error, "portable"));
-  CHECK(MsOpsCpuThreads() == 3 && MsOpsCpuIsa() == std::string("portable"));
-  CHECK(MsOpsCpuSetIsa(nullptr) == nullptr &&
-        MsOpsCpuIsa() == std::string(cpu::SupportedInstructionSets()[0].name));
+  CHECK(cpu::MsOpsCpuThreads() == 3 && cpu::MsOpsCpuIsa() == std::string("portable"));
+  CHECK(cpu::MsOpsCpuSetIsa(nullptr) == nullptr &&
+        cpu::MsOpsCpuIsa() == std::string(cpu::SupportedInstructionSets()[0].name));
 }
 
 }  // namespace ms_ops::testing
