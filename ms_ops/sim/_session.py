@@ -100,6 +100,10 @@ def receiving(run: Run) -> Iterator[Run]:
 @contextmanager
 def simulating(run: Run) -> Iterator[Run]:
     """Sends the CPU device's launches to `run`. Each change of route waits for the launches before it."""
+    from .. import _binding
+
+    if _binding.on_ascend():
+        raise RuntimeError("simulate: the device is Ascend, where operators run on the NPU; it must be CPU")
     with _lock:
         _route()
         _set_hook(_active_run())

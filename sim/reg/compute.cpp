@@ -58,12 +58,14 @@ void Compare(Form form, const Operands<Number>& x, uint8_t* bits) {
   }
 }
 
-float Divide(Form form, float a, float b) {
+float Flushed(Form form, float value) {
   const float least_normal = form.type == Type::kHalf ? 0x1p-14f : 0x1p-126f;
-  const auto flush = [&](float value) {
-    return !(form.mode & kKeepsSubnormals) && std::fabs(value) < least_normal ? std::copysign(0.0f, value)
-                                                                              : value;
-  };
+  const bool flushes = !(form.mode & kKeepsSubnormals) && std::fabs(value) < least_normal;
+  return flushes ? std::copysign(0.0f, value) : value;
+}
+
+float Divide(Form form, float a, float b) {
+  const auto flush = [&](float value) { return Flushed(form, value); };
   a = flush(a), b = flush(b);
   if (form.mode & kRoundsCorrectly) return flush(a / b);
   if (form.type == Type::kFloat) return flush(DivideWithinOneUlp(a, b));
@@ -101,6 +103,8 @@ void ApplyToFloats(Form form, Operands<float>& x) {
     case Opcode::kMin:
     case Opcode::kMins:
       return x.Apply([](float a, float b) { return Minimum(a, b); });
+    case Opcode::kExp:
+      return x.Apply([=](float a, float) { return Flushed(form, std::exp(a)); });
     case Opcode::kTruncate:
       return x.Apply([=](float a, float) { return RoundToWhole(a, static_cast<Round>(form.mode)); });
     case Opcode::kMulDstAdd:

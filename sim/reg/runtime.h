@@ -35,7 +35,8 @@ struct Stream {
 #define SIM_REGISTER_CALLS(X) \
   X(Add) X(Sub) X(Mul) X(Div) X(Max) X(Min) X(MulAddDst) X(MulDstAdd) X(And) X(Or) X(Xor) \
   X(Adds) X(Muls) X(Maxs) X(Mins) X(Axpy) X(ShiftLeft) X(ShiftRight) X(ShiftLefts) X(ShiftRights) \
-  X(Abs) X(Neg) X(Relu) X(Not) X(Truncate) X(Move) X(Duplicate) X(Arange) X(Compare) X(Compares) X(Select) \
+  X(Abs) X(Neg) X(Exp) X(Relu) X(Not) X(Truncate) X(Move) X(Duplicate) X(Arange) \
+  X(Compare) X(Compares) X(Select) \
   X(Cast) X(Reduce) X(ReduceDataBlock) X(PairReduceElem) X(Pack) X(UnPack) X(Interleave) X(DeInterleave) \
   X(CreateMask) X(UpdateMask) X(LoadAlign) X(LoadUnAlignPre) X(LoadUnAlign) X(Gather) \
   X(StoreAlign) X(StoreUnAlign) X(StoreUnAlignPost) X(Scatter) X(LocalMemBar)

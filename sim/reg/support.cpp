@@ -51,6 +51,7 @@ uint32_t TypesOf(Form form) {
     case Opcode::kDiv:
       return form.mode & kRoundsCorrectly ? SetOf(kF32) : kIeee;
     case Opcode::kAxpy:
+    case Opcode::kExp:
     case Opcode::kPairReduceElem:
       return kIeee;
     case Opcode::kMulDstAdd:

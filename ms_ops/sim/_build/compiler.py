@@ -66,10 +66,16 @@ class Compiler:
         Preprocessing is slow, so a shortcut leads to the same entry from the unprocessed files.
         """
         shortcut = self._shortcut(unit)
-        if shortcut and (known := self._store.find(shortcut)) and (built := self._store.find(known.read_text())):
+        if (
+            shortcut
+            and (known := self._store.find(shortcut))
+            and (built := self._store.find(known.read_text()))
+        ):
             return built
         options = [*(f"-I{folder}" for folder in unit.include_dirs), *(f"-D{macro}" for macro in unit.macros)]
-        source = self._run(unit.label, [*unit.flags, *options, "-E", "-x", "c++", "-"], os.fsencode(unit.text))
+        source = self._run(
+            unit.label, [*unit.flags, *options, "-E", "-x", "c++", "-"], os.fsencode(unit.text)
+        )
         libraries = [library.name for library in unit.libraries]
         name = self._name(unit.suffix, unit.flags, libraries, hashlib.sha256(source).digest())
 
@@ -102,7 +108,9 @@ class Compiler:
         folders = [*unit.include_dirs, *filter(None, os.pathsep.join(variables).split(os.pathsep))]
         content = fingerprint(os.fsencode(unit.text), str(self._base), folders)
         libraries = [library.name for library in unit.libraries]
-        return content and self._name(".key", content, unit.suffix, unit.flags, folders, unit.macros, libraries)
+        return content and self._name(
+            ".key", content, unit.suffix, unit.flags, folders, unit.macros, libraries
+        )
 
     def _run(self, label: str, arguments: Sequence[str], source: bytes = b"") -> bytes:
         done = subprocess.run([*self._command, *arguments], input=source, capture_output=True, cwd=self._base)

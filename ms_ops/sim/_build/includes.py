@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 
-_INCLUDE = re.compile(rb"""(?:^[ \t]*\#[ \t]*include|__has_include[ \t]*\()[ \t]*(?:["<]([^">\n]+)|)""", re.M)
+# Not anchored to the start of a line, where a byte-order mark or a comment may stand.
+_INCLUDE = re.compile(rb"""(?:\#[ \t]*include|__has_include[ \t]*\()[ \t]*(?:["<]([^">\n]+)|)""")
 
 
 def fingerprint(text: bytes, base: str, include_dirs: Sequence[str]) -> str | None:

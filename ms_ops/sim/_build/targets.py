@@ -14,8 +14,8 @@ _RUNTIME_FOLDERS = ("core", "host", "reg", "timing")
 _RUNTIME_SONAME = "-Wl,-soname,libms_ops_sim.so"
 # Kernels round every step, and view one buffer as several types.
 _DEVICE_FLAGS = ("-std=c++17", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing")
-# The arithmetic lives in the runtime, so a kernel is compiled for a quick build, not a quick run.
-_KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O1", "-fvisibility=hidden")
+# The arithmetic lives in the runtime, so optimising a kernel would double its build and gain little.
+_KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O0", "-fvisibility=hidden")
 _HOST_FLAGS = ("-std=c++11", "-fPIC", "-O0", "-ffp-contract=off", "-fvisibility=hidden")  # CANN uses C++11.
 _MOST_JOBS = 8  # A compiler takes a few hundred megabytes.
 
@@ -46,7 +46,11 @@ def runtime(root: Path) -> Path:
 
     def announce() -> None:
         if first.acquire(blocking=False):
-            print("ms_ops: compiling the Ascend simulator; later runs will reuse it", file=sys.stderr, flush=True)
+            print(
+                "ms_ops: compiling the Ascend simulator; later runs will reuse it",
+                file=sys.stderr,
+                flush=True,
+            )
 
     compiler = _compiler(root, announce)
     flags = (*_DEVICE_FLAGS, "-O3", "-fno-math-errno", "-fno-semantic-interposition", *_vector_flags())
@@ -71,7 +75,9 @@ def host_library(root: Path, project: Path, op_type: str) -> Path:
     sources = host_sources(project)
     if op_type not in sources:
         known = ", ".join(sources) or "none"
-        raise BuildError(f"no file in {project / 'op_host'} registers {op_type}; the operators there: {known}")
+        raise BuildError(
+            f"no file in {project / 'op_host'} registers {op_type}; the operators there: {known}"
+        )
     compiler = _compiler(root)
     path = compiler.spell(sources[op_type])
     return compiler.compile(Unit(path, f'#include "{path}"\n', ".so", _HOST_FLAGS, ("sim/host/include",)))

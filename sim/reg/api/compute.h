@@ -55,6 +55,7 @@ MaskReg UpdateMask(uint32_t& count, SIM_SITE) {
   }
 SIM_UNARY(Abs)
 SIM_UNARY(Neg)
+SIM_UNARY(Exp)
 SIM_UNARY(Relu)
 SIM_UNARY(Not)
 #undef SIM_UNARY

@@ -89,6 +89,7 @@ def test_an_edit_that_keeps_size_and_time_is_seen(shop):
             '#if __has_include("extra.h")\n#include "extra.h"\n#else\n#define VALUE 1\n#endif',
             "include/extra.h",
         ),
+        ('\ufeff#include "named.h"', "include/named.h"),
         ('#define NAME "named.h"\n#include NAME', "include/named.h"),
     ],
 )

@@ -103,6 +103,12 @@ def test_bad_options_are_refused_at_the_call(arguments, error, message):
         ms_ops.simulate(*arguments)
 
 
+def test_simulating_on_a_real_device_is_refused(monkeypatch):
+    monkeypatch.setattr(ms_ops._binding, "on_ascend", lambda: True)
+    with pytest.raises(RuntimeError, match="the device is Ascend"), ms_ops.simulate("ascend910b"):
+        pass
+
+
 def test_a_bad_environment_variable_is_named(monkeypatch):
     monkeypatch.setenv("MS_OPS_SIMULATE", "gpu")
     with pytest.raises(ValueError, match="MS_OPS_SIMULATE: chip is 'gpu'"):

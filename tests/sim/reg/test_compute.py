@@ -206,6 +206,15 @@ def test_div_is_only_as_good_as_asked_for(bench, text, dtype, rounds_correctly, 
     assert_same(quotients[3:6], [2, tiny / 2, tiny * 2] if keeps_subnormals else [2, 0, 0])
 
 
+EXP = snippet("float", "Exp(c, a, all)")
+
+
+def test_exp_is_within_one_ulp_and_flushes_subnormals(bench):
+    a = np.linspace(-87, 88, 64, dtype=np.float32)
+    np.testing.assert_array_max_ulp(run(bench, EXP, np.float32, a), np.exp(wide(a)).astype(np.float32), 1)
+    assert_same(run(bench, EXP, np.float32, [-88]), 0)
+
+
 HALF_ADD, HALF_MUL = snippet("half", "Add(c, a, b, all)"), snippet("half", "Mul(c, a, b, all)")
 INT8_ADD, FLOAT_MAX = snippet("int8_t", "Add(c, a, b, all)"), snippet("float", "Max(c, a, b, all)")
 LARGEST = snippet("float", "Reduce<ReduceType::MAX>(c, a, ten)")
