@@ -58,25 +58,25 @@ class HcPostPlanner {
   int64_t UbBytes(int64_t tokens, int64_t columns) const {
     const int64_t values = TileValues(tokens, columns), gates = TileGates(tokens);
     int64_t floats = 0;
-    if (key_ != MS_OPS_HC_POST_REGISTERS) {
+    if (key_ != HC_POST_KEY_REGISTERS) {
       if (problem_.value_type != DType::kFloat32) floats += (2 * n_ + 1) * values;
       if (problem_.gate_type != DType::kFloat32) floats += gates;
     }
-    if (key_ == MS_OPS_HC_POST_SHORT_ROWS) floats += n_ * values + kFloatsPerBlock * gates;
+    if (key_ == HC_POST_KEY_SHORT_ROWS) floats += n_ * values + kFloatsPerBlock * gates;
     return kDoubleBuffer * ((2 * n_ + 1) * values * value_bytes_ + gates * gate_bytes_) +
            floats * BytesOf(DType::kFloat32) + kStoreScratchBytes;
   }
 
   bool Fits(int64_t tokens, int64_t columns) const {
     const bool too_many_repeats = tokens > kMaxRepeats || TileGates(tokens) > kMaxRepeats * kFloatsPerBlock;
-    if (key_ == MS_OPS_HC_POST_SHORT_ROWS && too_many_repeats) return false;
+    if (key_ == HC_POST_KEY_SHORT_ROWS && too_many_repeats) return false;
     return UbBytes(tokens, columns) <= chip_.ub_bytes;
   }
 
   // As few pieces as fit UB, or more if that evens out the cores' loads.
   Split SplitColumns() const {
     const int64_t grain = kRepeatBytes / value_bytes_;
-    if (key_ == MS_OPS_HC_POST_SHORT_ROWS) return SplitEvenly(problem_.columns, 1);
+    if (key_ == HC_POST_KEY_SHORT_ROWS) return SplitEvenly(problem_.columns, 1);
     const int64_t most =
         grain * LargestThat(chip_.ub_bytes, [&](int64_t grains) { return Fits(1, grains * grain); });
     int64_t fewest = Larger(1, CeilDiv(problem_.columns, most));
@@ -110,7 +110,7 @@ class HcPostPlanner {
 };
 
 inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& chip) {
-  if (chip.family == Family::k950) return HcPostPlanner(problem, chip, MS_OPS_HC_POST_REGISTERS).Make();
+  if (chip.family == Family::k950) return HcPostPlanner(problem, chip, HC_POST_KEY_REGISTERS).Make();
 
   // Short rows step from token to token by strides, which count up to 255 blocks.
   const int64_t n = problem.streams;
@@ -118,10 +118,10 @@ inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& c
   if (n * Larger(n, row_blocks) <= 255) {
     // For each gate they take a call per repeat of a row, where long rows take a call per token. Their
     // separate adds eat a saving of less than half.
-    const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, MS_OPS_HC_POST_SHORT_ROWS).Make();
+    const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, HC_POST_KEY_SHORT_ROWS).Make();
     if (plan.tiling.tile_tokens >= 2 * CeilDiv(problem.columns, kLanes)) return plan;
   }
-  return HcPostPlanner(problem, chip, MS_OPS_HC_POST_LONG_ROWS).Make();
+  return HcPostPlanner(problem, chip, HC_POST_KEY_LONG_ROWS).Make();
 }
 
 }  // namespace ms_ops

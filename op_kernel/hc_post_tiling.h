@@ -5,9 +5,9 @@
 #include "common/split.h"
 
 // Tiling keys, one for each Mixer. TILING_KEY_IS takes only literals.
-#define MS_OPS_HC_POST_LONG_ROWS 1
-#define MS_OPS_HC_POST_SHORT_ROWS 2
-#define MS_OPS_HC_POST_REGISTERS 3
+#define HC_POST_KEY_LONG_ROWS 1
+#define HC_POST_KEY_SHORT_ROWS 2
+#define HC_POST_KEY_REGISTERS 3
 
 namespace ms_ops {
 

@@ -18,13 +18,13 @@ extern "C" __global__ __aicore__ void ms_ops_hc_post(GM_ADDR x, GM_ADDR residual
   AscendC::TPipe pipe;
   const ms_ops::NonSaturatingScope mode;
 #if MS_OPS_HAS_REGISTERS
-  if (TILING_KEY_IS(MS_OPS_HC_POST_REGISTERS)) {
+  if (TILING_KEY_IS(HC_POST_KEY_REGISTERS)) {
     HcPostWith<ms_ops::RegisterMixer>(pipe, data, x, residual, post, comb, y).Run();
   }
 #else
-  if (TILING_KEY_IS(MS_OPS_HC_POST_LONG_ROWS)) {
+  if (TILING_KEY_IS(HC_POST_KEY_LONG_ROWS)) {
     HcPostWith<ms_ops::LongRowMixer>(pipe, data, x, residual, post, comb, y).Run();
-  } else if (TILING_KEY_IS(MS_OPS_HC_POST_SHORT_ROWS)) {
+  } else if (TILING_KEY_IS(HC_POST_KEY_SHORT_ROWS)) {
     HcPostWith<ms_ops::ShortRowMixer>(pipe, data, x, residual, post, comb, y).Run();
   }
 #endif

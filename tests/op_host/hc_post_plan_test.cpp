@@ -22,7 +22,7 @@ void RequireTilesFit(const Plan<HcPostTiling>& plan, const HcPostProblem& proble
     REQUIRE(tile.tokens * pitch <= tiling.tile_values);
     REQUIRE(RoundUp(tile.tokens * n, gate_block) + RoundUp(tile.tokens * n * n, gate_block) <=
             tiling.tile_gates);
-    if (plan.key == MS_OPS_HC_POST_SHORT_ROWS) {
+    if (plan.key == HC_POST_KEY_SHORT_ROWS) {
       REQUIRE(tile.tokens <= kMaxRepeats && tiling.tile_gates / 8 <= kMaxRepeats);
       REQUIRE(n * pitch / 8 <= 255 && n * n <= 255);
     }
@@ -53,7 +53,7 @@ int main() {
     RequireCovers(tiling.columns, columns);
     RequireCovers(tiling.items, columns > 0 ? problem.tokens * tiling.columns.parts : 0);
     REQUIRE(plan.blocks == tiling.items.parts);
-    REQUIRE((plan.key == MS_OPS_HC_POST_REGISTERS) == (chip.family == Family::k950));
+    REQUIRE((plan.key == HC_POST_KEY_REGISTERS) == (chip.family == Family::k950));
     RequireTilesFit(plan, problem, random.Between(0, plan.blocks - 1));
     RequireTilesFit(plan, problem, plan.blocks - 1);
 

@@ -6,10 +6,10 @@ from tests.draws import Draw
 BOUNDARIES = [
     (1, 1, 1),
     (165, 3, 1),
-    (9, 8, 240),
-    (9, 8, 256),
-    (5, 15, 7),
-    (9, 4, 256),
+    (200, 4, 63),
+    (200, 4, 65),
+    (100, 15, 7),
+    (100, 16, 7),
     (9, 4, 257),
     (3, 4, 4099),
 ]
@@ -31,6 +31,7 @@ def test_equals_the_reference_for_every_dtype_row_and_tiling_key(backend):
     rows = backend.rows("hc_post")
     for row in rows:
         check(backend, draw, row, (3,), 4, 130, "normal")
+        check(backend, draw, row, (150,), 3, 9)
     for streams in 2 * list(range(1, 17)):
         *leading, columns = draw.shape(1, 7, budget=1500)
         check(backend, draw, draw.pick(rows), leading, streams, columns)
