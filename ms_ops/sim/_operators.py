@@ -187,14 +187,15 @@ def _arguments(
 def _call(op_type: str, project: Path | None, arguments: Sequence[Encoded | Spec]) -> object:
     count = len(arguments)
     shapes = [one.shape if isinstance(one, Spec) else one.data.shape for one in arguments]
+    extents = [ctypes.cast((c_int64 * len(shape))(*shape), POINTER(c_int64)) for shape in shapes]
     call = _runtime.Call(
         _spell(project),
         op_type.encode(),
         count,
         (c_void_p * count)(*(None if isinstance(one, Spec) else one.data.ctypes.data for one in arguments)),
         (c_int * count)(*map(len, shapes)),
-        (POINTER(c_int64) * count)(*((c_int64 * len(shape))(*shape) for shape in shapes)),
+        (POINTER(c_int64) * count)(*extents),
         (c_char_p * count)(*(one.dtype.encode() for one in arguments)),
     )
-    call.arguments = arguments  # Keeps the arrays alive for as long as their addresses are in use.
+    call.arrays = arguments, extents  # Keeps the arrays alive for as long as their addresses are in use.
     return ctypes.byref(call)

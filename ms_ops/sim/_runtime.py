@@ -86,7 +86,7 @@ def _load() -> ctypes.CDLL:
 def serve_project(loaded: ctypes.CDLL, project: Path) -> None:
     """Names the folder whose operators the launch hook runs, and tells the library how to compile them."""
     # -S skips site-packages, which the script does not need and which can be slow to set up.
-    command = [sys.executable, "-S", Path(__file__).with_name("_build_command.py"), root()]
+    command = [sys.executable, "-S", str(Path(__file__).with_name("_build_command.py")), str(root())]
     loaded.MsOpsSimStart(bytes(project), len(command), (c_char_p * len(command))(*map(os.fsencode, command)))
 
 

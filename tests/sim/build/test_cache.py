@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ms_ops._sources import root
+from ms_ops.sim import Kernel
 from ms_ops.sim._build import store, targets
 from ms_ops.sim._build.compiler import Compiler, Unit
 
@@ -186,9 +186,7 @@ def test_the_runtime_builds_by_object_announces_itself_once_and_writes_only_to_t
 
 
 def test_chips_with_the_same_cores_share_a_kernel():
-    from ms_ops.sim import Kernel
-
-    source = root() / "examples/own_kernel/scale_add.cpp"
+    source = Path(__file__).parents[3] / "examples/own_kernel/scale_add.cpp"
     assert (
         Kernel(source, "ascend910b")._library
         == Kernel(source, "ascend910_93", defines={"UNUSED": 1})._library

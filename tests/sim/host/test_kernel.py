@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ms_ops._sources import root
 from ms_ops.sim import Kernel, SimulationError
 
-EXAMPLE = root() / "examples" / "own_kernel"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "own_kernel"
 SOURCE = EXAMPLE / "scale_add.cpp"
 X = np.arange(8192, dtype=np.float32)
 OPTIONS = {"block_dim": 2, "tiling": struct.pack("If", 1, 2.0)}
@@ -35,7 +34,7 @@ def test_a_report_names_the_rule_the_line_and_the_core_and_spoils_nothing(kernel
         Kernel(SOURCE, "ascend910b", defines={"FORGET_BARRIER": 1}).launch([X, X], [z], **OPTIONS)
     error = pickle.loads(pickle.dumps(caught.value))  # As a worker process would pass it on.
     assert isinstance(error, RuntimeError)
-    assert (error.rule, error.file, error.core) == ("missing-sync", "examples/own_kernel/scale_add.cpp", 0)
+    assert (error.rule, Path(error.file).name, error.core) == ("missing-sync", SOURCE.name, 0)
     assert SOURCE.read_text().splitlines()[error.line - 1].lstrip().startswith("Add(")
     assert (z == 7).all()
     kernel.launch([X, X[::-1]], [z], **OPTIONS)

@@ -130,7 +130,7 @@ print(len(run.launches), _runtime.ask("MsOpsSimTakeLaunches")["launches"])
 
 
 def test_the_environment_variable_simulates_the_whole_process_and_hoards_nothing():
-    environment = os.environ | {"MS_OPS_SIMULATE": "Ascend310P"}
+    environment = os.environ | {"MS_OPS_SIMULATE": "Ascend310P", "PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(
         [sys.executable, "-c", WHOLE_PROCESS], env=environment, capture_output=True, text=True
     )
