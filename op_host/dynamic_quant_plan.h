@@ -29,6 +29,8 @@ constexpr int64_t kMostPooled = 4096;
 constexpr int64_t kBurstColumns = kBurstBytes / 2;
 // Wider strips would outgrow a repeat stride, and their copies are already at full speed.
 constexpr int64_t kWidestStrip = 1024;
+// Parts that crowd L2 are measured in slabs. Each restarts the copies, and L2 is used to within one of them.
+constexpr uint32_t kSlabs = 8;
 constexpr int64_t kFloatBytes = sizeof(float);
 
 class Planner {
@@ -154,6 +156,8 @@ class Planner {
     if (most_rows > kBlockFloats) most_rows = Smaller(most_rows, kMaxRepeats * kLanes / pitch);
     while (most_rows > 1 && !Fits(scales_per, most_rows, pitch)) --most_rows;
     tiling_.buffers = BuffersFor(scales_per, CeilDiv(rows, CeilDiv(rows, most_rows)), pitch);
+    const int64_t bytes_at_once = Blocks() * rows * columns * BytesOf(problem_.x_type);
+    tiling_.slabs = bytes_at_once > chip_.l2_bytes / 2 ? kSlabs : 1;
   }
 
   bool Fits(Per scales_per, int64_t rows, int64_t pitch) const {

@@ -37,10 +37,10 @@ class Kernel {
  public:
   __aicore__ inline Kernel(TPipe& pipe, const Addresses& gm, const Tiling& tiling) : tiling_(tiling) {
     const uint32_t tile = tiling.buffers.tile_rows * tiling.buffers.tile_pitch;
-    // These two come first, in this order, to keep clear of bank conflicts.
+    // In this order, a full tile of floats shares its 64 KiB of banks with nothing that it is computed from.
     arithmetic_.Init(pipe, tiling);
-    factors_.Init(pipe, gm.smooth_scales, tiling);
     values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
+    factors_.Init(pipe, gm.smooth_scales, tiling);
     codes_.Init(pipe, gm.y, tile / CodesPerByte());
     scales_.Init(pipe, gm.scale, gm.offset, tiling);
     walk_.Init(gm.group_index, tiling);
@@ -92,7 +92,11 @@ class Kernel {
 
   __aicore__ inline void Measure(const Part& part) {
     arithmetic_.StartRegion();
-    for (Start(part); NextTile();) arithmetic_.Measure();
+    // Last slab first, so that what L2 still holds afterwards is what encoding asks for first.
+    const Slabs slabs(tiling_, kScalesPer, part);
+    for (int64_t slab = slabs.Count() - 1; slab >= 0; --slab) {
+      for (Start(slabs.At(slab)); NextTile();) arithmetic_.Measure();
+    }
   }
 
   __aicore__ inline void Finish(const Part& part, bool owns_scales) {

@@ -81,6 +81,30 @@ class GroupIndex {
   Group last_found_;
 };
 
+// A part in a few consecutive pieces of whole tiles.
+class Slabs {
+ public:
+  __aicore__ inline Slabs(const Tiling& tiling, Per scales_per, const Part& part)
+      : part_(part), cuts_rows_(scales_per == Per::kColumn || part.rows.Size() > 1) {
+    split_ = cuts_rows_ ? SplitEvenly(part.rows.Size(), tiling.slabs, tiling.buffers.tile_rows)
+                        : SplitEvenly(part.columns.Size(), tiling.slabs, tiling.buffers.tile_pitch);
+  }
+
+  __aicore__ inline int64_t Count() const { return split_.parts; }
+
+  __aicore__ inline Part At(int64_t index) const {
+    Part slab = part_;
+    Range& cut = cuts_rows_ ? slab.rows : slab.columns;
+    cut = Range{cut.begin + StartOf(split_, index), cut.begin + StartOf(split_, index + 1)};
+    return slab;
+  }
+
+ private:
+  Part part_;
+  bool cuts_rows_;
+  Split split_;
+};
+
 // Visits a part's tiles, down the rows first, so that successive tiles have the same smoothing factors.
 // No tile holds rows of two experts.
 class TileWalk {

@@ -46,6 +46,7 @@ struct Tiling {
   Split row_shares;     // A region's rows, over a team.
   Split column_shares;  // Per channel, the strips. Otherwise a region's columns, over a team.
   uint32_t team_size;
+  uint32_t slabs;  // The most pieces that a core measures its part in.
   Buffers buffers;
   SmoothType smooth_type;
   GroupType group_type;

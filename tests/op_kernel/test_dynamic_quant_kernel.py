@@ -114,6 +114,15 @@ def test_each_route_equals_the_reference(chip, key, call):
     assert call.check(chip, *call.draw()).tiling_key == KEYS[key]
 
 
+@pytest.mark.parametrize("mode", ["pertensor", "perchannel"])
+def test_a_tensor_that_crowds_l2_is_measured_in_all_its_slabs(mode):
+    """310P has the smallest L2. The extremes lie in the first and last slabs of their cores."""
+    call = Call((2103, 1001), mode, x_type="float32")
+    x, _, _ = call.draw()
+    x[0, 0], x[-1, -1] = 1e4, -2e4
+    call.check("ascend310p", x)
+
+
 @pytest.mark.parametrize("mode", QUANT_MODES)
 @pytest.mark.parametrize("symmetric", [False, True])
 @pytest.mark.parametrize(
