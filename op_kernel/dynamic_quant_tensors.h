@@ -73,7 +73,6 @@ class Arithmetic {
     const Pair& running = kScalesPer == Per::kRegion ? levels_[0] : extremes_;
     AscendC::Duplicate(running.high, -kLargestFloat, tiling_->buffers.scales);
     AscendC::Duplicate(running.low, kLargestFloat, tiling_->buffers.scales);
-    VectorBarrier();
   }
 
   // Finds the extremes of each row, or extends those of the region or of its columns by the tile.

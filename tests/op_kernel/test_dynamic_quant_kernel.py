@@ -84,6 +84,7 @@ ROUTES = [
     ("ROWS", Call((3, 2), code="int4", smooth_type="float32", ends=(1, 1, 3))),
     ("ROWS", Call((26000, 7), symmetric=True)),
     ("ROWS", Call((2100, 373))),
+    ("ROWS", Call((1400, 509))),
     ("ROWS", Call((300, 1030), code="int4", symmetric=True, smooth_type="float16")),
     ("ROWS", Call((500, 130), smooth_type="float16", ends=(0, 3, 3, 4, 257, 500), index_type="int64")),
     ("ROWS", Call((140, 8192), x_type="float32")),
