@@ -79,9 +79,11 @@ void BeginFunction(Site site) {
 }
 
 void EndFunction() {
-  if (--function.depth > 0 || std::uncaught_exceptions()) return;
+  if (--function.depth > 0) return;
   Core& core = *Core::running;
-  core.in_vector_function = false;
+  core.in_vector_function =
+      false;  // Also while a report unwinds the kernel, whose destructors may make calls.
+  if (std::uncaught_exceptions()) return;
   if (!function.open_stores.empty()) {
     core.origin = function.open_stores.front().second;
     Fail(rule::kVectorFunction,

@@ -21,6 +21,12 @@ constexpr Round RoundOf(AscendC::RoundMode mode) {
   return mode == AscendC::RoundMode::UNKNOWN ? Round::kNone : static_cast<Round>(mode);
 }
 
+template <typename Scalar>
+int16_t ShiftAmount(Scalar amount) {
+  static_assert(AscendC::SupportType<Scalar, int16_t>(), "CANN takes the amount of a shift only as int16_t");
+  return amount;
+}
+
 inline constexpr AscendC::Reg::CastTrait kUnknownTrait = {};
 
 }  // namespace sim::reg
@@ -90,8 +96,8 @@ SIM_WITH_SCALAR(Muls, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Maxs, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Mins, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Axpy, sim::reg::LaneBits<S>(scalar))
-SIM_WITH_SCALAR(ShiftLefts, static_cast<int16_t>(scalar))
-SIM_WITH_SCALAR(ShiftRights, static_cast<int16_t>(scalar))
+SIM_WITH_SCALAR(ShiftLefts, sim::reg::ShiftAmount(scalar))
+SIM_WITH_SCALAR(ShiftRights, sim::reg::ShiftAmount(scalar))
 #undef SIM_WITH_SCALAR
 
 #define SIM_SHIFT(name)                                                                                      \

@@ -29,12 +29,18 @@ __simd_vf__ inline void Double(__ubuf__ float* target, __ubuf__ float* source) {
   reg::StoreAlign(target, values, all);
 }
 
+// Makes a call while a report unwinds the kernel.
+struct RestoresSaturation {
+  ~RestoresSaturation() { SetCtrlSpr<48, 48>(0); }
+};
+
 extern "C" __global__ __aicore__ void surroundings(GM_ADDR x, GM_ADDR y) {
   const uint64_t key = TILING_KEY_VAR;
   GlobalTensor<float> source, target;
   source.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(x));
   target.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(y));
   TPipe pipe;
+  const RestoresSaturation restores;
   TQue<TPosition::VECIN, 1> inputs;
   TQue<TPosition::VECOUT, 1> results;
   pipe.InitBuffer(inputs, 1, 256);

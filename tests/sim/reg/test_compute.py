@@ -70,8 +70,8 @@ CASES = [
     ("float half", "Truncate<T, RoundMode::CAST_FLOOR>(c, a, all)", lambda a, b, c: np.floor(a)),
     ("uint16_t", "And(c, a, c, all); Or(c, c, b, all)", lambda a, b, c: a & c | b),
     ("int32_t", "Xor(c, a, b, all); Not(c, c, ten)", lambda a, b, c: ten(~(a ^ b))),
-    ("uint8_t uint32_t", "ShiftLefts(c, a, 3, all)", lambda a, b, c: a << 3),
-    ("int8_t uint16_t", "ShiftRights(c, a, 4, all)", lambda a, b, c: a >> 4),
+    ("uint8_t uint32_t", "ShiftLefts(c, a, int16_t{3}, all)", lambda a, b, c: a << 3),
+    ("int8_t uint16_t", "ShiftRights(c, a, int16_t{4}, all)", lambda a, b, c: a >> 4),
     (
         "int32_t",
         "Arange(b, 0); ShiftRight(c, a, b, all)",

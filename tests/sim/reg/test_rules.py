@@ -115,7 +115,7 @@ RULES = [
     ),
     twins("argument", "does not hold", "Store(out, a, [65|64])"),
     twins("overlap", "one register", "Interleave(b, [b|c], a, a)"),
-    twins("argument", "negative", "Duplicate(index, 1); ShiftLefts(index, index, [-1|1], all)"),
+    twins("argument", "negative", "Duplicate(index, 1); ShiftLefts(index, index, int16_t{[-1|1]}, all)"),
     twins(
         "overlap",
         "two lanes",
