@@ -26,10 +26,9 @@ Groups = dict[str, list[tuple[Case, Timing]]]
 
 
 def _caption(chip: str) -> str:
-    calibrated = accuracy.calibrated_as(chip) or ""
     return (
-        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out {calibrated} runs:"
-        f" {accuracy.validation_errors(calibrated)}. †: extrapolated."
+        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out {accuracy.calibrated_as(chip)} runs:"
+        f" {accuracy.validation_errors(chip)}. †: extrapolated."
     )
 
 
@@ -42,16 +41,16 @@ def targets_table(targets: Sequence[Target]) -> str:
 
     def row(target: Target) -> list[str]:
         ours = timing(target.words, TARGET_CHIP)
-        most_us = target.most_us or ours.moved_bytes / (target.least_tb_per_s or 0) / 1e6
+        rate = ours.tb_per_s(ours.us)
         case = vendor.get(target.words)
         return [
             f"`{target.op}` {target.name}",
             f"{case.vendor_us:.4g}" + " (910_93)" * (case.chip != TARGET_CHIP) if case else "",
             *map(shown, ours.us_by_reading.values()),
-            f"{ours.tb_per_s(ours.us):.2f}",
+            f"{rate:.2f}",
             shown(ours.us + ours.write_back_us),
-            f"{target.most_us:g} us" if target.most_us else f"{target.least_tb_per_s:g} TB/s",
-            _verdict(ours.us <= most_us),
+            f"{target.least_tb_per_s:g} TB/s" if target.least_tb_per_s else f"{target.most_us:g} us",
+            _verdict(ours.us <= target.most_us and rate >= target.least_tb_per_s),
         ]
 
     header = [
@@ -94,7 +93,7 @@ def time_published(operators: Sequence[str]) -> Groups:
 
 
 def _speed_up(case: Case, ours: Timing) -> float:
-    return (case.vendor_us or 0) / ours.us
+    return case.vendor_us / ours.us
 
 
 def _arguments(case: Case) -> str:
@@ -117,7 +116,7 @@ def summary_table(groups: Groups) -> str:
             sum(speed_up < 1 for speed_up in speed_ups),
             f"{statistics.median(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})",
             ", ".join(f"{speed_up:.2f}" for speed_up in calibrated) or "none",
-            accuracy.validation_errors(accuracy.calibrated_as(groups[title][0][0].chip) or ""),
+            accuracy.validation_errors(groups[title][0][0].chip),
         ]
 
     header = [
@@ -151,8 +150,8 @@ def rows_tables(groups: Groups) -> str:
 
 def losses(groups: Groups) -> str:
     def explanation(case: Case, ours: Timing) -> str:
-        if ours.copy_us >= (case.vendor_us or 0):
-            return "even a plain copy is modelled as slower than CANN's measured time"
+        if ours.copy_us * (1 + accuracy.validation_errors(case.chip).median) >= case.vendor_us:
+            return f"CANN is already at the limit, and ours is bound by {ours.bottleneck}"
         if ours.bottleneck in ("waiting", "launch"):
             return "no pipe is full: its loads, arithmetic and stores follow one another"
         return f"its bottleneck is {ours.bottleneck}"
@@ -184,7 +183,7 @@ def main() -> int:
     except ValueError as error:
         parser.error(str(error))
 
-    sections = {}
+    sections: dict[str, str] = {}
     if args.only != "published":
         targets = [target for target in cases.TARGETS if target.op in operators]
         sections |= {"targets": targets_table(targets), "copy": copy_table(targets)}

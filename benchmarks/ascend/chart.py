@@ -41,10 +41,10 @@ def _panel(axes: Axes, title: str, rows: Rows) -> None:
     axes.plot(
         megabytes, [timing.us for _, timing in rows], "o", color=_OURS, markersize=4, label="ms_ops, modelled"
     )
-    errors = accuracy.validation_errors(accuracy.calibrated_as(rows[0][0].chip) or "")
+    errors = accuracy.validation_errors(rows[0][0].chip)
     axes.set_title(f"{title}\nmodel's error: {errors}", fontsize=9)
     axes.set(xscale="log", yscale="log", xlabel="MB read and written", ylabel="µs")
-    axes.set_ylim(1, 2 * max(max(case.vendor_us or 0, timing.us) for case, timing in rows))
+    axes.set_ylim(1, 2 * max(max(case.vendor_us, timing.us) for case, timing in rows))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())

@@ -68,7 +68,7 @@ def main() -> int:
     sections = {"runs": by_run(outcomes), "families": by_family(outcomes)}
     print(*sections.values(), sep="\n\n")
     if args.write:
-        rows = "".join(f"{one.run.id},{one.modelled['total']:.2f}\n" for one in outcomes)
+        rows = "".join(f"{one.run.id},{one.modelled['total']:.4f}\n" for one in outcomes)
         accuracy.data_path("modelled_kernels.csv").write_text("id,modelled_us\n" + rows)
         document.rewrite(document.DOCS / "timing-model.md", sections)
 

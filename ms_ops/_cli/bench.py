@@ -76,7 +76,7 @@ def _distinct_cases(family: str | None) -> dict[tuple[str, str], list[float]]:
     distinct: dict[tuple[str, str], list[float]] = {(target.words, "cold"): [] for target in cases.TARGETS}
     for case in cases.published():
         times = distinct.setdefault((case.words, case.l2), [])
-        if case.vendor_us and _chips.find(case.chip).family == family:
+        if _chips.find(case.chip).family == family:
             times.append(case.vendor_us)
     return distinct
 

@@ -43,12 +43,12 @@ def calibrated_as(chip: str) -> str | None:
     return CALIBRATED.get(_chips.find(chip).npu_arch)
 
 
-def validation_errors(calibrated: str) -> Errors:
+def validation_errors(chip: str) -> Errors:
     modelled = {row["id"]: float(row["modelled_us"]) for row in read_data("modelled_kernels.csv")}
     return Errors.of(
         modelled[row["id"]] / float(row["measured_us"]) - 1
         for row in read_data("measured_kernels.csv")
-        if row["split"] == "validate" and calibrated_as(row["soc"]) == calibrated
+        if row["split"] == "validate" and calibrated_as(row["soc"]) == calibrated_as(chip)
     )
 
 
@@ -57,7 +57,7 @@ def label(chip: str, us: float) -> str:
     calibrated = calibrated_as(chip)
     if calibrated is None:
         return "modelled, uncalibrated: no run on this chip is published"
-    errors = f"error on held-out {calibrated} runs: {validation_errors(calibrated)}"
+    errors = f"error on held-out {calibrated} runs: {validation_errors(chip)}"
     if us < CALIBRATED_FROM_US:
         return f"modelled, extrapolated below {CALIBRATED_FROM_US:.0f} us; {errors}"
     return f"modelled; {errors}"

@@ -1,5 +1,6 @@
 """The calls that the benchmarks time: our targets, and those whose times the vendor has published."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,10 +13,12 @@ OPERATORS = ("dynamic_quant", "dequantize", "masked_scale", "anti_quant", "hc_po
 
 @dataclass(frozen=True)
 class Case:
+    """A call whose time the vendor has published."""
+
     words: str  # As `ms-ops profile` takes them.
     chip: str
+    vendor_us: float
     l2: str = "cold"
-    vendor_us: float | None = None
     vendor_implementation: str = ""
 
     @property
@@ -33,8 +36,8 @@ class Target:
 
     name: str
     words: str
-    most_us: float | None = None
-    least_tb_per_s: float | None = None
+    most_us: float = math.inf
+    least_tb_per_s: float = 0
     is_large: bool = True
 
     @property
@@ -73,8 +76,8 @@ def published() -> list[Case]:
         Case(
             row["call"],
             row["chip"],
-            "warm" if row["l2"] == "warm" else "cold",
             float(row["us"]),
+            "warm" if row["l2"] == "warm" else "cold",
             row["implementation"],
         )
         for row in read_data("vendor_op_times.csv")

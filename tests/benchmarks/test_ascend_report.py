@@ -43,7 +43,7 @@ def test_each_lost_row_is_explained():
     ]
     slow, beyond = report.losses({"title": rows}).splitlines()
     assert "x=slow" in slow and "its bottleneck is vector" in slow
-    assert "x=beyond" in beyond and "even a plain copy" in beyond
+    assert "x=beyond" in beyond and "CANN is already at the limit" in beyond
 
 
 def test_short_times_are_marked_as_extrapolated():

@@ -4,6 +4,7 @@ import pytest
 import ms_ops
 from ms_ops._cli import bench, main
 from ms_ops._timing import cases
+from ms_ops._timing.calls import Call
 
 
 def test_every_case_is_measured_or_reported_as_skipped(capsys):
@@ -13,7 +14,7 @@ def test_every_case_is_measured_or_reported_as_skipped(capsys):
     assert title.startswith("Measured on the CPU")
     assert {row[0] for row in rows} == {one.words for one in (*cases.TARGETS, *cases.published())}
     for words, _, us, rate, vendor_us in rows:
-        if cases.Case(words, "").call.input_bytes() > 2.5 * 2**20:
+        if Call.parse(words.split()).input_bytes() > 2.5 * 2**20:
             assert us == "skipped: inputs over 2.5 MiB"
         else:
             assert float(us) > 0 and rate.isdigit()

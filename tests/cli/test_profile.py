@@ -66,7 +66,8 @@ def test_any_kernel_gets_a_timeline(profile, tmp_path):
     ("arguments", "message"),
     [
         (["absent.cpp"], "there is no kernel source absent.cpp"),
-        ([COPY, "--input", "uint8:512"], "plain_copy takes 3 arguments"),
+        ([COPY], "plain_copy takes 3 arguments"),
+        ([COPY, "--input", "uint8:512"], "the struct has 16 bytes, and the host gave 0"),
         ([COPY, "x=uint8:512"], "give a kernel's buffers with --input and --output"),
         ([*MASKED_SCALE, "--blocks", "2"], "--blocks is for a kernel's file"),
         ([*MASKED_SCALE, "--chip", "ascend920"], "chip is 'ascend920'"),
