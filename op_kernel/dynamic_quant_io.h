@@ -25,6 +25,7 @@ class FactorReader {
     if constexpr (kPer == Per::kRow && !MS_OPS_HAS_REGISTERS) {
       // They are spread over their rows eight at a time.
       AscendC::Duplicate(factors_, 0.0f, tiling.buffers.factors);
+      VectorBarrier();
     }
   }
 
