@@ -1,0 +1,170 @@
+"""The Ascend route, from `ops.Custom` through aclnn to the kernels. Run it with --npu."""
+
+import dataclasses
+import os
+
+import mindspore as ms
+import numpy as np
+import pytest
+
+import ms_ops
+from ms_ops._verify import compare, run
+from ms_ops._verify.cases import cases
+
+CASES = cases(quick=True)
+FIRST_OF_EACH = list({case.function: case for case in reversed(CASES)}.values())
+ON_STANDIN = "STANDIN_SOC" in os.environ
+
+
+def each(chosen):
+    return pytest.mark.parametrize("case", chosen, ids=lambda case: f"{case.function} {case}")
+
+
+class Call(ms.nn.Cell):
+    """A case's call, whose tensors are the cell's inputs and whose other arguments are constants."""
+
+    def __init__(self, case):
+        super().__init__()
+        self.function, self.options = getattr(ms_ops, case.function), case.options
+        self.constants = tuple(one for one in case.inputs if not isinstance(one, np.ndarray))
+
+    def construct(self, *tensors):
+        return self.function(*tensors, *self.constants, **self.options)
+
+
+def tensors(arguments):
+    return [one for one in arguments if isinstance(one, ms.Tensor)]
+
+
+@pytest.fixture(params=["pynative", "jit", "graph O0", "graph O1"])
+def compiled(request):
+    """Turns a Cell into what to call in this mode."""
+    mode, _, level = request.param.partition(" ")
+    if mode == "graph":
+        ms.set_context(mode=ms.GRAPH_MODE)
+
+    def prepare(cell):
+        if level:
+            cell.set_jit_config(ms.JitConfig(jit_level=level))
+        if mode != "jit":
+            return cell
+
+        def function(*inputs):
+            return cell(*inputs)
+
+        return ms.jit(function)
+
+    yield prepare
+    ms.set_context(mode=ms.PYNATIVE_MODE)
+
+
+def assert_right(case, call):
+    if not run.is_supported(case):
+        pytest.skip("the chip lacks this dtype")
+    status, detail = run.judge(case, lambda *arguments: call(*tensors(arguments)))
+    may_differ = case.function == "hc_post" or not ON_STANDIN
+    assert status == compare.EXACT or (status == compare.CLOSE and may_differ), detail
+
+
+def with_rows(case, rows):
+    """The case on the first rows of its tensors."""
+    count = len(case.inputs[0])
+    cut = [one[:rows] if np.ndim(one) and len(one) == count else one for one in case.inputs]
+    return dataclasses.replace(case, inputs=tuple(cut))
+
+
+def test_the_device_is_ascend():
+    assert ms.get_current_device().device_target == "Ascend"
+
+
+@each(CASES)
+def test_in_each_mode(case, compiled):
+    assert_right(case, compiled(Call(case)))
+
+
+@each(FIRST_OF_EACH)
+def test_empty_tensors(case, compiled):
+    assert_right(with_rows(case, 0), compiled(Call(case)))
+
+
+@each(FIRST_OF_EACH)
+@pytest.mark.parametrize("view", ["transposed", "sliced"])
+def test_views(case, compiled, view):
+    def as_view(tensor):
+        array = tensor.asnumpy()
+        if view == "transposed":
+            return ms.Tensor(array.T.copy()).permute(*reversed(range(array.ndim)))
+        return ms.Tensor(np.stack([array + 1, array], -1).astype(array.dtype))[..., 1]
+
+    call = compiled(Call(case))
+    assert_right(case, lambda *inputs: call(*map(as_view, inputs)))
+
+
+@each(FIRST_OF_EACH)
+@pytest.mark.parametrize("unknown", ["extents", "rank"])
+def test_dynamic_shapes(case, unknown):
+    ms.set_context(mode=ms.GRAPH_MODE)
+    try:
+        cell = Call(case)
+        inputs = tensors(run.arguments(case))
+        shapes = [[None] * tensor.ndim if unknown == "extents" else None for tensor in inputs]
+        cell.set_inputs(*(ms.Tensor(shape=s, dtype=t.dtype) for s, t in zip(shapes, inputs, strict=True)))
+        for rows in (5, 37, 0, 5):
+            assert_right(with_rows(case, rows), cell)
+    finally:
+        ms.set_context(mode=ms.PYNATIVE_MODE)
+
+
+def test_scalars_reach_the_kernel_on_every_call():
+    x, mask = ms.Tensor([1, 2], ms.float32), ms.Tensor([True, True])
+    for scale in (2, 0.5, np.int64(3), np.float16(4), 2):
+        assert ms_ops.masked_scale(x, mask, scale).asnumpy().tolist() == [scale, 2 * scale]
+
+
+def test_errors_name_the_operator():
+    with pytest.raises(ValueError, match="masked_scale: mask"):
+        ms_ops.masked_scale(ms.Tensor([1.0, 2.0]), ms.Tensor([True]), 2)
+
+
+class Gradient(ms.nn.Cell):
+    def __init__(self, function, positions):
+        super().__init__()
+        self.gradient = ms.grad(function, positions)
+
+    def construct(self, *inputs):
+        return self.gradient(*inputs)
+
+
+def masked(x, mask):
+    return ms_ops.masked_scale(x, mask, 1.5)
+
+
+def test_gradients(compiled, request):
+    if ON_STANDIN and "O1" in request.node.name:
+        pytest.skip("O1 fuses the gradients' built-in operators into device code")
+    random = np.random.default_rng(0)
+
+    def floats(*shape):
+        return random.integers(-4, 5, shape).astype(np.float32)  # So that every sum is exact.
+
+    def check(function, arrays, expected):
+        gradients = compiled(Gradient(function, tuple(expected)))(*map(ms.Tensor, arrays))
+        gradients = gradients if isinstance(gradients, tuple) else (gradients,)
+        for got, position in zip(gradients, expected, strict=True):
+            np.testing.assert_array_equal(
+                got.asnumpy(), np.broadcast_to(expected[position], arrays[position].shape)
+            )
+
+    x, mask = floats(3, 8), floats(3, 8) > 0
+    check(masked, (x, mask), {0: mask * 1.5})
+
+    residual, post, comb = floats(3, 2, 8), floats(3, 2), floats(3, 2, 2)
+    sums = [array.sum(-1, keepdims=True) for array in (post, comb, x, residual)]
+    check(ms_ops.hc_post, (x, residual, post, comb), dict(enumerate(sums)))
+
+    codes, scale, offset = floats(6, 8).astype(np.int8), floats(2, 8), floats(2, 8)
+    check(
+        ms_ops.anti_quant,
+        (codes, scale, offset),
+        {1: codes.reshape(2, 3, 8).sum(1) + 3 * offset, 2: 3 * scale},
+    )
