@@ -79,10 +79,8 @@ class HcPostPlanner {
     if (key_ == HC_POST_KEY_SHORT_ROWS) return SplitEvenly(problem_.columns, 1);
     const int64_t most =
         grain * LargestThat(chip_.ub_bytes, [&](int64_t grains) { return Fits(1, grains * grain); });
-    int64_t fewest = Larger(1, CeilDiv(problem_.columns, most));
+    const int64_t fewest = Larger(1, CeilDiv(problem_.columns, most));
     Split best = SplitEvenly(problem_.columns, fewest, grain);
-    // The columns past the last whole grain may overfill the last piece.
-    if (LargestShare(best) > most) best = SplitEvenly(problem_.columns, ++fewest, grain);
     for (int64_t pieces = fewest + 1; pieces <= chip_.cores; ++pieces) {
       const Split candidate = SplitEvenly(problem_.columns, pieces, grain);
       if (CostOf(candidate) < CostOf(best)) best = candidate;

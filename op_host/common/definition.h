@@ -42,11 +42,6 @@ inline DTypeRows Columns(const DTypeRows& rows, const std::vector<size_t>& colum
   return picked;
 }
 
-inline DTypeRows operator+(DTypeRows rows, const DTypeRows& more) {
-  rows.insert(rows.end(), more.begin(), more.end());
-  return rows;
-}
-
 namespace definition_detail {
 
 inline DTypeRows RowsFor(Family family, DTypeRows rows) {

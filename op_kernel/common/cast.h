@@ -68,31 +68,6 @@ __aicore__ inline void Narrow([[maybe_unused]] const LocalTensor<T>& result,
   }
 }
 
-// Rounds to whole numbers, ties to even, and overwrites `floats`. Going straight to half would round twice.
-__aicore__ inline void RoundToHalves(const LocalTensor<half>& halves, const LocalTensor<float>& floats,
-                                     uint32_t count) {
-#if MS_OPS_IS_310P
-  const LocalTensor<int32_t> whole = floats.ReinterpretCast<int32_t>();
-  AscendC::Cast(whole, floats, RoundMode::CAST_RINT, count);
-  AscendC::SetDeqScale(static_cast<half>(1.0f));
-  VectorBarrier();
-  AscendC::Cast(halves, whole, RoundMode::CAST_NONE, count);
-#else
-  const LocalTensor<int16_t> whole = halves.ReinterpretCast<int16_t>();
-  AscendC::Cast(whole, floats, RoundMode::CAST_RINT, count);
-  VectorBarrier();
-  AscendC::Cast(halves, whole, RoundMode::CAST_RINT, count);
-#endif
-}
-
-// Rounds ties to even, saturates, and overwrites `floats`.
-__aicore__ inline void NarrowToInt8(const LocalTensor<int8_t>& codes, const LocalTensor<float>& floats,
-                                    const LocalTensor<half>& spare_halves, uint32_t count) {
-  RoundToHalves(spare_halves, floats, count);
-  VectorBarrier();
-  AscendC::Cast(codes, spare_halves, RoundMode::CAST_TRUNC, count);  // 310P lacks RINT, and 950 NONE.
-}
-
 }  // namespace ms_ops
 
 #endif  // MS_OPS_OP_KERNEL_COMMON_CAST_H_

@@ -74,19 +74,11 @@ __simd_callee__ inline void LoadBroadcast(Floats& floats, __ubuf__ T* address,
   }
 }
 
-// T is a float type, or int8, which saturates. Ties go to even.
+// T is a float type. Ties go to even.
 template <typename T>
 __simd_callee__ inline void StoreNarrowed(__ubuf__ T* address, Floats& floats, MaskReg& mask) {
   if constexpr (kIs<T, float>) {
     StoreAlign(address, floats, mask);
-  } else if constexpr (kIs<T, int8_t>) {
-    RegTensor<int16_t> whole;
-    RegTensor<half> halves;
-    RegTensor<T> codes;
-    Cast<int16_t, float, kSaturate>(whole, floats, mask);
-    Cast<half, int16_t, kIntToFloat>(halves, whole, mask);
-    Cast<T, half, kSaturate>(codes, halves, mask);
-    StoreAlign<T, StoreDist::DIST_PACK4_B32>(address, codes, mask);
   } else {
     RegTensor<T> values;
     Cast<T, float, kNarrow>(values, floats, mask);
