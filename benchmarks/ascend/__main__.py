@@ -27,8 +27,8 @@ Groups = dict[str, list[tuple[Case, Timing]]]
 
 def _caption(chip: str) -> str:
     return (
-        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out {accuracy.calibrated_as(chip)} runs:"
-        f" {accuracy.validation_errors(chip)}. †: extrapolated."
+        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out"
+        f" {accuracy.calibrated_as(chip)} runs: {accuracy.validation_errors(chip)}. †: extrapolated."
     )
 
 

@@ -22,16 +22,24 @@ Tensor = Spec | np.ndarray
 Lowered = tuple[str, Sequence[Tensor], Sequence[Any]]  # The op type, its inputs and its attributes.
 
 TENSOR_SYNTAX = "dtype:shape, such as float16:128x4096, or a .npy file"
+_MOST_GIB = 128  # Stops a mistyped shape from filling the host's memory with instructions.
 
 
 def parse_tensor(text: str) -> Tensor:
     if text.endswith(".npy"):
-        return np.asarray(np.load(text))
+        with open(text, "rb") as file:
+            try:
+                return np.lib.format.read_array(file)
+            except ValueError as error:
+                raise ValueError(f"{text} holds no NumPy array: {error}") from None
     match = re.fullmatch(r"(\w+):(\d+(?:x\d+)*)", text)
     if not match:
         raise ValueError(f"{text!r} is not a tensor; it must be {TENSOR_SYNTAX}")
     dtype = _options.dtype(text, "the dtype", match[1], DTYPES)
-    return Spec(tuple(map(int, match[2].split("x"))), dtype)
+    spec = Spec(tuple(map(int, match[2].split("x"))), dtype)
+    if bytes_of(spec) > _MOST_GIB << 30:
+        raise ValueError(f"{text} is larger than any chip's memory; it must be within {_MOST_GIB} GiB")
+    return spec
 
 
 def dtype_of(tensor: Tensor) -> str:

@@ -65,6 +65,7 @@ def test_a_call_without_data_is_timed_as_the_public_operator_is(words):
         ("dynamic_quant x=float16:4x4 x=float16:4x4", ValueError, "give each argument once"),
         ("dynamic_quant x=float16:4,4", ValueError, "'float16:4,4' is not a tensor; it must be dtype:shape"),
         ("dynamic_quant x=4x4", TypeError, "x is '4x4'; it must be dtype:shape"),
+        ("dynamic_quant x=float16:8192x8192x8192", ValueError, "larger than any chip's memory"),
         ("dynamic_quant x=half:4x4", TypeError, "the dtype is half"),
         ("dynamic_quant x=float16:4x3 dtype=int4", ValueError, "have an even last axis"),
         ("masked_scale x=float16:4 mask=bool:5 scale=1", ValueError, "mask has shape"),
@@ -73,6 +74,22 @@ def test_a_call_without_data_is_timed_as_the_public_operator_is(words):
 def test_a_bad_call_is_refused_with_its_cause(words, error, message):
     with pytest.raises(error, match=message):
         Call.parse(words.split()).trace(CHIP)
+
+
+def test_a_tensor_can_come_from_a_file(tmp_path):
+    def us(ends):
+        np.save(tmp_path / "ends.npy", np.array(ends, np.int32))
+        words = ["dynamic_quant", "x=bfloat16:96x200", "smooth_scales=bfloat16:3x200"]
+        return Profile.of(Call.parse([*words, f"group_index={tmp_path}/ends.npy"]).trace(CHIP)).us
+
+    assert us([0, 0, 96]) < us([1, 3, 96])  # A core with rows of two experts loads two rows of factors.
+
+
+@pytest.mark.parametrize("content", [b"", b"not an array"])
+def test_a_file_without_an_array_is_refused(tmp_path, content):
+    (tmp_path / "x.npy").write_bytes(content)
+    with pytest.raises(ValueError, match="x.npy holds no NumPy array"):
+        Call.parse(["dynamic_quant", f"x={tmp_path}/x.npy"])
 
 
 def test_each_published_case_moves_the_published_bytes():

@@ -14,19 +14,39 @@ enum Verb : uint32_t {
   kComputed,
   kToScalar,
   kGetValue,
-  kSyncAll
+  kSyncAll,
+  kRegisters
 };
 
 struct Step {
   Verb verb;
   uint32_t times, cores;  // Only the first `cores` cores take the step.
-  uint32_t dst, src0, src1, repeats, dst_block_stride;
+  uint32_t dst, src0, src1, repeats, dst_block_stride, multiplies, divides, barriers;
   uint32_t address, advance, core_pitch, bursts, burst_bytes, gap, bypass_l2;
 };
 
 struct Script {
   Step steps[16];
 };
+
+// `repeats` times: a load, some arithmetic and a store.
+void InRegisters([[maybe_unused]] const Step& step, [[maybe_unused]] Ub& ub) {
+#if __NPU_ARCH__ == 3510
+  float* const data = reinterpret_cast<float*>(ub.At<float>(0).GetPhyAddr());
+  __VEC_SCOPE__ {
+    Reg::RegTensor<float> value;
+    Reg::MaskReg all = Reg::CreateMask<float, Reg::MaskPattern::ALL>();
+    for (uint16_t i = 0; i < step.repeats; ++i) {
+      Reg::LoadAlign(value, data + 64 * i);
+      for (uint16_t j = 0; j < step.multiplies; ++j) Reg::Mul(value, value, value, all);
+      for (uint16_t j = 0; j < step.divides; ++j) Reg::Div(value, value, value, all);
+      Reg::StoreAlign(data + 64 * i, value, all);
+    }
+    for (uint16_t j = 0; j < step.barriers; ++j)
+      Reg::LocalMemBar<Reg::MemType::VEC_STORE, Reg::MemType::VEC_LOAD>();
+  }
+#endif
+}
 
 extern "C" __global__ __aicore__ void script(GM_ADDR memory, GM_ADDR tiling) {
   REGISTER_TILING_DEFAULT(Script);
@@ -79,6 +99,9 @@ extern "C" __global__ __aicore__ void script(GM_ADDR memory, GM_ADDR tiling) {
           break;
         case kGetValue:
           global.GetValue(0);
+          break;
+        case kRegisters:
+          InRegisters(step, ub);
           break;
         case kSyncAll:
           KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);

@@ -9,9 +9,11 @@ import pytest
 from ms_ops._timing.profile import Profile, trace_kernel
 from ms_ops.sim import Kernel
 
-VERBS = "end add div axpy read write barrier barrier_all loaded computed to_scalar get_value sync_all".split()
+VERBS = "end add div axpy read write barrier barrier_all loaded computed to_scalar get_value".split()
+VERBS += ["sync_all", "registers"]
 # In the order of Step. The UB addresses are free of conflicts.
 FIELDS = dict(times=1, cores=1000, dst=0x20000, src0=0, src1=0x10100, repeats=64, dst_block_stride=1)
+FIELDS |= dict(multiplies=0, divides=0, barriers=0)
 FIELDS |= dict(address=0, advance=0, core_pitch=0, bursts=1, burst_bytes=32768, gap=0, bypass_l2=0)
 CHIP, MHZ = "Ascend910B2", 1800
 MIB = 2**20
@@ -35,7 +37,7 @@ def script(chip):
 
 def step(verb, **fields):
     assert fields.keys() <= FIELDS.keys()
-    return struct.pack("<15I", VERBS.index(verb), *(FIELDS | fields).values())
+    return struct.pack(f"<{1 + len(FIELDS)}I", VERBS.index(verb), *(FIELDS | fields).values())
 
 
 def profile(*steps, blocks=1, chip=CHIP, **options):
@@ -94,6 +96,19 @@ def test_bank_conflicts(layout, per_repeat):
 def test_950_pays_for_loads_and_stores_but_not_for_banks():
     for src1 in (0x10100, 0x4000):
         assert cycles(step("add", src1=src1), chip="ascend950", mhz=1650) == about(20 + 64 * 3 * 0.75)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        pytest.param(dict(multiplies=2), 64 * 2 * 0.75, id="bound by its load and store"),
+        pytest.param(dict(multiplies=8), (64 * 8 + 1) / 2, id="two calls a cycle, after the mask"),
+        pytest.param(dict(divides=2), (64 * 8 + 1) / 2, id="a division takes four"),
+        pytest.param(dict(barriers=2), 64 * 2 * 0.75 + 2 * 20, id="a barrier costs a start-up"),
+    ],
+)
+def test_a_vector_function_takes_as_long_as_its_busiest_resource(body, expected):
+    assert cycles(step("registers", **body), chip="ascend950", mhz=1650) == about(20 + expected)
 
 
 def test_the_scalar_pipe_limits_short_calls():
