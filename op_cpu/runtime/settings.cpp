@@ -1,6 +1,5 @@
 #include "op_cpu/runtime/settings.h"
 
-#include <sched.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -12,15 +11,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "op_cpu/runtime/affinity.h"
+
 namespace ms_ops::cpu {
 namespace {
 
-constexpr int kMaxThreads = CPU_SETSIZE;
-
-// The main thread's affinity stands for the process: MindSpore may pin the thread that calls a kernel.
 int CountAllowedCores() {
   cpu_set_t cores;
-  if (sched_getaffinity(getpid(), sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  if (GetProcessCores(&cores)) return CPU_COUNT(&cores);
   return static_cast<int>(std::clamp<long>(sysconf(_SC_NPROCESSORS_ONLN), 1, kMaxThreads));
 }
 

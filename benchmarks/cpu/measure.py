@@ -1,0 +1,181 @@
+"""Takes each kind of measurement. Times are in ms."""
+
+import contextlib
+import functools
+import importlib.util
+import multiprocessing
+import os
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import mindspore as ms
+from mindspore import Tensor, nn, ops
+from mindspore.graph.api import _pynative_executor
+
+import ms_ops
+from benchmarks.cpu import built_in_peer
+from benchmarks.cpu.cases import Case
+from benchmarks.cpu.copies import copier
+from benchmarks.cpu.timing import Round, median_ms, samples
+from ms_ops import _library
+from ms_ops._numpy import from_stored
+
+Figures = dict[str, float]
+
+# Nodes in a graph of decode-sized calls. Calling a graph at all takes longer than one of them.
+DECODE_NODES = 64
+_EAGER_CALLS = 300
+
+
+class _Graph(nn.Cell):
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        super().__init__()
+        self.function, self.options = function, options
+
+    def construct(self, *tensors: Tensor) -> Any:
+        return self.function(*tensors, **self.options)
+
+
+class _Chain(_Graph):
+    """Runs the same call many times in a row, as a network would: one input, one output."""
+
+    def construct(self, x: Tensor, *rest: Tensor) -> Any:
+        result = self.function(x, *rest, **self.options)
+        for _ in range(DECODE_NODES - 1):
+            result = self.function(ops.depend(x, result), *rest, **self.options)
+        return result
+
+
+@contextlib.contextmanager
+def _mode(mode: int) -> Iterator[None]:
+    before = ms.get_context("mode")
+    ms.set_context(mode=mode)
+    try:
+        yield
+    finally:
+        ms.set_context(mode=before)
+
+
+def tensors_of(case: Case) -> list[Tensor]:
+    return [from_stored(operand.array(), operand.dtype) for operand in case.operands]
+
+
+def _graph_of(case: Case) -> _Graph:
+    return _Graph(getattr(ms_ops, case.op), case.options)
+
+
+def _bytes(tensors: Any) -> int:
+    return int(tensors.nbytes) if isinstance(tensors, Tensor) else sum(map(_bytes, tensors))
+
+
+def _round(function: Callable[..., Any], tensors: list[Tensor], count: int = 3) -> Round:
+    def call() -> None:
+        function(*tensors)
+        _pynative_executor.sync()
+
+    return functools.partial(samples, call, count)
+
+
+def _copy_round(moved_bytes: int, streaming: bool = False) -> Round:
+    return functools.partial(samples, copier(moved_bytes, streaming))
+
+
+def _new_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _time_torch(*arguments: Any) -> list[float]:
+    from benchmarks.cpu import torch_peer
+
+    return torch_peer.time_round(*arguments)
+
+
+@functools.cache
+def _torch_process() -> ProcessPoolExecutor:
+    process = _new_process()
+    # Otherwise PyTorch maps each output afresh, and page faults take most of its time.
+    with mock.patch.dict(os.environ, MALLOC_MMAP_MAX_="0", MALLOC_TRIM_THRESHOLD_=str(1 << 34)):
+        process.submit(int).result()
+    return process
+
+
+@_mode(ms.GRAPH_MODE)
+def against_peers(case: Case) -> Figures:
+    graph, tensors = _graph_of(case), tensors_of(case)
+    moved = _bytes([tensors, graph(*tensors)])
+    contenders = {
+        "ours": _round(graph, tensors),
+        "copy": _copy_round(moved),
+        "streaming": _copy_round(moved, True),
+    }
+    if importlib.util.find_spec("torch"):
+        request = (_time_torch, case.op, case.operands, _library.load().MsOpsCpuThreads())
+        contenders["torch"] = lambda: _torch_process().submit(*request).result()
+    figures = median_ms(contenders, rounds=15)
+    figures |= median_ms(
+        {"built-ins": _round(_Graph(getattr(built_in_peer, case.op), {}), tensors)}, rounds=1
+    )
+    jitted = functools.partial(ms.jit(getattr(ms_ops, case.op)), **case.options)
+    with _mode(ms.PYNATIVE_MODE):
+        return figures | median_ms({"jit": _round(jitted, tensors)}, rounds=5)
+
+
+@_mode(ms.GRAPH_MODE)
+def against_copy(case: Case) -> Figures:
+    graph, tensors = _graph_of(case), tensors_of(case)
+    moved = _bytes([tensors, graph(*tensors)])
+    return median_ms({"ours": _round(graph, tensors), "copy": _copy_round(moved)}, rounds=4)
+
+
+@_mode(ms.GRAPH_MODE)
+def per_node(case: Case) -> Figures:
+    graph, tensors = _Chain(getattr(ms_ops, case.op), case.options), tensors_of(case)
+    copy = copier(_bytes([tensors, graph(*tensors)]))
+    contenders = {
+        "ours": _round(graph, tensors),
+        "copy": lambda: samples(lambda: [copy() for _ in range(DECODE_NODES)]),
+    }
+    return {name: time / DECODE_NODES for name, time in median_ms(contenders, rounds=7).items()}
+
+
+@_mode(ms.PYNATIVE_MODE)
+def eagerly(case: Case) -> Figures:
+    function, tensors = functools.partial(getattr(ms_ops, case.op), **case.options), tensors_of(case)
+    row = Tensor(tensors[0].asnumpy(), ms.float32)
+
+    def repeated(call: Callable[..., Any], *operands: Tensor) -> None:
+        for _ in range(_EAGER_CALLS):
+            call(*operands)
+
+    contenders = {"ours": _round(repeated, [function, *tensors]), "neg": _round(repeated, [ops.neg, row])}
+    return {name: time / _EAGER_CALLS for name, time in median_ms(contenders, rounds=5).items()}
+
+
+def _status_bytes(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+@_mode(ms.GRAPH_MODE)
+def _grown(tiny: Case, usual: Case, large: Case) -> Figures:
+    _graph_of(tiny)(*tensors_of(tiny))
+    graph, tensors = _graph_of(large), tensors_of(large)
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = _status_bytes("VmRSS")
+    output_bytes = _bytes(graph(*tensors))
+    _pynative_executor.sync()
+    memory = {
+        "input MB": _bytes(tensors) / 1e6,
+        "extra MB": (_status_bytes("VmHWM") - before - output_bytes) / 1e6,
+    }
+    contenders = {"usual": _round(_graph_of(usual), tensors_of(usual)), "large": _round(graph, tensors)}
+    return memory | median_ms(contenders, rounds=4)
+
+
+def grown(tiny: Case, usual: Case, large: Case) -> Figures:
+    """In a new process, where no memory that MindSpore has pooled could hide a temporary."""
+    with _new_process() as process:
+        return process.submit(_grown, tiny, usual, large).result()
