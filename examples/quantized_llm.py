@@ -168,7 +168,7 @@ def main() -> None:
     for (scheme, kv_cache), (score, weights, resident, speed) in results.items():
         change = f"{score / baseline - 1:+.1%}"
         print(
-            f"{scheme:8} {kv_cache:8} {score:7.2f} {change:>7}  {weights:11.0f}  {resident:12.0f}  {speed:8.1f}"
+            f"{scheme:8} {kv_cache:8} {score:7.2f} {change:>7} {weights:12.0f} {resident:13.0f} {speed:9.1f}"
         )
 
 

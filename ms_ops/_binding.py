@@ -3,7 +3,10 @@
 import ctypes
 import dataclasses
 import functools
+import inspect
 import struct
+import sys
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -21,7 +24,7 @@ from ms_ops.sim import _session
 
 Launcher = Callable[..., Any]
 
-_launchers: dict[tuple[str, bool, bool], Launcher] = {}
+_launchers: dict[tuple[str, bool, Any], Launcher] = {}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -89,9 +92,10 @@ def set_launch_hook(address: int) -> None:
 def launcher(variant: Variant, eager: bool) -> Launcher:
     """What to call with the inputs and then the attributes, on the current device."""
     ascend = on_ascend()
-    key = variant.key, ascend, eager
+    build = _eager if eager else _exported if _is_exporting() else _compiled
+    key = variant.key, ascend, build
     if key not in _launchers:
-        _launchers[key] = _eager(variant, ascend) if eager else _custom(variant, ascend, variant.bprop)
+        _launchers[key] = build(variant, ascend)
     chip = _ascend.chip() if ascend else _session.active_chip()
     if chip is not None:
         _check_chip(variant, chip.family)
@@ -144,6 +148,22 @@ def _custom(variant: Variant, ascend: bool, bprop: Callable[..., Any]) -> Any:
     return custom
 
 
+def _compiled(variant: Variant, ascend: bool) -> Any:
+    return _custom(variant, ascend, variant.bprop)
+
+
+def _exported(variant: Variant, ascend: bool) -> Any:
+    """A MindIR file holds no Python callbacks, so its dtypes are inferred in C++ too."""
+    return _compiled(variant, ascend).add_prim_attr("cpp_infer_type", True)
+
+
+def _is_exporting() -> bool:
+    """MindSpore does not say which compilation is under way, and may fold constants on any of its threads."""
+    export = inspect.unwrap(ms.export).__code__
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    return any(frame.f_code is export for stack in stacks for frame, _ in stack)
+
+
 def _eager(variant: Variant, ascend: bool) -> Launcher:
     custom = _custom(variant, True, variant.bprop) if ascend else _lean(variant)
 
@@ -159,7 +179,7 @@ def _eager(variant: Variant, ascend: bool) -> Launcher:
 
 
 def _lean(variant: Variant) -> Launcher:
-    """An eager call on the CPU, where converting scalars and callbacks' results would cost more than a small kernel.
+    """An eager call on the CPU, where converting scalars and inferred shapes costs more than a small kernel.
 
     So the attributes are stored on the primitive, and the shape rules are applied once per shape, up front.
     """

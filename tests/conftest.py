@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import mindspore as ms
 import pytest
 from hypothesis import HealthCheck, settings
@@ -76,3 +79,11 @@ def runner(request):
 def _away_from_the_checkout(tmp_path, monkeypatch):
     """MindSpore writes rank_0/ and the like into the working directory."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _importable_in_subprocesses():
+    """The processes that tests start import this checkout, wherever they run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
+        yield

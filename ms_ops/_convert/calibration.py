@@ -85,6 +85,8 @@ def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any])
                 )
     finally:
         network.replace(watched, {id(observer): observer.layer for observer in observers.values()})
+        for observer in observers.values():
+            del observer.layer  # The compiler keeps the observer alive: let the float weight go.
         for cell, training, phase in modes:
             cell.set_train(training).phase = phase
     if not ran:

@@ -1,4 +1,4 @@
-"""Saves a quantized network as safetensors, and loads it into a float one. docs/checkpoints.md has the format."""
+"""Saves a quantized network, and loads it into a float one. docs/checkpoints.md has the format."""
 
 import json
 import os
@@ -121,6 +121,7 @@ def _mismatches(needed: dict[str, Spec], arrays: Arrays) -> list[str]:
     return found
 
 
+@network.releasing_memory
 def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     """Makes a freshly built float network into the one that `save` wrote, in place, and returns it.
 

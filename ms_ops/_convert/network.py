@@ -1,9 +1,11 @@
 """Finds the layers of a network that can be quantized, and puts others in their place."""
 
+import ctypes
+import functools
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, ParamSpec
 
 from mindspore import nn
 from mindspore.graph.api import _cell_graph_executor
@@ -14,6 +16,8 @@ from ms_ops.nn._quantized import Quantized
 from ms_ops.nn._scheme import Arrays, Scheme
 
 FLOAT_LAYERS = (*DENSE_LAYERS, ExpertDense)
+
+P = ParamSpec("P")
 
 
 def need_cell(op: str, net: Any) -> None:
@@ -65,9 +69,9 @@ def quantized(layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> Quantized:
 
 
 def replace(net: nn.Cell, replacements: Mapping[int, nn.Cell]) -> nn.Cell:
-    """Puts each replacement wherever the cell with that id stands, and returns the network or its replacement."""
+    """Puts each replacement wherever the cell with that id stands. Returns `net`, or its replacement."""
     for cell in layers(net, nn.Cell).values():
-        if id(cell) in replacements or any(cell is new for new in replacements.values()):
+        if id(cell) in replacements:
             continue
         # SequentialCell, like many a user's cell, also keeps its children in a plain list.
         for children in (cell._cells, *vars(cell).values()):
@@ -88,3 +92,16 @@ def _forget_graphs(cell: nn.Cell) -> None:
         cell.compile_cache.clear()
     cell.phase_cache.clear()
     object.__setattr__(cell, "_create_time", time.time_ns())  # Part of every graph's key, also under ms.jit.
+
+
+def releasing_memory(convert: Callable[P, nn.Cell]) -> Callable[P, nn.Cell]:
+    """Returns the float weights' pages to the system afterwards: glibc would keep them."""
+
+    @functools.wraps(convert)
+    def convert_and_release(*args: P.args, **kwargs: P.kwargs) -> nn.Cell:
+        net = convert(*args, **kwargs)
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
+        return net
+
+    return convert_and_release

@@ -31,6 +31,7 @@ def _skipped_by_name(net: nn.Cell, skip: Any) -> dict[int, str]:
     return reasons
 
 
+@network.releasing_memory
 def quantize(
     net: nn.Cell,
     scheme: str,
@@ -48,9 +49,9 @@ def quantize(
         scheme: "w8a16" (int8 weights), "w4a16" (int4 weights) or "w8a8" (int8 weights and inputs).
         group_size: The weights along K that share a scale: by default 32 for int4, and all of them for int8.
         skip: fnmatch patterns on cell names. A matched cell stays float, with all that it holds.
-        calibration: Batches to run through the float network, each a tensor or a tuple of arguments. With w8a8
-            they move the inputs' outliers into the weights (SmoothQuant). With any scheme, they are what the
-            report measures errors on.
+        calibration: Batches to run through the float network, each a tensor or a tuple of arguments. With
+            w8a8 they move the inputs' outliers into the weights (SmoothQuant). With any scheme, the report
+            measures errors on them.
     """
     network.need_cell("quantize", net)
     chosen = Scheme.read("quantize", scheme, group_size)

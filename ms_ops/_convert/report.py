@@ -89,7 +89,7 @@ def _relative_error(got: np.ndarray, exact: np.ndarray) -> float:
 
 
 def report(net: nn.Cell) -> Report:
-    """Lists each quantized layer's error and size, worst first, and why each other dense layer stayed float."""
+    """Lists each quantized layer's error and size, worst first, and why the others stayed float."""
     network.need_cell("report", net)
     rows = []
     for name, layer in network.layers(net, Quantized).items():

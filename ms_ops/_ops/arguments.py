@@ -39,6 +39,11 @@ def kind(value: Any) -> Any:
     return value.dtype if isinstance(value, Tensor) else _kind_of_constant(value)
 
 
+def shape_of(value: Any) -> Any:
+    """A tensor's shape, for a constexpr to check. It sees None for what is not known yet."""
+    return ops.shape(value) if isinstance(value, Tensor) else None
+
+
 def tensor_type(op: str, argument: str, kind: Any, absent: str | None = None, numbers: bool = False) -> str:
     """The dtype in which an argument of this kind reaches the kernel. `absent` is that of its placeholder."""
     if kind is None and absent is not None:

@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ms_ops._ops.anti_quant import anti_quant
-from ms_ops._ops.arguments import is_compiling, kind, tensor_type
+from ms_ops._ops.arguments import is_compiling, kind, shape_of, tensor_type
 from ms_ops._rules import int4 as rules
 from ms_ops._rules.shape import UNKNOWN_DIM, UNKNOWN_RANK, Spec
 
@@ -27,13 +27,9 @@ def _check_packed(kind: Any, shape: Any) -> None:
     rules.check_packed(_spec("unpack_int4", "packed", kind, shape))
 
 
-def _shape(value: Any) -> Any:
-    return ops.shape(value) if isinstance(value, Tensor) else None
-
-
 def pack_int4(codes: Tensor) -> Tensor:
     """Packs integers from -8 to 7 into an int8 tensor with the last axis halved: `[1, 2]` becomes `0x21`."""
-    _check_codes(kind(codes), _shape(codes))
+    _check_codes(kind(codes), shape_of(codes))
     if not is_compiling():  # A graph has no values to check.
         rules.check_values(codes.asnumpy())
     shape = ops.shape(codes)
@@ -44,5 +40,5 @@ def pack_int4(codes: Tensor) -> Tensor:
 
 def unpack_int4(packed: Tensor) -> Tensor:
     """Unpacks int4, held in an int8, int32 or qint4x2 tensor, into int8: `0xF8` becomes `[-8, -1]`."""
-    _check_packed(kind(packed), _shape(packed))
+    _check_packed(kind(packed), shape_of(packed))
     return anti_quant(packed, 1.0, src_dtype="int4").astype(ms.int8)

@@ -5,7 +5,10 @@ from mindspore import Tensor, mint, nn, ops
 from mindspore.ops.auto_generate import quant_batch_matmul
 
 from ms_ops import _binding
+from ms_ops._ops.arguments import kind, shape_of, tensor_type
 from ms_ops._ops.dynamic_quant import dynamic_quant
+from ms_ops._options import FLOATS
+from ms_ops._rules.shape import Spec, Verdict
 from ms_ops.nn._quantized import Quantized, product_type
 from ms_ops.nn._scheme import Arrays, Scheme
 
@@ -23,7 +26,8 @@ def _int8_product_type(dtype: Any) -> Any:
 
 
 @ms.constexpr(check=False)
-def _check_width(shape: Any, needed: int) -> None:
+def _check_input(dtype: Any, shape: Any, needed: int) -> None:
+    Verdict("QuantDense").need_dtype("x", Spec(tensor_type("QuantDense", "x", dtype), ()), FLOATS)
     if shape is not None and shape[-1:] not in ((needed,), (None,)):
         raise ValueError(f"QuantDense: x has shape {list(shape)}; it must end in {needed}")
 
@@ -52,15 +56,14 @@ class QuantDense(Quantized):
         self.activation = getattr(layer, "activation", None)
 
     def construct(self, x: Tensor) -> Tensor:
-        shape = ops.shape(x)
-        _check_width(shape, self.in_channels)
+        _check_input(kind(x), shape_of(x), self.in_channels)
         y = self._product(x.reshape(-1, self.in_channels))
         if self.bias is not None:
             y = y + self.bias.astype(y.dtype)
         y = y.astype(x.dtype)
         if self.activation is not None:
             y = self.activation(y)
-        return y.reshape(shape[:-1] + (ops.shape(y)[-1],))
+        return y.reshape(ops.shape(x)[:-1] + (ops.shape(y)[-1],))
 
     def _product(self, rows: Tensor) -> Tensor:
         int8_type = _int8_product_type(rows.dtype)

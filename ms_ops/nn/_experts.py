@@ -18,7 +18,7 @@ _times_transposed = ops.BatchMatMul(transpose_b=True)
 
 
 class ExpertDense(nn.Cell):
-    """A dense layer per expert. `owners` names each block's expert, and `group_index` each expert's end row."""
+    """A dense layer per expert. `owners` is each block's expert; `group_index`, each expert's end row."""
 
     def __init__(self, experts: int, in_channels: int, out_channels: int, dtype: Any) -> None:
         super().__init__()
@@ -59,13 +59,13 @@ def _check_ids(expert_ids: Tensor, experts: int) -> None:
 
 
 class Experts(nn.Cell):
-    """SwiGLU experts: `y = sum over k of gates[..., k] * down(silu(gate(x)) * up(x))`, by expert `expert_ids[..., k]`.
+    """SwiGLU experts: each token gets the gated sum of `down(silu(gate(x)) * up(x))` over its chosen experts.
 
-    It starts as a float layer, and trains. `ms_ops.quantize` quantizes it with the rest of the network; with w8a8,
-    each expert's inputs are smoothed by its own factors. Experts may get no token.
+    It starts as a float layer, and trains. `ms_ops.quantize` quantizes it with the rest of the network; with
+    w8a8, each expert's inputs are smoothed by its own factors. Experts may get no token.
 
-    `gate_up.weight` is `[experts, 2 * intermediate_size, hidden_size]`, the gate's rows first, and `down.weight` is
-    `[experts, hidden_size, intermediate_size]`.
+    `gate_up.weight` is `[experts, 2 * intermediate_size, hidden_size]`, the gate's rows first. `down.weight`
+    is `[experts, hidden_size, intermediate_size]`.
     """
 
     def __init__(
@@ -113,6 +113,9 @@ class Experts(nn.Cell):
         blocks = (chosen.sum(0, ms.int32) + (length - 1)) // length
         ends = ops.cumsum(blocks, 0)
         places = (ops.cumsum(chosen, 0) * chosen).sum(1, ms.int32) - 1
+        ids = ops.where(
+            ids < 0, self.experts - ids, ids
+        )  # Gather refuses a large index, but wraps a negative one.
         slots = ops.gather(ends - blocks, ids, 0) * length + places
         # The last expert takes the blocks that are left over.
         ends = ops.where(ops.arange(self.experts) == self.experts - 1, ops.zeros_like(ends) + count, ends)

@@ -34,9 +34,9 @@ def _doubly_stochastic(logits: Tensor) -> Tensor:
 class HyperConnection(nn.Cell):
     """Wraps a sublayer in a manifold-constrained hyper-connection (mHC), in place of `x + sublayer(x)`.
 
-    It maps `streams` residual streams, `[..., streams, hidden_size]`, to as many. Gates derived from the streams
-    choose what the sublayer reads (`pre`), how much of its output each stream takes (`post`), and how the streams
-    mix (`comb`). Further arguments of a call go to the sublayer, which maps `[..., hidden_size]` to the same.
+    It maps `streams` residual streams, `[..., streams, hidden_size]`, to as many. Gates derived from them
+    choose what the sublayer reads (`pre`), how much of its output each stream takes (`post`), and how the
+    streams mix (`comb`). The sublayer maps `[..., hidden_size]` to the same, and gets any further arguments.
     """
 
     def __init__(self, sublayer: nn.Cell, hidden_size: int, streams: int = 4) -> None:

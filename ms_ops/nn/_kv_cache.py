@@ -98,10 +98,10 @@ class QuantKVCache(nn.Cell):
         self.values = _Store(self._shape, code_type, size)
 
     def construct(self, key: Tensor, value: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
-        """Writes `[batch, heads, T, head_dim]` at `positions`, `[T]` or `[batch, T]`, and returns the whole cache.
+        """Writes `[batch, heads, T, head_dim]` at `positions`, `[T]` or `[batch, T]`; returns the cache.
 
-        Both results are `[batch, heads, max_length, head_dim]`, in the dtype given. The caller masks the positions
-        that it has not written: they hold zeros, or an earlier sequence.
+        Both results are `[batch, heads, max_length, head_dim]`, in the dtype given. The caller masks the
+        positions that it has not written: they hold zeros, or an earlier sequence.
         """
         batch, heads, max_length, _ = self._shape
         _check_shapes(self._shape, ops.shape(key), ops.shape(value), ops.shape(positions))

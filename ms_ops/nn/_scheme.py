@@ -1,4 +1,4 @@
-"""The quantization schemes, and how each turns a float weight `[..., N, K]` into the arrays that a layer holds."""
+"""The schemes, and how each turns a float weight `[..., N, K]` into the arrays that a layer holds."""
 
 from typing import Any, NamedTuple
 
@@ -51,7 +51,7 @@ class Scheme(NamedTuple):
         return layout
 
     def encode(self, weight: np.ndarray, smoothing: np.ndarray | None = None) -> Arrays:
-        """Rounds to the nearest code. The inputs are to be divided by `smoothing`, so it multiplies the weight."""
+        """Rounds to the nearest code. `smoothing` will divide the inputs, so it multiplies the weight."""
         *channels, depth = weight.shape
         weight = weight.astype(np.float32, copy=False)
         if smoothing is not None:

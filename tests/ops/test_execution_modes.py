@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import mindspore as ms
 import numpy as np
@@ -132,7 +131,7 @@ def test_graphs_hold_custom_nodes_and_no_python(tmp_path):
         "for call in CALLS:\n"
         "    ms.jit(call)(*map(tensor, inputs(call, 4, 6)))\n"
     )
-    environment = os.environ | {"MS_DEV_SAVE_GRAPHS": "1", "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = os.environ | {"MS_DEV_SAVE_GRAPHS": "1"}
     subprocess.run([sys.executable, script], check=True, env=environment)
     graphs = [path.read_text() for path in tmp_path.rglob("*validate*.ir")]
     assert len(graphs) == len(CALLS)

@@ -30,7 +30,7 @@ def anti_quant_short_groups(scale, x):
     return ms_ops.anti_quant(x, scale, group_size=3)
 
 
-# The function, the shapes of the inputs that get gradients, and the shape of the int8 input that follows them.
+# The function, the shapes of the inputs that get gradients, and that of the int8 input after them.
 CASES = [
     (masked_scale, [(3, 4)], (3, 4)),
     (hc_post, [(2, 2, 5), (2, 2, 3, 5), (2, 2, 3), (2, 2, 3, 3)], None),

@@ -1,0 +1,142 @@
+import gc
+import weakref
+
+import mindspore as ms
+import numpy as np
+import pytest
+from mindspore import nn
+
+import ms_ops
+from ms_ops.nn import QuantDense
+from tests.backends import tensor
+from tests.networks import SCHEMES, Net, normal, relative_error, seeded
+
+pytestmark = pytest.mark.cpu_device
+
+
+def quantized_names(net):
+    return {layer.name for layer in ms_ops.report(net).layers}
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_it_converts_in_place_also_after_compiling(scheme, runner):
+    net, x = runner(seeded(Net())), normal(6, 7)
+    exact = net(x)
+    assert ms_ops.quantize(net, scheme) is net
+    assert 1e-4 < relative_error(net(x), exact) < (0.2 if scheme == "w4a16" else 0.04)
+    assert len(quantized_names(net)) == 7 and not ms_ops.report(net).skipped
+    assert all(f"inner.{one.name}" == name for name, one in net.parameters_and_names())
+
+
+def test_the_float_weights_are_freed(graph_mode):
+    net = seeded(Net())
+    net(normal(6, 7))
+    old = weakref.ref(net.stem[0].weight)
+    ms_ops.quantize(net, "w8a8", calibration=[normal(6, 7)])
+    net(normal(6, 7))
+    gc.collect()
+    assert old() is None
+
+
+def test_a_bare_layer_returns_its_replacement():
+    assert isinstance(ms_ops.quantize(nn.Dense(4, 2), "W8A8", calibration=[normal(3, 4)]), QuantDense)
+
+
+def test_skip_matches_layers_and_whatever_holds_them():
+    net = ms_ops.quantize(Net(), "w8a16", skip=["stem", "blocks.[1]", "*.down"])
+    assert quantized_names(net) == {"blocks.0", "experts.gate_up", "head"}
+    assert ms_ops.report(net).skipped["stem.1"] == "it matches 'stem'"
+    assert "head" not in quantized_names(ms_ops.quantize(Net(), "w8a16", skip="head"))
+
+
+def test_a_second_call_gives_the_rest_another_scheme():
+    net = ms_ops.quantize(ms_ops.quantize(Net(), "w4a16", skip=["head"]), "w8a16")
+    assert (net.stem[0].scheme, net.head.scheme) == ("w4a16", "w8a16")
+
+
+def test_tied_weights_and_layers_with_other_uses_stay_float():
+    class Doubled(nn.Dense):
+        def construct(self, x):
+            return 2 * super().construct(x)
+
+    net = Net()
+    net.blocks[1].weight = net.blocks[0].weight
+    net.table, net.out = nn.Embedding(9, 4), nn.Dense(4, 9)
+    net.out.weight = net.table.embedding_table
+    net.attention, net.doubled = nn.MultiheadAttention(4, 2), Doubled(2, 2)
+    skipped = ms_ops.report(ms_ops.quantize(net, "w8a16")).skipped
+    assert set(skipped) == {"blocks.0", "blocks.1", "out", "attention.out_proj", "doubled"}
+    assert "tied" in skipped["out"] and "its own construct" in skipped["doubled"]
+
+
+def test_a_shared_layer_stays_shared():
+    net = Net()
+    net.again = net.head
+    ms_ops.quantize(net, "w8a16")
+    assert isinstance(net.head, QuantDense) and net.again is net.head
+
+
+@pytest.mark.parametrize(
+    "options, kind, words",
+    [
+        ({"scheme": "w2a8"}, ValueError, "scheme is 'w2a8'; it must be w8a16, w4a16 or w8a8"),
+        ({"group_size": -1}, ValueError, "group_size is -1"),
+        ({"skip": ["haed"]}, ValueError, "'haed' matches no cell"),
+        ({"skip": [3]}, TypeError, "skip holds 3"),
+        ({"calibration": []}, ValueError, "calibration holds no batch"),
+        ({"calibration": normal(2, 7)}, TypeError, "it must be a list of batches"),
+        ({"calibration": [np.ones((2, 7))]}, TypeError, "batch 1 is of type ndarray"),
+        ({"calibration": [normal(2, 7) * np.nan]}, ValueError, "NaN or Inf to layer 'stem.0'"),
+    ],
+)
+def test_an_error_leaves_the_network_as_it_was(options, kind, words):
+    net = seeded(Net()).set_train()
+    before = list(net.cells_and_names()), [one.name for one in net.get_parameters()]
+    with pytest.raises(kind, match=words):
+        ms_ops.quantize(net, **{"scheme": "w8a8"} | options)
+    assert (list(net.cells_and_names()), [one.name for one in net.get_parameters()]) == before
+    assert net.head.training
+
+
+def test_a_non_finite_weight_is_named():
+    net = Net()
+    net.head.weight.set_data(normal(5, 12) * np.inf)
+    with pytest.raises(ValueError, match="layer 'head' holds NaN or Inf"):
+        ms_ops.quantize(net, "w8a16")
+    assert not quantized_names(net)
+
+
+def test_calibration_moves_outliers_into_the_weights(runner, cpu_or_910b):
+    outliers = np.float32([100 if channel % 16 == 0 else 1 for channel in range(64)])
+    errors = []
+    for batches in (None, [normal(8, 64, seed=seed) * tensor(outliers) for seed in range(6)]):
+        layer = seeded(nn.Dense(64, 32))
+        layer.weight.set_data(tensor(layer.weight.asnumpy() / outliers))
+        x = normal(64, 64, seed=9) * tensor(outliers)
+        exact = layer(x)
+        net = ms_ops.quantize(runner(layer), "w8a8", calibration=batches)
+        errors.append(relative_error(net(x), exact))
+    assert errors[1] < errors[0] / 10
+    (row,) = ms_ops.report(net).layers
+    assert row.measured_on == "outputs" and row.error == pytest.approx(errors[1], rel=0.3)
+
+
+def test_the_report_lists_the_worst_layer_first():
+    net = seeded(Net())
+    weight = net.blocks[1].weight.asnumpy().copy()
+    ms_ops.quantize(net, "w8a16", skip=["blocks.1", "head"])
+    report = ms_ops.report(ms_ops.quantize(net, "w4a16", skip=["head"]))
+    worst = report.layers[0]
+    assert (worst.name, worst.scheme, worst.bytes, worst.float_bytes) == (
+        "blocks.1",
+        "w4a16",
+        12 * (6 + 8),
+        576,
+    )
+    restored = (net.blocks[1](ms.ops.eye(12)) - net.blocks[1].bias).T
+    assert worst.error == pytest.approx(relative_error(restored, weight), rel=1e-3)
+    lines = str(report).splitlines()
+    assert lines[1].startswith("blocks.1") and lines[-1].split(None, 1) == [
+        "head",
+        "skipped: it matches 'head'",
+    ]

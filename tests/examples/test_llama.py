@@ -1,0 +1,90 @@
+"""The language model example, on a tiny random model. The slow test downloads the real one."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import mindspore as ms
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import ms_ops
+from examples.llama import Llama, load_llama, read_config
+from tests.networks import relative_error, seeded
+
+pytestmark = pytest.mark.cpu_device
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+CONFIG = {
+    "model_type": "llama",
+    "vocab_size": 50,
+    "hidden_size": 64,
+    "intermediate_size": 96,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "rms_norm_eps": 1e-5,
+    "tie_word_embeddings": True,
+}
+TOKENS, POSITIONS = ms.Tensor([3, 1, 4, 1, 5, 9], ms.int32), ms.Tensor(np.arange(6), ms.int32)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG))
+    weights = {
+        "model." + name.replace("embedding", "embed_tokens.weight"): one.asnumpy().copy()
+        for name, one in seeded(Llama(read_config(tmp_path), 8)).parameters_and_names()
+        if one.requires_grad
+    }
+    safetensors.numpy.save_file(weights, tmp_path / "model.safetensors")
+    return tmp_path
+
+
+@pytest.mark.parametrize("kv_cache", ["float32", "int8"])
+def test_decoding_equals_reading_it_all_at_once(folder, kv_cache, graph_mode):
+    net = load_llama(folder, 8, kv_cache)
+    steps = [
+        net(ms.Tensor([token], ms.int32), ms.Tensor([at], ms.int32))
+        for at, token in enumerate(TOKENS.tolist())
+    ]
+    assert len(net.compile_cache) == 1
+    assert relative_error(np.concatenate([step.asnumpy() for step in steps]), net(TOKENS, POSITIONS)) < 1e-4
+
+
+def assert_same_logits_when_simulated(net):
+    on_cpu = net(TOKENS, POSITIONS).asnumpy().copy()
+    with ms_ops.simulate("ascend910b") as run:
+        simulated = net(TOKENS, POSITIONS).asnumpy()
+    np.testing.assert_array_equal(simulated, on_cpu)
+    assert len(net.compile_cache) == 1
+    return [launch.op for launch in run.launches]
+
+
+def test_the_simulated_910b_gives_the_same_logits(folder, graph_mode):
+    ops = assert_same_logits_when_simulated(ms_ops.quantize(load_llama(folder, 8, "int4"), "w8a8"))
+    assert (ops.count("MsOpsDynamicQuant"), ops.count("MsOpsAntiQuant")) == (7 + 2, 14 + 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["w8a8", "w4a16"])
+def test_the_real_model_gives_the_same_logits(scheme, graph_mode):
+    from huggingface_hub import snapshot_download
+
+    real = snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "*.safetensors"]
+    )
+    ops = assert_same_logits_when_simulated(ms_ops.quantize(load_llama(Path(real), 8), scheme))
+    assert ops.count("MsOpsAntiQuant") == 30 * 7 * (2 if scheme == "w8a8" else 1)
+
+
+def test_a_model_that_cannot_be_loaded_gets_a_clear_message(folder):
+    (folder / "model.safetensors").unlink()
+    command = [sys.executable, EXAMPLES / "quantized_llm.py", "--model", folder]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert (
+        "error: cannot load" in result.stderr and "no safetensors file there holds embedding" in result.stderr
+    )

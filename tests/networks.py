@@ -1,0 +1,48 @@
+"""Small seeded networks for the tests of the layers."""
+
+import mindspore as ms
+import numpy as np
+from mindspore import mint, nn, ops
+
+import ms_ops
+from tests.backends import tensor
+
+SCHEMES = ("w8a16", "w4a16", "w8a8")
+
+
+def seeded(net, seed=0):
+    rng = np.random.default_rng(seed)
+    for _, parameter in net.parameters_and_names():
+        values = rng.standard_normal(parameter.shape) / np.sqrt(parameter.shape[-1])
+        parameter.set_data(ms.Tensor(values, ms.float32).astype(parameter.dtype))
+    return net
+
+
+def normal(*shape, seed=1):
+    return tensor(np.random.default_rng(seed).standard_normal(shape, np.float32))
+
+
+def relative_error(got, exact):
+    got, exact = (ms_ops.to_numpy(one) if isinstance(one, ms.Tensor) else one for one in (got, exact))
+    assert got.shape == exact.shape
+    return np.linalg.norm(got.astype(float) - exact.astype(float)) / np.linalg.norm(exact.astype(float))
+
+
+class Net(nn.Cell):
+    """Dense layers in each kind of container, and experts."""
+
+    def __init__(self, width=12):
+        super().__init__()
+        self.stem = nn.SequentialCell(
+            nn.Dense(7, 40, activation="relu"), mint.nn.Linear(40, width, bias=False)
+        )
+        self.blocks = nn.CellList([nn.Dense(width, width), nn.Dense(width, width)])
+        self.experts = ms_ops.nn.Experts(3, width, 6)
+        self.head = nn.Dense(width, 5)
+
+    def construct(self, x):
+        x = self.stem(x)
+        for block in self.blocks:
+            x = x + block(x)
+        ids = (ops.arange(x.shape[0]) % 2 * 2).reshape(-1, 1)
+        return self.head(x + self.experts(x, ids, ops.ones((x.shape[0], 1))))

@@ -1,0 +1,55 @@
+import mindspore as ms
+import numpy as np
+import pytest
+
+from ms_ops import reference
+from ms_ops.nn import QuantKVCache
+from tests.backends import tensor
+from tests.networks import normal, relative_error
+
+pytestmark = pytest.mark.cpu_device
+
+
+def rounded(x, dtype, group_size):
+    groups = x.reshape(-1, group_size)
+    return reference.dynamic_dequant(*reference.dynamic_quant(groups, dtype=dtype), dtype).reshape(x.shape)
+
+
+@pytest.mark.parametrize("dtype, group_size", [("int8", None), ("int4", 4)])
+def test_it_fills_without_recompiling(dtype, group_size, runner, cpu_or_910b):
+    cache = runner(QuantKVCache(2, 3, 7, 8, dtype, group_size))
+    keys, values = normal(2, 3, 7, 8).asnumpy(), normal(2, 3, 7, 8, seed=2).asnumpy()
+    for start, end in ((0, 3), (3, 4), (4, 5), (5, 6)):
+        new = [tensor(one[:, :, start:end].copy()) for one in (keys, values)]
+        held = cache(*new, tensor(np.arange(start, end)))
+        for got, exact in zip(held, (keys, values), strict=True):
+            np.testing.assert_array_equal(
+                got.asnumpy()[:, :, :end], rounded(exact, dtype, group_size or 8)[:, :, :end]
+            )
+            assert not got.asnumpy()[:, :, end:].any()
+    assert len(cache.compile_cache) <= 2  # The prompt's graph, and a single token's.
+
+
+@pytest.mark.parametrize("dtype", [ms.float16, ms.bfloat16])
+def test_each_sequence_may_have_its_own_position(dtype):
+    key = normal(2, 1, 1, 4).astype(dtype)
+    keys, _ = QuantKVCache(2, 1, 5, 4)(key, key, tensor(np.int32([[4], [1]])))
+    assert keys.dtype == dtype
+    assert np.argwhere(keys.float().asnumpy().any(-1)).tolist() == [[0, 0, 4], [1, 0, 1]]
+    assert relative_error(keys[0, 0, 4], key[0, 0, 0]) < 0.01
+
+
+@pytest.mark.parametrize("position", [-1, 5])
+def test_a_position_outside_the_cache_is_an_error(position, runner):
+    key = normal(2, 2, 1, 4)
+    with pytest.raises((ValueError, RuntimeError), match="positions holds|out of range|less than 0"):
+        runner(QuantKVCache(2, 2, 5, 4))(key, key, tensor(np.int32([position])))[0].asnumpy()
+
+
+def test_bad_arguments():
+    with pytest.raises(ValueError, match="groups of 3 must divide head_dim 8"):
+        QuantKVCache(1, 1, 4, 8, group_size=3)
+    with pytest.raises(TypeError, match="dtype is float16; it must be int8 or int4"):
+        QuantKVCache(1, 1, 4, 8, ms.float16)
+    with pytest.raises(ValueError, match=r"they must be \[1, 1, T, 8\] twice"):
+        QuantKVCache(1, 1, 4, 8)(normal(1, 1, 2, 8), normal(1, 1, 2, 8), tensor(np.int32([0])))
