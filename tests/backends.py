@@ -149,7 +149,7 @@ def tiling_keys(op, family):
     """The keys that the kernel's entry branches on, for this chip."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel_operator.h").touch()
-        macros = [f"-D{name}={value}" for name, value in _chips.find(family).macros.items()]
+        macros = [f"-D{macro}" for macro in _chips.find(family).macros]
         entry = _sources.root() / "op_kernel" / f"ms_ops_{op}.cpp"
         source = subprocess.run(
             ["c++", "-E", "-I", folder, *macros, entry], check=True, capture_output=True, text=True
