@@ -95,6 +95,11 @@ class Planner {
            0;
   }
 
+  // Whether rows can follow one another in UB without padding. 950 takes int4 groups of 32 in pairs.
+  bool DenseRows() const {
+    return Aligned(along_.extent) || (along_.extent == kLanes / 2 && along_.group == along_.extent);
+  }
+
   bool GroupsAlongRows() const { return along_.group > 1 && along_.group < along_.extent; }
 
   Spread ChooseSpread() const {
@@ -114,7 +119,7 @@ class Planner {
     // Terms that are gathered once for a core's many tiles cost nothing, and leave the copies in one piece.
     const bool terms_last =
         direct == Spread::kAcrossRows && Smaller(share_, down_.group * along_.extent) > 4 * kMostValues;
-    if (Aligned(along_.extent)) return terms_last ? kLanes : 1;
+    if (DenseRows()) return terms_last ? kLanes : 1;
     // Padded rows are each a burst of their own, and on 310P the scalar unit stores their ends.
     return terms_last || chip_.family == Family::k310P ? kBurstBytes
                                                        : Larger(kLanes / 2, CodesIn(kBlockBytes));
@@ -158,7 +163,7 @@ class Planner {
     const int64_t width = StripWidth(spread, values);
     tiling.strips = SplitEvenly(along_.extent, CeilDiv(along_.extent, width), StripGrain(spread, width));
     const bool whole_rows = tiling.strips.parts == 1;
-    const bool dense = whole_rows && (spread == Spread::kGathered || Aligned(row_length));
+    const bool dense = whole_rows && (spread == Spread::kGathered || DenseRows());
     tiling.pitch_grain = static_cast<uint32_t>(dense ? 1 : BlockGrain());
     const int64_t pitch = RoundUp(tiling.depth * LargestShare(tiling.strips), tiling.pitch_grain);
 

@@ -31,7 +31,7 @@ inline Plan<AntiQuantTiling> PlanAntiQuant(const AntiQuantProblem& problem, cons
                                           problem.out_type, sources, sources, kAntiQuantSlots},
                                          chip);
   plan.tiling.subtract_offset = problem.has_offset && problem.subtract_offset;
-  if (problem.code_type == DType::kInt4) plan.key += ANTI_QUANT_INT4_ACROSS_ROWS;
+  if (problem.code_type == DType::kInt4) plan.key += ANTI_QUANT_KEY_INT4_ACROSS_ROWS;
   return plan;
 }
 

@@ -23,7 +23,7 @@ namespace ms_ops {
 // scale[r][c / group_size]. The last group may be short, and one group is per channel.
 //
 // Rows, and transposed groups, must begin on a multiple of 8 values. On 950 they must begin on 32 bytes of
-// src.
+// src, unless the groups are transposed and all hold 32 values.
 struct AntiQuantShape {
   uint32_t rows, columns;
   uint32_t group_size;

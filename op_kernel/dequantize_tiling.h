@@ -5,9 +5,9 @@
 #include "affine/tiling.h"
 
 // A key is the affine::Spread.
-#define DEQUANTIZE_ACROSS_ROWS 0
-#define DEQUANTIZE_ALONG_ROWS 1
-#define DEQUANTIZE_GATHERED 2
+#define DEQUANTIZE_KEY_ACROSS_ROWS 0
+#define DEQUANTIZE_KEY_ALONG_ROWS 1
+#define DEQUANTIZE_KEY_GATHERED 2
 
 namespace ms_ops {
 

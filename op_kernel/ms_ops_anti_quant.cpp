@@ -49,17 +49,17 @@ extern "C" __global__ __aicore__ void ms_ops_anti_quant(GM_ADDR x, GM_ADDR scale
   REGISTER_TILING_DEFAULT(ms_ops::AntiQuantTiling);
   GET_TILING_DATA(data, tiling);
   const ms_ops::affine::Addresses addresses = {x, scale, offset, y};
-  if (TILING_KEY_IS(ANTI_QUANT_BYTES_ACROSS_ROWS)) {
+  if (TILING_KEY_IS(ANTI_QUANT_KEY_BYTES_ACROSS_ROWS)) {
     RunAntiQuant<DTYPE_X>(data, Spread::kAcrossRows, addresses);
-  } else if (TILING_KEY_IS(ANTI_QUANT_BYTES_ALONG_ROWS)) {
+  } else if (TILING_KEY_IS(ANTI_QUANT_KEY_BYTES_ALONG_ROWS)) {
     RunAntiQuant<DTYPE_X>(data, Spread::kAlongRows, addresses);
-  } else if (TILING_KEY_IS(ANTI_QUANT_BYTES_GATHERED)) {
+  } else if (TILING_KEY_IS(ANTI_QUANT_KEY_BYTES_GATHERED)) {
     RunAntiQuant<DTYPE_X>(data, Spread::kGathered, addresses);
-  } else if (TILING_KEY_IS(ANTI_QUANT_INT4_ACROSS_ROWS)) {
+  } else if (TILING_KEY_IS(ANTI_QUANT_KEY_INT4_ACROSS_ROWS)) {
     RunAntiQuant<int4b_t>(data, Spread::kAcrossRows, addresses);
-  } else if (TILING_KEY_IS(ANTI_QUANT_INT4_ALONG_ROWS)) {
+  } else if (TILING_KEY_IS(ANTI_QUANT_KEY_INT4_ALONG_ROWS)) {
     RunAntiQuant<int4b_t>(data, Spread::kAlongRows, addresses);
-  } else if (TILING_KEY_IS(ANTI_QUANT_INT4_GATHERED)) {
+  } else if (TILING_KEY_IS(ANTI_QUANT_KEY_INT4_GATHERED)) {
     RunAntiQuant<int4b_t>(data, Spread::kGathered, addresses);
   }
 }

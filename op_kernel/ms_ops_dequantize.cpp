@@ -12,11 +12,11 @@ extern "C" __global__ __aicore__ void ms_ops_dequantize(GM_ADDR x, GM_ADDR min_r
   AscendC::TPipe pipe;
   const Formula formula = {data.rule};
   const ms_ops::affine::Addresses addresses = {x, min_range, max_range, y};
-  if (TILING_KEY_IS(DEQUANTIZE_ACROSS_ROWS)) {
+  if (TILING_KEY_IS(DEQUANTIZE_KEY_ACROSS_ROWS)) {
     Kernel(pipe, data.tiles, Spread::kAcrossRows, formula, addresses).Run();
-  } else if (TILING_KEY_IS(DEQUANTIZE_ALONG_ROWS)) {
+  } else if (TILING_KEY_IS(DEQUANTIZE_KEY_ALONG_ROWS)) {
     Kernel(pipe, data.tiles, Spread::kAlongRows, formula, addresses).Run();
-  } else if (TILING_KEY_IS(DEQUANTIZE_GATHERED)) {
+  } else if (TILING_KEY_IS(DEQUANTIZE_KEY_GATHERED)) {
     Kernel(pipe, data.tiles, Spread::kGathered, formula, addresses).Run();
   }
 }

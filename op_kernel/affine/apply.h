@@ -2,10 +2,11 @@
 //
 //   Apply(y, x, terms, grid, scratch)    y = (x + shift) * step + base
 //
-// Each step rounds to float32, and then y is rounded once. x holds integers, or on 950 also 8-bit floats. The
-// terms must be ready: the caller puts a VectorBarrier() after writing them, and a NonSaturatingScope around
-// all. Each row, and each group along a row, begins on a multiple of 8 values, and on 950 on a block of x and
-// of y.
+// Each step rounds to float32, and then y is rounded once. x holds integers, or on 950 also 8-bit floats.
+// The caller puts a VectorBarrier() after writing the terms, and a NonSaturatingScope around it all.
+//
+// Each row, and each group along a row, begins on a multiple of 8 values. On 950 it begins on a block of x
+// and of y, unless the grid is all groups of 32 along dense rows.
 #ifndef MS_OPS_OP_KERNEL_AFFINE_APPLY_H_
 #define MS_OPS_OP_KERNEL_AFFINE_APPLY_H_
 

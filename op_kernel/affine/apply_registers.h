@@ -14,6 +14,12 @@ class InRegisters {
  public:
   __aicore__ static inline void Apply(__ubuf__ Out* y, __ubuf__ uint8_t* x, const Terms& terms,
                                       const Grid& grid) {
+    if constexpr (kIs<Code, int4b_t>) {
+      if (grid.along_rows && grid.group == kHalf && grid.pitch == grid.term_pitch * kHalf &&
+          grid.pitch == grid.columns) {
+        return asc_vf_call<InPairs>(y, x, reg::Address(terms.first), terms.distance, grid.Span());
+      }
+    }
     for (int which = 0; which < kPatches; ++which) {
       const Patch patch = PatchOf(grid, which);
       if (patch.Empty()) continue;
@@ -23,7 +29,7 @@ class InRegisters {
   }
 
  private:
-  static constexpr uint32_t kWidth = kLanes;
+  static constexpr uint32_t kWidth = kLanes, kHalf = kWidth / 2;
 
   // A vector function takes no structs.
   template <auto kFunction>
@@ -97,6 +103,32 @@ class InRegisters {
           Finish(y + at, values, step, shift, base, rest);
         }
       }
+    }
+  }
+
+  __simd_callee__ static inline void LoadPair(reg::Floats& both, __ubuf__ float* pair,
+                                              reg::MaskReg& low_half) {
+    reg::Floats second;
+    reg::LoadBroadcast(both, pair);
+    reg::LoadBroadcast(second, pair + 1);
+    reg::Select(both, both, second, low_half);
+  }
+
+  // Takes groups of 32 two at a time. In int4, where they are common, every other one begins off a block.
+  __simd_vf__ static inline void InPairs(__ubuf__ Out* y, __ubuf__ uint8_t* x, __ubuf__ float* terms,
+                                         uint32_t distance, uint32_t count) {
+    reg::Floats values, step, shift, base;
+    reg::Words filler;
+    reg::MaskReg all, low_half = reg::CreateMask<float, reg::MaskPattern::H>();
+    reg::PrepareCodes<Code>(filler, all);
+    const uint16_t registers = (count + kWidth - 1) / kWidth;
+    for (uint16_t i = 0; i < registers; ++i) {
+      reg::MaskReg lanes = reg::UpdateMask<float>(count);
+      LoadPair(step, terms + 2 * i, low_half);
+      if constexpr (kTerms > kShift) LoadPair(shift, terms + kShift * distance + 2 * i, low_half);
+      if constexpr (kTerms > kBase) LoadPair(base, terms + kBase * distance + 2 * i, low_half);
+      reg::LoadCodes<Code>(values, x + i * kHalf, filler, all);
+      Finish(y + i * kWidth, values, step, shift, base, lanes);
     }
   }
 };

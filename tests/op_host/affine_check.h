@@ -93,8 +93,9 @@ class PlanChecker {
     if (spread_ == Spread::kGathered) {
       REQUIRE(tile.rows == 1 || tile.pitch == tile.length);
     } else {
-      REQUIRE(tile.rows == 1 || Aligned(tile.pitch));
       const bool along = spread_ == Spread::kAlongRows;
+      const bool in_pairs = along && tile.column_groups == 1 && tile.length == 32 && tile.pitch == 32;
+      REQUIRE(tile.rows == 1 || Aligned(tile.pitch) || in_pairs);
       REQUIRE(!along || tile.column_groups == 1 ||
               (tile.phase == 0 && Aligned(tiling_.axes[tiling_.last_axis].group)));
       terms = along ? tile.rows * tile.column_groups

@@ -42,14 +42,15 @@ int main() {
         REQUIRE(plan.blocks == plan.tiling.tiles.work.parts);
         const affine::Expected expected = {CountOf(values), problem.code_type, scales.dtype, options.out_type,
                                            position};
-        const auto spread = static_cast<affine::Spread>(plan.key - (int4 ? ANTI_QUANT_INT4_ACROSS_ROWS : 0));
+        const auto spread =
+            static_cast<affine::Spread>(plan.key - (int4 ? ANTI_QUANT_KEY_INT4_ACROSS_ROWS : 0));
         affine::PlanChecker(plan.tiling.tiles, spread, expected, chip).Check(random);
         keys.insert(plan.key);
         vast += expected.count > UINT32_MAX;
       },
       2500);
   REQUIRE(vast > 100);
-  REQUIRE(keys == std::set<uint64_t>({ANTI_QUANT_BYTES_ACROSS_ROWS, ANTI_QUANT_BYTES_ALONG_ROWS,
-                                      ANTI_QUANT_BYTES_GATHERED, ANTI_QUANT_INT4_ACROSS_ROWS,
-                                      ANTI_QUANT_INT4_ALONG_ROWS, ANTI_QUANT_INT4_GATHERED}));
+  REQUIRE(keys == std::set<uint64_t>({ANTI_QUANT_KEY_BYTES_ACROSS_ROWS, ANTI_QUANT_KEY_BYTES_ALONG_ROWS,
+                                      ANTI_QUANT_KEY_BYTES_GATHERED, ANTI_QUANT_KEY_INT4_ACROSS_ROWS,
+                                      ANTI_QUANT_KEY_INT4_ALONG_ROWS, ANTI_QUANT_KEY_INT4_GATHERED}));
 }

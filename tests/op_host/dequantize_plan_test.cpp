@@ -45,5 +45,6 @@ int main() {
       },
       2500);
   REQUIRE(vast > 100);
-  REQUIRE(keys == std::set<uint64_t>({DEQUANTIZE_ACROSS_ROWS, DEQUANTIZE_ALONG_ROWS, DEQUANTIZE_GATHERED}));
+  REQUIRE(keys == std::set<uint64_t>(
+                      {DEQUANTIZE_KEY_ACROSS_ROWS, DEQUANTIZE_KEY_ALONG_ROWS, DEQUANTIZE_KEY_GATHERED}));
 }

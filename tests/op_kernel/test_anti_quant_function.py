@@ -58,6 +58,7 @@ def check(chip, code, out, has_offset, rows, columns, group=None, transpose=Fals
         (16, 128, 16, False),
         (22, 192, 5, False),
         (7, 256, 256, True),
+        (5, 96, 32, True),
         (5, 320, 64, True),
         (3, 2240, 128, True),
     ],

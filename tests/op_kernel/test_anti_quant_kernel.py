@@ -50,7 +50,7 @@ LAYOUTS = {
     "shared by planes": ((40, 90, 128), (90,), True, None, ALONG),
     "shared by tiny planes": ((9000, 5, 8), (5,), True, None, GATHERED),
     "groups of 8": ((100, 4096), (100, 512), True, 8, ALONG),
-    "groups of 32": ((700, 576), (700, 18), True, 32, ALONG),
+    "groups of 32": ((701, 608), (701, 19), True, 32, ALONG),
     "a short last group": ((700, 586), (700, 5), True, 128, ALONG),
     "a short last group in strips": ((5, 90_002), (5, 469), True, 192, ALONG),
     "odd groups": ((1500, 300), (1500, 43), True, 7, GATHERED),
