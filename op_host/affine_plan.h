@@ -58,8 +58,9 @@ class Planner {
   // A small share still goes in several tiles, for its loads, arithmetic and stores to overlap, while they
   // stay long enough to repay their calls.
   static constexpr int64_t kLeastTiles = 4, kLeastValues = 2048;
-  // Across rows: 32 repeats to a call, with terms that leave most of UB to the values.
-  static constexpr int64_t kWidestStrip = 2048;
+  // Across rows a call covers one row of a strip. 64 repeats repay its start, and more floats than this, in
+  // all the terms' slots, would take too much of UB from the values.
+  static constexpr int64_t kWidestStrip = 4096, kMostSlotFloats = 12288;
   // Longer groups along a row would make the strips too coarse.
   static constexpr int64_t kLongestWholeGroup = 2048;
 
@@ -137,7 +138,8 @@ class Planner {
   int64_t StripWidth(Spread spread, int64_t values) const {
     if (spread != Spread::kAcrossRows) return values;
     constexpr int64_t kRowsPerTerm = 16;
-    const int64_t narrow = Smaller(kWidestStrip, Larger(2 * kBurstBytes, share_ / kRowsPerTerm));
+    const int64_t widest = Smaller(kWidestStrip, kMostSlotFloats / problem_.slots);
+    const int64_t narrow = Smaller(widest, Larger(2 * kBurstBytes, share_ / kRowsPerTerm));
     return Smaller(values, Larger(narrow, CeilDiv(values, down_.extent)));
   }
 
