@@ -12,9 +12,8 @@
 namespace ms_ops {
 namespace affine {
 
-// Of the last two axes, at most one has groups. If it is the last, or no source moves along the last, then a
-// source that moves along the rows is dense over the two. Otherwise each source is, or stays still along
-// both.
+// In the last two axes, each source either stays still or is a dense matrix with one element to a group.
+// Only one of the two has groups.
 struct Problem {
   std::vector<Axis> axes;  // At least two. Where no source moves, the group is the extent.
   DType code_type, source_type, out_type;
@@ -51,6 +50,7 @@ class Planner {
   }
 
  private:
+  static constexpr int64_t kFloatsPerBlock = kBlockBytes / sizeof(float);
   // Less would not repay a core's loading of the terms.
   static constexpr int64_t kLeastShare = 1024;
   // One vector call covers this many, and the copies are at full speed from half of it.
@@ -92,8 +92,8 @@ class Planner {
 
   // Where Apply() can begin a row or a group: it works on floats, but on 950 straight on x and y.
   bool Aligned(int64_t values) const {
-    return values % (chip_.family == Family::k950 ? BlockGrain() : kBlockBytes / BytesOf(DType::kFloat32)) ==
-           0;
+    const int64_t grain = chip_.family == Family::k950 ? BlockGrain() : kFloatsPerBlock;
+    return values % grain == 0;
   }
 
   // Whether rows can follow one another in UB without padding. 950 takes int4 groups of 32 in pairs.
@@ -118,12 +118,12 @@ class Planner {
 
   int64_t ShortestDirectRow(Spread direct) const {
     // Terms that are gathered once for a core's many tiles cost nothing, and leave the copies in one piece.
-    const bool terms_last =
+    const bool terms_endure =
         direct == Spread::kAcrossRows && Smaller(share_, down_.group * along_.extent) > 4 * kMostValues;
-    if (DenseRows()) return terms_last ? kLanes : 1;
-    // Padded rows are each a burst of their own, and on 310P the scalar unit stores their ends.
-    return terms_last || chip_.family == Family::k310P ? kBurstBytes
-                                                       : Larger(kLanes / 2, CodesIn(kBlockBytes));
+    if (DenseRows()) return terms_endure ? kLanes : 1;
+    // Padded rows are each a burst of their own, and on 310P three calls.
+    if (terms_endure) return kBurstBytes;
+    return chip_.family == Family::k310P ? 3 * kLanes : Larger(kLanes / 2, CodesIn(kBlockBytes));
   }
 
   // Strips begin on a burst of x, or on a group if those are short. Gathering can begin anywhere.
@@ -176,9 +176,8 @@ class Planner {
       core_grain = Larger(BurstRows(row_length, tiling.rows / cores_ / 4),
                           RowGrain(chip_, row_length * BytesOf(problem_.out_type)));
     }
-    tile_rows =
-        Smaller(tile_rows, Smaller(tiling.axes[tiling.row_axis].extent, dense ? tile_rows : kMaxCopyRows));
-    tiling.tile_rows = static_cast<uint32_t>(tile_rows);
+    if (!dense) tile_rows = Smaller(tile_rows, kMaxCopyRows);
+    tiling.tile_rows = static_cast<uint32_t>(Smaller(tile_rows, tiling.axes[tiling.row_axis].extent));
     tiling.work = SplitEvenly(tiling.strips.parts * tiling.rows, cores_, core_grain);
 
     DescribeSources(spread, &tiling);
@@ -218,8 +217,8 @@ class Planner {
     if (spread == Spread::kAcrossRows) {
       terms = loaded = largest.row_groups * RoundUp(width, kBlockBytes / BytesOf(problem_.source_type));
     }
-    // Every buffer is then whole turns of UB's banks, which keeps the operands of a call out of each other's
-    // way.
+    // Each buffer, or pair of them, is whole turns of UB's banks: where one lies then tells where the next
+    // does.
     const auto turns = [](int64_t count, int64_t per_turn) {
       return static_cast<uint32_t>(RoundUp(count, per_turn));
     };
@@ -238,7 +237,7 @@ class Planner {
     if (tiling.tables > 0 && source_bytes < float_bytes) floats += problem_.sources * loaded;
     if (chip_.family != Family::k950) {
       floats += problem_.out_type == DType::kFloat32 ? values / 2 : values;
-      floats += problem_.terms * (spread == Spread::kAlongRows ? terms * 8 : 2 * kLanes);
+      floats += problem_.terms * (spread == Spread::kAlongRows ? terms : kLeastTermBlocks) * kFloatsPerBlock;
     }
     const int64_t queued =
         CodeBytes(values) + values * BytesOf(problem_.out_type) + problem_.sources * loaded * source_bytes;

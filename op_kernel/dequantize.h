@@ -1,7 +1,8 @@
 // dequantize's terms, from its ranges. affine/kernel.h does the rest.
 //
-// Only the ranges that a tile needs are in UB, and their terms are kept for as long as the tiles share them.
-// A range as large as x is the exception to the speed of memory: each value then costs a division or two.
+// Only the ranges that a tile needs are in UB, and their terms are kept for as long as tiles share them. If
+// every value has a range of its own, each costs a division or two. That is slower than memory on 950, whose
+// exact division takes some 140 steps.
 #ifndef MS_OPS_OP_KERNEL_DEQUANTIZE_H_
 #define MS_OPS_OP_KERNEL_DEQUANTIZE_H_
 

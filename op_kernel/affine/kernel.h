@@ -1,9 +1,10 @@
 // The kernel of anti_quant and dequantize: streams the tiles of tiling.h through Apply(), double-buffered,
 // with the loads one tile ahead.
 //
-// Memory sets the pace, with one exception. Before 950 a gather yields 5 values a cycle, so where tiles are
-// gathered and each has terms of its own, the kernel runs at about a third of that speed. The plan gathers
-// only for short rows, tiny planes, and groups along a row that do not begin on blocks.
+// By the timing model it keeps up with memory, except where each tile gathers terms of its own: a gather
+// yields only 5 values a cycle on 910B, and the kernel then runs at about a third of that speed. The plan
+// gathers for short rows, tiny planes, and groups along a row that do not begin where Apply() can. Terms that
+// are gathered once for many tiles, such as those of three colour channels, cost nothing.
 #ifndef MS_OPS_OP_KERNEL_AFFINE_KERNEL_H_
 #define MS_OPS_OP_KERNEL_AFFINE_KERNEL_H_
 
@@ -36,7 +37,7 @@ class Kernel {
     if constexpr (!MS_OPS_HAS_REGISTERS) {
       scratch_.values =
           Reserve<float>(pipe, kIs<Out, float> ? tiling.value_capacity / 2 : tiling.value_capacity);
-      const uint32_t blocks = spread == Spread::kAlongRows ? tiling.term_capacity : 2 * kPerBlock<float>;
+      const uint32_t blocks = spread == Spread::kAlongRows ? tiling.term_capacity : kLeastTermBlocks;
       scratch_.blocks = Reserve<float>(pipe, formula.TermCount() * blocks * kPerBlock<float>);
     }
     terms_.Init(pipe, addresses.first_source, addresses.second_source);
@@ -68,7 +69,7 @@ class Kernel {
   }
 
   __aicore__ inline void Convert(const Tile& tile) {
-    VectorBarrier();
+    VectorBarrier();  // The tile before may still be using the terms and the scratch.
     const Terms& terms = terms_.Take(tile);
     LocalTensor<uint8_t> bytes = x_.Take();
     const LocalTensor<Code> x = bytes.template ReinterpretCast<Code>();

@@ -57,7 +57,7 @@ class TableWriter {
   }
 
   // index = (position + phase) / divisor, rounded down. The half keeps the product clear of whole numbers.
-  __aicore__ inline void Divide(int64_t phase, int64_t divisor) {
+  __aicore__ inline void Divide(int32_t phase, int32_t divisor) {
     const LocalTensor<int32_t> whole = index_.ReinterpretCast<int32_t>();
     VectorBarrier();
     AscendC::Adds(index_, position_, static_cast<float>(phase) + 0.5f, count_);
@@ -69,7 +69,7 @@ class TableWriter {
     Widened(whole, index_, count_);
   }
 
-  __aicore__ inline void AddIndexTimes(const LocalTensor<float>& sum, int64_t factor) {
+  __aicore__ inline void AddIndexTimes(const LocalTensor<float>& sum, int32_t factor) {
     VectorBarrier();
     AscendC::Axpy(sum, index_, static_cast<float>(factor), count_);
   }

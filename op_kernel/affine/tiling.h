@@ -16,6 +16,8 @@ namespace affine {
 constexpr int kSources = 2;
 constexpr int kMaxAxes = 9;  // Rank 8, and a row axis that the plan may insert.
 constexpr int32_t kNoTable = -1;
+// Room for Brcb even where terms are gathered, since a tile within one group still takes a single term.
+constexpr uint32_t kLeastTermBlocks = 16;
 
 // How a tile's terms reach its values.
 enum class Spread : int32_t {
