@@ -53,35 +53,19 @@ struct Lanes {
 };
 
 // Nearly every step needs the one before, so each ends with a barrier.
-MS_OPS_LANEWISE void Add(Value& out, Value& a, Value& b, Lanes& lanes) {
-  AscendC::Add(out, a, b, lanes.count);
-  VectorBarrier();
-}
+#define MS_OPS_RANGE_STEP(Name, Call, Operand)                               \
+  MS_OPS_LANEWISE void Name(Value& out, Value& a, Operand b, Lanes& lanes) { \
+    AscendC::Call(out, a, b, lanes.count);                                   \
+    VectorBarrier();                                                         \
+  }
 
-MS_OPS_LANEWISE void Sub(Value& out, Value& a, Value& b, Lanes& lanes) {
-  AscendC::Sub(out, a, b, lanes.count);
-  VectorBarrier();
-}
-
-MS_OPS_LANEWISE void Mul(Value& out, Value& a, Value& b, Lanes& lanes) {
-  AscendC::Mul(out, a, b, lanes.count);
-  VectorBarrier();
-}
-
-MS_OPS_LANEWISE void Divide(Value& out, Value& a, Value& b, Lanes& lanes) {
-  AscendC::Div(out, a, b, lanes.count);
-  VectorBarrier();
-}
-
-MS_OPS_LANEWISE void Max(Value& out, Value& a, Value& b, Lanes& lanes) {
-  AscendC::Max(out, a, b, lanes.count);
-  VectorBarrier();
-}
-
-MS_OPS_LANEWISE void Muls(Value& out, Value& a, float number, Lanes& lanes) {
-  AscendC::Muls(out, a, number, lanes.count);
-  VectorBarrier();
-}
+MS_OPS_RANGE_STEP(Add, Add, Value&)
+MS_OPS_RANGE_STEP(Sub, Sub, Value&)
+MS_OPS_RANGE_STEP(Mul, Mul, Value&)
+MS_OPS_RANGE_STEP(Divide, Div, Value&)
+MS_OPS_RANGE_STEP(Max, Max, Value&)
+MS_OPS_RANGE_STEP(Muls, Muls, float)
+#undef MS_OPS_RANGE_STEP
 
 MS_OPS_LANEWISE void Fill(Value& out, float number, Lanes& lanes) {
   AscendC::Duplicate(out, number, lanes.count);

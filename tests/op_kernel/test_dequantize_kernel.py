@@ -93,3 +93,4 @@ def test_each_rule(chip, mode, convention, dtype):
     x = codes(random, (64, len(ranges)), dtype)
     x[:3] = [[np.iinfo(dtype).min], [0], [np.iinfo(dtype).max]]
     check(chip, x, lo, hi, mode, convention, "float32")
+    check(chip, np.ascontiguousarray(x.T), lo[:, None], hi[:, None], mode, convention, "float32")
