@@ -22,25 +22,13 @@ def _panel(axes: Axes, title: str, rows: Rows) -> None:
     rows = sorted(rows, key=lambda row: row[1].moved_bytes)
     megabytes = [timing.moved_bytes / 1e6 for _, timing in rows]
     axes.axhspan(1, accuracy.CALIBRATED_FROM_US, color=_SHADE, label="the model extrapolates")
-    axes.plot(
-        megabytes,
-        [timing.copy_us for _, timing in rows],
-        "_",
-        color=_LIMIT,
-        markersize=13,
-        label="limit: a plain copy, modelled",
+    series = (
+        ("limit: a plain copy, modelled", [timing.copy_us for _, timing in rows], "_", 13, _LIMIT),
+        ("CANN, measured", [case.vendor_us for case, _ in rows], "s", 4, _VENDOR),
+        ("ms_ops, modelled", [timing.us for _, timing in rows], "o", 4, _OURS),
     )
-    axes.plot(
-        megabytes,
-        [case.vendor_us for case, _ in rows],
-        "s",
-        color=_VENDOR,
-        markersize=4,
-        label="CANN, measured",
-    )
-    axes.plot(
-        megabytes, [timing.us for _, timing in rows], "o", color=_OURS, markersize=4, label="ms_ops, modelled"
-    )
+    for label, times, marker, size, color in series:
+        axes.plot(megabytes, times, marker, markersize=size, color=color, label=label)
     errors = accuracy.validation_errors(rows[0][0].chip)
     axes.set_title(f"{title}\nmodel's error: {errors}", fontsize=9)
     axes.set(xscale="log", yscale="log", xlabel="MB read and written", ylabel="µs")

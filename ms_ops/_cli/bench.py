@@ -12,6 +12,7 @@ from functools import partial
 
 import mindspore as ms
 import numpy as np
+from mindspore.graph.api import _pynative_executor
 
 import ms_ops
 from ms_ops import _ascend, _binding, _chips
@@ -93,7 +94,7 @@ def _measure(call: Call, l2: str, timer: Timer, repeat: int) -> str:
     )
     del outputs
     us = statistics.median(timer(launch, l2) for _ in range(repeat))
-    return f"{us:.1f} | {moved / us / 1e3:.0f}"
+    return f"{us:.1f} | {moved / us / 1e3:.1f}"
 
 
 def _filled(spec: Spec) -> ms.Tensor:
@@ -103,10 +104,10 @@ def _filled(spec: Spec) -> ms.Tensor:
 
 
 def _wall_us(launch: Callable[[], object], l2: str) -> float:
-    ms.runtime.synchronize()
+    _pynative_executor.sync()  # The CPU device has no ms.runtime.synchronize.
     start = time.perf_counter()
     launch()
-    ms.runtime.synchronize()
+    _pynative_executor.sync()
     return (time.perf_counter() - start) * 1e6
 
 

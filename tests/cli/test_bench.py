@@ -14,10 +14,12 @@ def test_every_case_is_measured_or_reported_as_skipped(capsys):
     assert title.startswith("Measured on the CPU")
     assert {row[0] for row in rows} == {one.words for one in (*cases.TARGETS, *cases.published())}
     for words, _, us, rate, vendor_us in rows:
-        if Call.parse(words.split()).input_bytes() > 2.5 * 2**20:
+        call = Call.parse(words.split())
+        if call.input_bytes() > 2.5 * 2**20:
             assert us == "skipped: inputs over 2.5 MiB"
         else:
-            assert float(us) > 0 and rate.isdigit()
+            moved = call.input_bytes() + call.output_bytes("ascend950")
+            assert float(rate) == pytest.approx(moved / float(us) / 1e3, rel=0.01, abs=0.06)
         assert not vendor_us
 
 
