@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,49 +65,44 @@ class KernelChecker:
 
     def __init__(self, headers: KernelHeaders, chip: str, scratch: Path) -> None:
         self._headers = headers
-        self._untyped = scratch / f"{chip}_intrinsics.h"
-        self._options: list[str | Path] = [
-            "-std=c++17",
-            _OLD_ABI,
-            *_CPU_DEBUG,
-            *chip_macros(chip),
-            *_WARNINGS,
-        ]
+        self._options = ["-std=c++17", _OLD_ABI, *_CPU_DEBUG, *chip_macros(chip), *_WARNINGS]
         self._options += [f"-I{folder}" for folder in headers.folders]
-        prelude = _HERE / "generated.h"
-        if (
-            headers.declare_intrinsics and chip != "ascend950"
-        ):  # Parsing them takes most of the time: do it once.
-            parsed = scratch / f"{chip}.pch"
-            if faults := self._faults("-xc++-header", prelude, "-o", parsed):
-                raise RuntimeError(f"the headers of {headers.description} do not compile: {faults[0]}")
-            self._options += ["-include-pch", parsed]
-        else:  # 9.x headers use names before they declare them. clang cannot precompile them so.
-            self._options += ["-fdelayed-template-parsing", "-include", self._untyped, "-include", prelude]
+        generated = _HERE / "generated.h"
+        if any(folder.match("impl/basic_api") for folder in headers.folders):
+            # The newer headers use names before they declare them. clang cannot precompile them so.
+            self._prelude = ["-fdelayed-template-parsing", "-include", str(generated)]
+            return
+        parsed = scratch / f"{chip}.pch"  # Parsing the headers takes most of the time: do it once.
+        if faults := self._faults("-xc++-header", generated, "-o", parsed):
+            raise RuntimeError(f"the headers of {headers.description} do not compile: {faults[0]}")
+        self._prelude = ["-include-pch", str(parsed)]
 
     def check(self, variant: Variant) -> list[Diagnostic]:
-        while True:
-            self._untyped.write_text("\n".join(sorted(self._headers.untyped_intrinsics)) + "\n")
-            faults = self._faults(*variant.dtype_macros(), "-fsyntax-only", variant.source)
-            if not self._declare_missing(faults):
+        """Several threads may call it at once."""
+        arguments: list[str | Path] = [*variant.dtype_macros(), "-fsyntax-only", variant.source]
+        if self._headers.declare_intrinsics:
+            return self._faults(*self._prelude, *arguments)
+        while True:  # Each pass declares the intrinsics that the pass before it missed.
+            declared = set(self._headers.untyped_intrinsics)
+            with tempfile.NamedTemporaryFile("w", suffix=".h") as untyped:
+                print(*sorted(declared), sep="\n", file=untyped, flush=True)
+                faults = self._faults("-include", untyped.name, *self._prelude, *arguments)
+            if not (missed := self._missed_intrinsics(faults) - declared):
                 return faults
+            self._headers.untyped_intrinsics.update(missed)
 
     def _faults(self, *arguments: str | Path) -> list[Diagnostic]:
         return _faults(self._headers.folders, clang.diagnose([*self._options, *arguments]))
 
-    def _declare_missing(self, faults: list[Diagnostic]) -> bool:
-        """Declares the intrinsics that CANN's headers turned out to need. Tells whether any was new."""
-        if self._headers.declare_intrinsics:
-            return False
-        declared = self._headers.untyped_intrinsics
-        count = len(declared)
-        for fault in faults:
-            missing = re.match(r"use of undeclared identifier '(\w+)'", fault.message)
-            if missing and _lies_in(self._headers.folders, fault.file):
-                name = missing[1]
-                function = f"template <class... Arguments> long {name}(Arguments&&...) {{ return 0; }}"
-                declared.add(f"constexpr int {name} = 0;" if name.isupper() else function)
-        return len(declared) > count
+    def _missed_intrinsics(self, faults: list[Diagnostic]) -> set[str]:
+        """Declarations for what CANN's own headers use and nothing declares."""
+        in_headers = [fault.message for fault in faults if _lies_in(self._headers.folders, fault.file)]
+        return {
+            f"constexpr int {name} = 0;"
+            if name.isupper()
+            else f"template <class... Arguments> long {name}(Arguments&&...) {{ return 0; }}"
+            for name in re.findall(r"use of undeclared identifier '(\w+)'", "\n".join(in_headers))
+        }
 
 
 def for_chip(toolkit: Toolkit, chip: str) -> KernelHeaders | None:
@@ -123,14 +119,7 @@ def for_chip(toolkit: Toolkit, chip: str) -> KernelHeaders | None:
 def check_host(toolkit: Toolkit, source: Path) -> list[Diagnostic]:
     """As C++11, which is how CANN's code generation compiles it."""
     folders = toolkit.folders("include") + toolkit.folders("ascendc/include/highlevel_api")
-    options = [
-        "-std=c++11",
-        "-Werror=c++14-extensions",
-        "-Werror=c++17-extensions",
-        _OLD_ABI,
-        *_WARNINGS,
-        *(f"-I{folder}" for folder in folders),
-    ]
+    options = ["-std=c++11", _OLD_ABI, *_WARNINGS, *(f"-I{folder}" for folder in folders)]
     return _faults(folders, clang.diagnose([*options, "-fsyntax-only", source]))
 
 

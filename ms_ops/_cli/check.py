@@ -4,8 +4,10 @@ A host clang reads each kernel once for each chip and dtype row of its OpDef. Th
 """
 
 import argparse
+import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from ms_ops._check import headers, lint, variants
 from ms_ops._check.clang import Diagnostic
 from ms_ops.sim._build.targets import host_sources
 
+_MOST_JOBS = 16  # A clang that has read CANN's headers holds a few hundred megabytes.
 _FAULTS_SHOWN = 5  # Later errors mostly follow from the first.
 
 
@@ -73,8 +76,17 @@ def _kernels(op_types: list[str], args: argparse.Namespace) -> list[variants.Var
 
 
 def _lint(kernels: list[variants.Variant]) -> Iterator[tuple[str, list[Diagnostic]]]:
-    for variant in kernels:
-        yield f"rules   {variant}", lint.check(variant)
+    return _in_parallel("rules", lint.check, kernels)
+
+
+def _in_parallel(
+    label: str, check: Callable[[variants.Variant], list[Diagnostic]], kernels: list[variants.Variant]
+) -> Iterator[tuple[str, list[Diagnostic]]]:
+    pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_JOBS))
+    try:
+        yield from pool.map(lambda variant: (f"{label:<8}{variant}", check(variant)), kernels)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _check_all(
@@ -93,7 +105,5 @@ def _check_all(
         print(f"{family}: the headers of {found.description}")
         with tempfile.TemporaryDirectory() as scratch:
             checker = headers.KernelChecker(found, family, Path(scratch))
-            for variant in kernels:
-                if variant.chip == family:
-                    yield f"headers {variant}", checker.check(variant)
+            yield from _in_parallel("headers", checker.check, [one for one in kernels if one.chip == family])
     yield from _lint(kernels)
