@@ -1,6 +1,7 @@
 """dynamic_quant's kernels on the simulator: every tiling key, and what only a device would meet."""
 
 import re
+from bisect import bisect
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ms_ops._options import DTYPES, QUANT_MODES
 from ms_ops._sources import root
 from ms_ops.sim import _operators
 
+OP = "MsOpsDynamicQuant"
 CHIPS = ("ascend310p", "ascend910b", "ascend950")
 KEYS = {
     name: int(value)
@@ -45,7 +47,7 @@ class Call:
             np.array(self.ends, self.index_type) if self.ends else None,
         )
 
-    def simulate(self, chip, x, smooth, ends):
+    def arguments(self, x, smooth, ends):
         inputs = [
             x,
             np.ones(1, x.dtype) if smooth is None else smooth,
@@ -60,9 +62,10 @@ class Call:
             mode,
             self.dtype_max or 32768,
         ]
-        (y, scale, offset), launch = _operators.run(
-            "MsOpsDynamicQuant", chip, inputs, attributes, timing=None
-        )
+        return inputs, attributes
+
+    def simulate(self, chip, x, smooth, ends):
+        (y, scale, offset), launch = _operators.run(OP, chip, *self.arguments(x, smooth, ends), timing=None)
         return (_formats.decode_hifloat8(y) if self.code == "hifloat8" else y, scale, offset), launch
 
     def check(self, chip, x, smooth=None, ends=None):
@@ -113,6 +116,20 @@ def test_the_routes_cover_every_key():
 @pytest.mark.parametrize(("key", "call"), ROUTES, ids=[f"{key}{list(call.shape)}" for key, call in ROUTES])
 def test_each_route_equals_the_reference(chip, key, call):
     assert call.check(chip, *call.draw()).tiling_key == KEYS[key]
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("smooth_type", [None, "float32"])
+def test_the_longest_row_read_once_fits_ub_and_the_next_is_read_twice(chip, smooth_type):
+    def key_of(width):
+        call = Call((2, width), smooth_type=smooth_type)
+        return _operators.tile(OP, chip, *call.arguments(*call.draw())).tiling_key
+
+    longest = bisect(range(1, 2**16), KEYS["ROWS"], key=key_of)
+    for width in (longest, longest + 1):
+        call = Call((2, width), smooth_type=smooth_type)
+        assert (call.check(chip, *call.draw()).tiling_key == KEYS["ROWS"]) == (width == longest)
+    assert longest >= 8192
 
 
 @pytest.mark.parametrize("mode", ["pertensor", "perchannel"])
