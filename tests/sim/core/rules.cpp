@@ -1,0 +1,6 @@
+#include "rules/chips.cpp"
+#include "rules/cores.cpp"
+#include "rules/memory.cpp"
+#include "rules/operands.cpp"
+#include "rules/ordering.cpp"
+#include "rules/queues.cpp"

@@ -1,0 +1,219 @@
+// The rules for what UB and global memory hold, and for copies between them.
+#include "../bench.h"
+
+RULE(ub_full, "ub-capacity", "all") {
+  Bench k(memory);
+  constexpr uint32_t kRest = (__NPU_ARCH__ == 2201 ? 184 : 248) * 1024 - 3 * kBytes;
+  TBuf<> rest;
+  k.pipe.InitBuffer(rest, kRest + faulty);  // Blamed.
+}
+
+RULE(static_tensor_in_the_scratch_area, "ub-capacity", "all") {
+  constexpr uint32_t kLastBlock = (__NPU_ARCH__ == 2201 ? 184 : 248) * 1024 - 32;
+  const LocalTensor<float> last(TPosition::VECCALC, kLastBlock, faulty ? 9 : 8);  // Blamed.
+  Duplicate(last, 1.0f, 8);
+}
+
+RULE(vector_past_its_tensor, "ub-bounds", "all") {
+  Bench k(memory);
+  Abs(k.a, k.c, kFloats + faulty);  // Blamed.
+}
+
+RULE(stride_past_its_tensor, "ub-bounds", "all") {
+  Bench k(memory);
+  Abs(k.c, k.a, 64, 2, {1, 1, 8, faulty ? 249 : 248});  // Blamed.
+}
+
+RULE(scalar_past_its_tensor, "ub-bounds", "all") {
+  Bench k(memory);
+  k.a.SetValue(kFloats - 1 + faulty, 1.0f);  // Blamed.
+}
+
+RULE(past_a_shortened_tensor, "ub-bounds", "all") {
+  Bench k(memory);
+  k.c.SetSize(8);
+  Duplicate(k.c, 1.0f, 8 + faulty);  // Blamed.
+}
+
+RULE(gather_past_its_tensor, "ub-bounds", "all") {
+  Bench k(memory);
+  Gather(k.b, k.a, As<uint32_t>(k.c), faulty ? kBytes : kBytes - 4, 8);  // Blamed.
+}
+
+RULE(reduction_scratch_too_small, "ub-bounds", "310p 910b") {
+  Bench k(memory);
+  ReduceMax(k.c, k.a, k.b[kFloats - (faulty ? 56 : 64)], kFloats);  // Blamed.
+}
+
+RULE(tensor_without_memory, "ub-bounds", "all") {
+  Bench k(memory);
+  Duplicate(faulty ? LocalTensor<float>() : k.c, 1.0f, 8);  // Blamed.
+}
+
+RULE(vector_reads_unwritten, "unwritten-read", "all") {
+  Bench k(memory);
+  const LocalTensor<float> fresh = k.Reserve(64);
+  Duplicate(fresh, 1.0f, faulty ? 62 : 63);
+  PipeBarrier<PIPE_V>();
+  Abs(k.c, fresh, 63);  // Blamed.
+}
+
+RULE(copy_reads_unwritten, "unwritten-read", "all") {
+  Bench k(memory);
+  DataCopy(k.y, faulty ? k.Reserve(8) : k.a, 8);  // Blamed.
+}
+
+RULE(axpy_adds_to_unwritten, "unwritten-read", "all") {
+  Bench k(memory);
+  Axpy(faulty ? k.Reserve(8) : k.c, k.a, 2.0f, 8);  // Blamed.
+}
+
+RULE(scalar_reads_a_masked_lane, "unwritten-read", "all") {
+  Bench k(memory);
+  const LocalTensor<float> fresh = k.Reserve(8);
+  uint64_t even[2] = {0x55, 0};
+  Duplicate(fresh, 1.0f, even, 1, 1, 8);
+  Sync<HardEvent::V_S>();
+  fresh.GetValue(faulty ? 3 : 2);  // Blamed.
+}
+
+RULE(padding_left_to_chance, "unwritten-read", "910b 950") {
+  Bench k(memory);
+  DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {!faulty, 0, 1, 0.0f});
+  Sync<HardEvent::MTE2_V>();
+  Abs(k.a, k.c, 8);  // Blamed.
+}
+
+RULE(padding_of_no_elements, "unwritten-read", "910b 950") {
+  Bench k(memory);
+  DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {true, 0, faulty ? 0 : 5, 0.0f});
+  Sync<HardEvent::MTE2_V>();
+  Abs(k.a, k.c, 8);  // Blamed.
+}
+
+RULE(reduction_scratch_is_spent, "unwritten-read", "310p 910b") {
+  Bench k(memory);
+  ReduceMax(k.c, k.a, k.b, 128);
+  Sync<HardEvent::V_S>();
+  k.b.GetValue(faulty ? 0 : 8);  // Blamed.
+}
+
+RULE(workspace_read_first, "unwritten-read", "all") {
+  Bench k(memory);
+  DataCopy(k.workspace, k.a, 8);
+  Sync<HardEvent::MTE3_MTE2>();
+  DataCopy(k.c, k.workspace, faulty ? 16 : 8);  // Blamed.
+}
+
+RULE(atomic_add_to_unwritten, "unwritten-read", "all") {
+  Bench k(memory);
+  SetAtomicAdd<float>();
+  DataCopy(faulty ? k.workspace : k.y, k.a, 8);  // Blamed.
+  SetAtomicNone();
+}
+
+RULE(copy_of_part_of_a_block, "alignment", "all") {
+  Bench k(memory);
+  DataCopy(k.c, k.x, faulty ? 12 : 16);  // Blamed.
+}
+
+RULE(copy_to_the_middle_of_a_block, "alignment", "all") {
+  Bench k(memory);
+  DataCopy(k.c[faulty ? 1 : 0], k.x[1], 8);  // Blamed.
+}
+
+RULE(copy_from_the_middle_of_an_element, "alignment", "all") {
+  Bench k(memory);
+  DataCopy(k.c, Global<float>(memory.x + (faulty ? 2 : 4)), 8);  // Blamed.
+}
+
+RULE(too_many_bursts, "copy-limit", "all") {
+  Bench k(memory);
+  const LocalTensor<float> large = k.Reserve(4096 * 8);
+  Duplicate(large, 1.0f, 4096 * 8);
+  Sync<HardEvent::V_MTE3>();
+  DataCopy(k.workspace, large, {faulty ? 4096 : 4095, 1, 0, 0});  // Blamed.
+}
+
+RULE(gap_beyond_16_bits, "copy-limit", "all") {
+  Bench k(memory);
+  DataCopy(k.c, k.x, {1, 1, faulty ? 65536 : 65535, 0});  // Blamed.
+}
+
+RULE(plain_padded_gap_beyond_16_bits, "copy-limit", "910b 950") {
+  Bench k(memory);
+  DataCopyPad(k.y, k.a, DataCopyParams(1, 4, 0, faulty ? 65536 : 65535));  // Blamed.
+}
+
+RULE(negative_gap, "copy-limit", "910b") {
+  Bench k(memory);
+  DataCopyPad(k.c, k.x, {2, 32, faulty ? -32 : 0, 0, 0}, {});  // Blamed.
+}
+
+RULE(too_much_padding, "copy-limit", "910b 950") {
+  Bench k(memory);
+  DataCopyPad(k.c, k.x, {1, 4, 0, 0, 0}, {true, 0, faulty ? 9 : 8, 0.0f});  // Blamed.
+}
+
+RULE(part_of_an_element, "copy-limit", "910b 950") {
+  Bench k(memory);
+  DataCopyPad(k.y, k.a, {1, faulty ? 6 : 4, 0, 0, 0});  // Blamed.
+}
+
+RULE(empty_copy, "zero-count", "310p") {
+  Bench k(memory);
+  DataCopy(k.c, k.x, faulty ? 0 : 8);  // Blamed.
+}
+
+RULE(read_past_an_input, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.c, k.x[2 * kFloats - 8 + faulty], 8);  // Blamed.
+}
+
+RULE(read_before_an_input, "gm-bounds", "all") {
+  Bench k(memory);
+  Global<float>(memory.x - 4).GetValue(faulty ? 0 : 1);  // Blamed.
+}
+
+RULE(last_burst_past_an_output, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.y, k.a, {2, 1, 0, faulty ? 255 : 254});  // Blamed.
+}
+
+RULE(past_the_declared_size, "gm-bounds", "all") {
+  Bench k(memory);
+  k.y.SetGlobalBuffer(reinterpret_cast<float*>(memory.y), 16);
+  DataCopy(k.y[8 + faulty], k.a, 8);  // Blamed.
+}
+
+RULE(past_the_workspace, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.workspace[4096 * 8 - 8 + faulty], k.a, 8);  // Blamed.
+}
+
+RULE(global_tensor_without_memory, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.c, faulty ? GlobalTensor<float>() : k.x, 8);  // Blamed.
+}
+
+RULE(copy_to_an_input, "input-written", "all") {
+  Bench k(memory);
+  DataCopy(faulty ? k.x : k.y, k.a, 8);  // Blamed.
+}
+
+RULE(scalar_to_an_input, "input-written", "all") {
+  Bench k(memory);
+  (faulty ? k.x : k.y).SetValue(0, 1.0f);  // Blamed.
+}
+
+RULE(pointer_to_an_input, "input-written", "all") {
+  Bench k(memory);
+  Abs(k.c, k.a, 8);  // Blamed.
+  *static_cast<volatile uint8_t*>(faulty ? memory.x : memory.workspace) = 1;
+}
+
+RULE(output_with_a_hole, "output-unwritten", "all") {
+  Bench k(memory);
+  DataCopy(k.y, k.a, 8);
+  DataCopy(k.y[faulty ? 16 : 8], k.a, kFloats - (faulty ? 16 : 8));
+}

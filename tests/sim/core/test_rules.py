@@ -1,0 +1,81 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ms_ops._sources import root
+from ms_ops.sim import SimulationError
+from tests.sim.core.cases import BYTES, HERE, RULE_CASES, Request, kernel, launch
+
+RULES = HERE / "rules.cpp"
+
+
+def report(name, chip="910b"):
+    (case,) = (case for case in RULE_CASES if case.name == name)
+    with pytest.raises(SimulationError) as caught:
+        launch(RULES, chip, case.request(faulty=True))
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("case", "chip"),
+    [pytest.param(case, chip, id=f"{case.name}-{chip}") for case in RULE_CASES for chip in case.chips],
+)
+def test_the_faulty_kernel_is_rejected_and_its_twin_passes(case, chip):
+    error = report(case.name, chip)
+    assert error.rule == case.rule, error
+    if case.line:
+        assert (Path(error.file).name, error.line) == (case.file, case.line), error
+    launch(RULES, chip, case.request(faulty=False))
+
+
+def test_every_rule_has_a_case_and_a_row_in_the_docs():
+    rules = set(re.findall(r'\[\] = "([\w-]+)";', (root() / "sim/core/rules.h").read_text()))
+    # The launcher refuses a bad launch before the core sees it, and tests/sim/reg has the vector functions.
+    assert rules - {case.rule for case in RULE_CASES} == {"launch", "vector-function"}
+    assert rules <= set(re.findall(r"^\| `([\w-]+)` \|", (root() / "docs/simulator.md").read_text(), re.M))
+
+
+def test_a_missing_flag_is_reported_with_both_calls_the_address_and_the_cure():
+    assert re.search(
+        r"ordering\.cpp:\d+: missing-sync on core 0: Abs: reads UB 0x4000, "
+        r"which DataCopy at ordering\.cpp:\d+ may still be writing; they need the flag MTE2_V",
+        str(report("vector_read_after_load_write")),
+    )
+
+
+def test_a_race_is_reported_with_both_cores_and_the_byte():
+    error = report("cores_write_one_element")
+    assert error.core == 1
+    assert "writes byte 28 of outputs[0], which core 0 writes with DataCopy" in str(error)
+
+
+def test_an_unwritten_output_is_reported_with_its_first_hole():
+    assert "no core wrote byte 32 of outputs[0]; 32 of its 8192 bytes" in str(report("output_with_a_hole"))
+
+
+def test_an_unsupported_type_is_reported_with_those_that_the_chip_has():
+    assert "on ascend910b it takes int16_t, int32_t, half, float, not bfloat16_t" in str(
+        report("bfloat16_arithmetic")
+    )
+
+
+def test_a_failed_launch_leaves_the_output_as_it_was():
+    x, y = np.ones(2 * BYTES, np.uint8), np.full(BYTES, 7, np.uint8)
+    with pytest.raises(SimulationError, match="output-unwritten"):
+        kernel(RULES, "910b").launch([x], [y], tiling=Request("output_with_a_hole", True).tiling())
+    assert (y == 7).all()
+
+
+def test_timing_alone_still_refuses_what_the_chip_lacks():
+    with pytest.raises(SimulationError, match="unsupported"):
+        kernel(RULES, "310p").time([2 * BYTES], [BYTES], tiling=Request("padded_copy", True).tiling())
+
+
+@pytest.mark.parametrize("key", ["kKey", "1 + 1"])
+def test_a_tiling_key_that_cann_cannot_read_does_not_compile(tmp_path, key):
+    source = tmp_path / "keyed.cpp"
+    source.write_text(f'#include "bench.h"\nconstexpr int kKey = 2;\nCASE(keyed) {{ TILING_KEY_IS({key}); }}\n')
+    with pytest.raises(SimulationError, match="TILING_KEY_IS takes a decimal number"):
+        kernel(source, "910b")
