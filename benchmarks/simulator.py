@@ -30,7 +30,11 @@ def cases(size: int) -> dict[str, Case]:
     streams = [(tokens, size), (tokens, STREAMS, size), (tokens, STREAMS), (tokens, STREAMS, STREAMS)]
     return {
         "dynamic_quant": ("MsOpsDynamicQuant", quant_inputs, [False, False, int8, True, PER_TOKEN, 0.0]),
-        "dynamic_quant, asymmetric": ("MsOpsDynamicQuant", quant_inputs, [False, False, int8, False, PER_TOKEN, 0.0]),
+        "dynamic_quant, asymmetric": (
+            "MsOpsDynamicQuant",
+            quant_inputs,
+            [False, False, int8, False, PER_TOKEN, 0.0],
+        ),
         "dequantize": ("MsOpsDequantize", [Spec(square, "int8"), one, one], [0, 0, half]),
         "masked_scale": ("MsOpsMaskedScale", [Spec(square, "float16"), Spec(square, "uint8")], [2.0]),
         "anti_quant": (

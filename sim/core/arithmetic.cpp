@@ -159,8 +159,9 @@ void Compute(const Core& core, const VectorCall& call, size_t count, const uint8
       return void(std::memmove(result, src0, bytes));
     case Op::kDuplicate:
       std::memcpy(result, &call.scalar, bytes / count);
-      for (size_t filled = bytes / count; filled < bytes; filled *= 2)
+      for (size_t filled = bytes / count; filled < bytes; filled *= 2) {
         std::memcpy(result + filled, result, std::min(filled, bytes - filled));
+      }
       return;
     default:
       if (IsFloat(call.dst.type)) return ComputeFloats(core, call, count, src0, src1, old, result);

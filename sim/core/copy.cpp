@@ -27,14 +27,17 @@ bool IsPadded(const Bursts& bursts) { return bursts.form >= Bursts::kPadded; }
 Layout PaddedLayout(const Core& core, Op op, const Bursts& bursts) {
   const bool on_950 = core.chip.arch == Arch::k950, plain = bursts.form == Bursts::kPadded,
              in = op == Op::kCopyIn;
-  if (core.chip.arch == Arch::k310P)
+  if (core.chip.arch == Arch::k310P) {
     Fail(rule::kUnsupported, "%s lacks it: on a device it does nothing", core.chip.family);
-  if (bursts.form == Bursts::kCompact && !on_950)
+  }
+  if (bursts.form == Bursts::kCompact && !on_950) {
     Fail(rule::kUnsupported, "%s lacks the compact mode", core.chip.family);
+  }
   RequireRange(rule::kCopyLimit, "blockLen", bursts.length, 0, plain ? kMax16 : kMaxPaddedBytes);
-  if (bursts.length * 8 % BitsOf(bursts.type))
+  if (bursts.length * 8 % BitsOf(bursts.type)) {
     Fail(rule::kCopyLimit, "blockLen %" PRId64 " is not a whole number of %s", bursts.length,
          NameOf(bursts.type));
+  }
   const int64_t gm_gap = in ? bursts.src_gap : bursts.dst_gap, ub_gap = in ? bursts.dst_gap : bursts.src_gap;
   RequireRange(rule::kCopyLimit, "the stride in global memory", gm_gap,
                on_950 && in && !plain ? -bursts.length : 0,
@@ -51,10 +54,11 @@ Layout BlockLayout(const Bursts& bursts) {
   int64_t blocks = bursts.length;
   if (bursts.form == Bursts::kCount) {
     const int64_t bytes = bursts.length * BitsOf(bursts.type) / 8;
-    if (bytes % kBlockBytes)
+    if (bytes % kBlockBytes) {
       Fail(rule::kAlignment,
            "%" PRId64 " bytes are not a multiple of 32, and a device drops the last %" PRId64, bytes,
            bytes % kBlockBytes);
+    }
     blocks = bytes / kBlockBytes;
   }
   RequireRange(rule::kCopyLimit, "blockLen", blocks, 0, kMax16);
@@ -69,8 +73,9 @@ Layout Begin(Op op, const Bursts& bursts, Site site) {
   RequireType(core.chip, op, bursts.type, false);
   RequireRange(rule::kCopyLimit, "blockCount", bursts.count, 0, kMaxBursts);
   const Layout layout = IsPadded(bursts) ? PaddedLayout(core, op, bursts) : BlockLayout(bursts);
-  if (layout.empty() && core.chip.arch == Arch::k310P)
+  if (layout.empty() && core.chip.arch == Arch::k310P) {
     Fail(rule::kZeroCount, "an empty copy is not known to do nothing on %s", core.chip.family);
+  }
   return layout;
 }
 
@@ -107,8 +112,9 @@ void ForEachRange(uint64_t offset, int64_t pitch, const Layout& layout, Visit vi
 // Padding that the kernel did not define counts as unwritten.
 void Pad(Core& core, uint8_t* target, uint32_t bytes, const Padding& padding, uint32_t element_bytes) {
   if (padding.defined && (padding.left || padding.right)) {
-    for (uint32_t i = 0; i < bytes; i += element_bytes)
+    for (uint32_t i = 0; i < bytes; i += element_bytes) {
       std::memcpy(target + i, &padding.value, element_bytes);
+    }
   } else if (core.checked) {
     core.ub.Forget(target - core.ub.data(), bytes);
   }
@@ -131,8 +137,9 @@ void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, const Padding& padding, 
   const uint32_t element_bytes = BitsOf(bursts.type) / 8;
   RequireRange(rule::kCopyLimit, "leftPadding", padding.left, 0, kBlockBytes / element_bytes);
   RequireRange(rule::kCopyLimit, "rightPadding", padding.right, 0, kBlockBytes / element_bytes);
-  if (element_bytes == 8 && padding.value)
+  if (element_bytes == 8 && padding.value) {
     Fail(rule::kCopyLimit, "64-bit elements can only be padded with 0");
+  }
   if (layout.empty()) return;
 
   const bool compact = bursts.form == Bursts::kCompact;
@@ -143,9 +150,10 @@ void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, const Padding& padding, 
   const auto place = IssueTransfer(core, Op::kCopyIn, src, gm_pitch, dst, ub_pitch, bursts, layout);
   if (!core.checked && !(place.buffer.read_only() && place.buffer.source().data)) return;
 
-  if (core.checked)
+  if (core.checked) {
     ForEachRange(place.offset, gm_pitch, layout,
                  [&](uint64_t offset, uint64_t bytes) { place.buffer.Read(core, offset, bytes); });
+  }
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
     const uint64_t start = burst * ub_pitch;
     const uint32_t bytes =
@@ -201,8 +209,9 @@ void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site) {
   const bool in_place = dst.address == src.address && (dst_pitch == src_pitch || layout.count == 1);
   for (uint32_t from = 0, to = 0; !in_place && from < layout.count && to < layout.count;) {
     const uint64_t read = src.address + from * src_pitch, written = dst.address + to * dst_pitch;
-    if (read < written + layout.bytes && written < read + layout.bytes)
+    if (read < written + layout.bytes && written < read + layout.bytes) {
       Fail(rule::kOverlap, "dst and src partly overlap at UB 0x%" PRIx64, std::max(read, written));
+    }
     ++(read < written ? from : to);
   }
   for (uint32_t burst = 0; burst < layout.count; ++burst) {

@@ -43,9 +43,10 @@ void Core::Barrier(Pipe pipe) {
 
 void Core::RequireOperand(UbRef tensor, const char* name, uint32_t alignment) const {
   pipe.RequireHeld(tensor);
-  if (tensor.address % alignment)
+  if (tensor.address % alignment) {
     Fail(rule::kAlignment, "%s starts at UB 0x%" PRIx64 ", which is not on %u bytes", name, tensor.address,
          alignment);
+  }
 }
 
 void Core::FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const {
@@ -86,8 +87,9 @@ void Core::Finish() {
   flags.RequireAllWaitedFor();
   const auto require_restored = [this](bool restored, const Origin& setter, const char* mode) {
     origin = setter;
-    if (!restored)
+    if (!restored) {
       Fail(rule::kModeNotRestored, "the kernel ends with %s, which the next one would inherit", mode);
+    }
   };
   require_restored(modes.control == InitialControl(), modes.control_setter, "CTRL changed");
   require_restored(!modes.counter, modes.counter_setter, "the mask in counter mode");

@@ -33,6 +33,7 @@ struct Modes {
   uint64_t mask_low = ~uint64_t{0}, mask_high = ~uint64_t{0};
   Type atomic_add = Type::kNone;
   std::optional<uint16_t> deq_scale;
+  std::optional<std::array<uint64_t, 2>> compare_mask;
   Origin control_setter, counter_setter, atomic_setter;
 };
 

@@ -44,8 +44,9 @@ void DataCache::RequireWrittenBack(const Core& core, const Key& key, const Line&
 void DataCache::Read(const Core& core, uint64_t offset, uint64_t bytes) {
   if (IsScalar(core)) lines_[{LineOf(offset), core.index}].held = true;
   ForEachLine(offset, bytes, [&](const Key& key, const Line& line, uint64_t byte_mask) {
-    if (!IsScalar(core) || key.second != core.index)
+    if (!IsScalar(core) || key.second != core.index) {
       return RequireWrittenBack(core, key, line, byte_mask, false);
+    }
     if (line.stale & byte_mask) {
       Fail(rule::kDataCache,
            "reads %s from a cache line that was loaded before the byte changed; DataCacheCleanAndInvalid "

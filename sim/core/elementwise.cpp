@@ -22,20 +22,23 @@ Core& EnterTyped(const VectorCall& call) {
   if (call.op == Op::kCast) {
     Core& core = Enter("Cast", call.site);
     RequireCast(core.chip, from, to, static_cast<Round>(call.mode));
-    if (from == Type::kInt32 && to == Type::kHalf && !core.modes.deq_scale)
+    if (from == Type::kInt32 && to == Type::kHalf && !core.modes.deq_scale) {
       Fail(rule::kArgument, "int32_t to half needs SetDeqScale first");
+    }
     return core;
   }
   Core& core = EnterVector(call, to);
-  if (from != to && from != Type::kNone && !(from == Type::kHalf && to == Type::kFloat)) {
-    Fail(rule::kUnsupported, "it cannot add %s to %s", NameOf(from), NameOf(to));
+  if (from != to && from != Type::kNone &&
+      !(ReadsDestination(call.op) && from == Type::kHalf && to == Type::kFloat)) {
+    Fail(rule::kUnsupported, "its source cannot be %s when dst is %s", NameOf(from), NameOf(to));
   }
   if (call.op == Op::kShiftLeft || call.op == Op::kShiftRight) {
     RequireRange(rule::kArgument, "the shift", DecodeInteger(to, call.scalar), 0,
                  core.chip.arch == Arch::k950 ? INT64_MAX : BitsOf(to));
   }
-  if (call.op == Op::kDiv && to != Type::kFloat && IsExact(static_cast<Division>(call.mode)))
+  if (call.op == Op::kDiv && to != Type::kFloat && IsExact(static_cast<Division>(call.mode))) {
     Fail(rule::kUnsupported, "the exact algorithms take only float");
+  }
   return core;
 }
 
@@ -61,22 +64,31 @@ void Elementwise(const VectorCall& given) {
   RequireStrided(core, call.src0, "src0", max_block_stride, max_repeat_stride);
   RequireStrided(core, call.src1, "src1", max_block_stride, max_repeat_stride);
   const Lanes lanes(core, call);
-  if ((call.dst.type == Type::kInt4 || call.src0.type == Type::kInt4) && !lanes.ComesIn(2))
+  if ((call.dst.type == Type::kInt4 || call.src0.type == Type::kInt4) && !lanes.ComesIn(2)) {
     Fail(rule::kMask, "int4b_t elements must come in whole bytes");
+  }
   if (!IssueVector(core, call, lanes)) return;
 
+  if (call.op == Op::kDuplicate && call.src0.type != Type::kNone) {
+    const uint32_t width = BitsOf(call.src0.type) / 8;
+    std::memcpy(&call.scalar, core.Read(call.src0.ref, 0, width), width);
+    call.src0 = {};
+  }
   const Overlap allowed =
       BitsOf(call.dst.type) > BitsOf(call.src0.type) ? Overlap::kNever : Overlap::kInPlace;
   CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src0", allowed);
-  if (ReadsDestination(call.op))
+  if (ReadsDestination(call.op)) {
     CheckOverlap(core, call.dst, lanes, call.dst, lanes, "dst", Overlap::kInPlace);
+  }
   if (!CheckOverlap(core, call.dst, lanes, call.src1, lanes, "src1",
-                    MayAccumulate(call) ? Overlap::kAccumulate : allowed))
+                    MayAccumulate(call) ? Overlap::kAccumulate : allowed)) {
     return Execute(core, call, lanes);
+  }
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     Execute(core, call, lanes.Only(repeat));
-    for (Operand* operand : {&call.dst, &call.src0, &call.src1})
+    for (Operand* operand : {&call.dst, &call.src0, &call.src1}) {
       operand->ref.address += operand->repeat_stride * kBlockBytes;
+    }
   }
 }
 

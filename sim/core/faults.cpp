@@ -31,8 +31,9 @@ void OnFault(int signal, siginfo_t* info, void*) {
 
 [[noreturn]] void ReportFault(int signal) {
   const uintptr_t address = fault_address;
-  if (signal != SIGSEGV && signal != SIGBUS)
+  if (signal != SIGSEGV && signal != SIGBUS) {
     Fail(rule::kCrash, "after this call the kernel raised a signal: %s", strsignal(signal));
+  }
   const GlobalBuffer* buffer = Device::running->memory.Near(address);
   if (!buffer) Fail(rule::kCrash, "after this call the kernel followed a pointer to 0x%" PRIxPTR, address);
   const uint64_t offset = address - reinterpret_cast<uintptr_t>(buffer->data());

@@ -21,8 +21,9 @@ GlobalBuffer::GlobalBuffer(const Buffer& source, uint64_t bytes, uint64_t trace_
     : source_(source), size_(bytes), trace_address_(trace_address) {
   void* mapping =
       mmap(nullptr, size_ + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapping == MAP_FAILED)
+  if (mapping == MAP_FAILED) {
     Fail(rule::kLaunch, "no address space for the %" PRIu64 " bytes of %s", size_, source.name.c_str());
+  }
   data_ = static_cast<uint8_t*>(mapping) + kGuardBytes;
   if (mprotect(data_, size_, PROT_READ | PROT_WRITE) != 0) {
     munmap(mapping, size_ + 2 * kGuardBytes);
@@ -183,8 +184,9 @@ GlobalBuffer* GlobalMemory::Near(uintptr_t address) const {
 
 GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes) const {
   GlobalBuffer* buffer = Near(tensor.address);
-  if (!buffer)
+  if (!buffer) {
     Fail(rule::kGmBounds, "address 0x%" PRIxPTR " is in none of the launch's buffers", tensor.address);
+  }
   const uintptr_t start = reinterpret_cast<uintptr_t>(buffer->data());
   const int64_t offset = tensor.address - start;
   const bool declared = tensor.end && tensor.end - start < buffer->size();
@@ -202,8 +204,9 @@ void GlobalMemory::Commit() const {
   }
   for (const auto& buffer : buffers_) {
     const Buffer& source = buffer->source();
-    if ((source.role == Role::kOutput || source.role == Role::kInOut) && source.bytes)
+    if ((source.role == Role::kOutput || source.role == Role::kInOut) && source.bytes) {
       std::memcpy(source.data, buffer->data(), source.bytes);
+    }
   }
 }
 

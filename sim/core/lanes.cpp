@@ -16,10 +16,17 @@ uint64_t LeadingBits(uint64_t count) { return count >= 64 ? kAllLanes : (uint64_
 
 uint32_t LanesPerRepeat(Type a, Type b) { return kRepeatBytes * 8 / std::max(BitsOf(a), BitsOf(b)); }
 
+// Before 950, these have no counter mode behind their form by count.
+bool CountsWithMasks(Op op) {
+  return op == Op::kGather || op == Op::kCompare || op == Op::kCompareScalar || op == Op::kWholeReduceMax ||
+         op == Op::kWholeReduceMin;
+}
+
 void SetLeadingLanes(Modes& modes, int64_t count, uint32_t per_repeat) {
   RequireRange(rule::kMask, "the mask", count, 0, std::min(per_repeat, 128u));
-  if (modes.counter)
+  if (modes.counter) {
     Fail(rule::kMask, "in counter mode, a mask given as a length would be read as a huge count");
+  }
   modes.mask_low = LeadingBits(count);
   modes.mask_high = count > 64 ? LeadingBits(count - 64) : 0;
 }
@@ -46,6 +53,9 @@ Lanes::Lanes(Core& core, const VectorCall& call)
     *this = Counted(extent.low, per_repeat_);
     // 950 runs such a call as a vector function, which leaves the register alone.
     if (core.chip.arch == Arch::k950) return;
+    if (modes.counter && CountsWithMasks(call.op)) {
+      Fail(rule::kMask, "by count it works through masks, so it needs SetMaskNorm first");
+    }
     modes.counter = false;
     modes.mask_low = modes.mask_high = kAllLanes;
     return;
@@ -154,8 +164,9 @@ void RequireStrided(const Core& core, const Operand& operand, const char* name, 
 }
 
 bool RequireWork(const Core& core, uint64_t elements) {
-  if (elements == 0 && core.chip.arch != Arch::k910B)
+  if (elements == 0 && core.chip.arch != Arch::k910B) {
     Fail(rule::kZeroCount, "a count, mask or repeat of 0 is not known to do nothing on %s", core.chip.family);
+  }
   return elements > 0;
 }
 
@@ -185,8 +196,9 @@ const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes
 }
 
 void StorePacked(Core& core, const Operand& operand, const Lanes& lanes, const uint8_t* packed) {
-  if (operand.block_stride == 0 && lanes.Describe(operand).blocks > 1)
+  if (operand.block_stride == 0 && lanes.Describe(operand).blocks > 1) {
     Fail(rule::kStrideLimit, "dst cannot have a block stride of 0");
+  }
   lanes.ForEachSpan(operand, [&](uint64_t offset, uint64_t bytes) {
     std::memmove(core.Write(operand.ref, offset, bytes), packed, bytes);
     packed += bytes;
@@ -207,8 +219,9 @@ void ScatteredReads::Check() {
 VectorCall WithDenseStrides(VectorCall call) {
   if (call.extent.form != Extent::kCount) return call;
   const uint32_t lanes = LanesPerRepeat(call.dst.type, call.src0.type);
-  for (Operand* operand : {&call.dst, &call.src0, &call.src1})
+  for (Operand* operand : {&call.dst, &call.src0, &call.src1}) {
     operand->repeat_stride = lanes * BitsOf(operand->type) / 8 / kBlockBytes;
+  }
   return call;
 }
 

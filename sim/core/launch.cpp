@@ -13,8 +13,9 @@ constexpr int64_t kMaxBlocks = 65535;
 
 void Validate(const Launch& launch) {
   if (!launch.chip || !launch.kernel.run) Fail(rule::kLaunch, "a launch needs a chip and a kernel");
-  if (launch.kernel.arch != launch.chip->arch)
+  if (launch.kernel.arch != launch.chip->arch) {
     Fail(rule::kLaunch, "the kernel was not compiled for %s", launch.chip->family);
+  }
   if (launch.buffers.size() != launch.kernel.argument_count) {
     Fail(rule::kLaunch, "the kernel takes %u buffers, and was given %zu", launch.kernel.argument_count,
          launch.buffers.size());
@@ -39,8 +40,9 @@ void Execute(Device& device) {
     device.scheduler.RunBlocks();
   }
   if (device.outcome.report) return;
-  if (device.key_tested && !device.key_matched)
+  if (device.key_tested && !device.key_matched) {
     Fail(rule::kTiling, "no TILING_KEY_IS matches the key %" PRIu64, launch.tiling_key);
+  }
   if (launch.mode == Mode::kChecked) device.memory.Commit();
 }
 

@@ -39,8 +39,9 @@ struct Hifloat8Table {
     }
     std::sort(ascending.begin(), ascending.end(),
               [&](uint8_t a, uint8_t b) { return magnitudes[a] < magnitudes[b]; });
-    for (size_t i = 0; i < midpoints.size(); ++i)
+    for (size_t i = 0; i < midpoints.size(); ++i) {
       midpoints[i] = (magnitudes[ascending[i]] + magnitudes[ascending[i + 1]]) / 2;
+    }
     magnitudes[kHifloat8Infinity] = INFINITY;
   }
 };
@@ -104,8 +105,9 @@ void ConvertFloats(Type from, const uint8_t* source, size_t count, Type to, Roun
   }
   if (IsFloat(to)) return EncodeFloats(to, values, count, round, saturate, destination);
   WithIntegerType(to, [&](auto type) {
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       SetCode<BitsOf(type)>(destination, i, EncodeInteger(type, values[i], round, saturate));
+    }
   });
 }
 
@@ -150,8 +152,9 @@ void DecodeFloats(Type type, const uint8_t* codes, size_t count, float* values) 
 void EncodeFloats(Type type, const float* values, size_t count, Round round, bool saturate, uint8_t* codes) {
   if (type == Type::kFloat) return void(std::memcpy(codes, values, count * sizeof(float)));
   WithFloatType(type, [=](auto known) {
-    for (size_t i = 0; i < count; ++i)
+    for (size_t i = 0; i < count; ++i) {
       SetCode<BitsOf(known)>(codes, i, EncodeFloat(known, values[i], round, saturate));
+    }
   });
 }
 

@@ -83,8 +83,9 @@ inline float DecodeFloat(Type type, uint32_t code) {
   const uint32_t rebased = (magnitude << (23 - format.fraction_bits)) + ((127 - format.bias()) << 23);
   const float least = BitCast<float>((128 - format.bias() - format.fraction_bits) << 23);
   float value = normal ? BitCast<float>(rebased) : static_cast<int32_t>(magnitude) * least;
-  if (magnitude > format.largest)
+  if (magnitude > format.largest) {
     value = magnitude == format.overflow && magnitude != format.nan ? INFINITY : NAN;
+  }
   return code & format.sign() ? -value : value;
 }
 
@@ -144,10 +145,6 @@ inline int64_t EncodeInteger(Type type, double value, Round round, bool saturate
     return saturate || std::isinf(whole) ? ClampInteger(type, whole < 0 ? INT64_MIN : INT64_MAX) : 0;
   }
   return saturate ? ClampInteger(type, static_cast<int64_t>(whole)) : static_cast<int64_t>(whole);
-}
-
-inline float FlushSubnormal(float value) {
-  return std::fabs(value) < 0x1p-126f ? std::copysign(0.0f, value) : value;
 }
 
 // 950's fast division is within 1 ulp, and its bits are not published. So that no kernel comes to rely on

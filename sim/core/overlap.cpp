@@ -28,11 +28,13 @@ bool CheckOverlap(const Core& core, const Operand& dst, const Lanes& dst_lanes, 
                   const Lanes& src_lanes, const char* name, Overlap allowed) {
   if (src.type == Type::kNone) return false;
   if (dst.ref.address >= src.ref.address + src_lanes.Reach(src) ||
-      src.ref.address >= dst.ref.address + dst_lanes.Reach(dst))
+      src.ref.address >= dst.ref.address + dst_lanes.Reach(dst)) {
     return false;
+  }
   if (allowed != Overlap::kNever && dst.ref.address == src.ref.address && dst_lanes.IsPacked(dst) &&
-      src_lanes.IsPacked(src))
+      src_lanes.IsPacked(src)) {
     return false;
+  }
 
   writers.resize(std::max<size_t>(writers.size(), core.ub.size() / kBlockBytes));
   const uint64_t check = ++checks;
@@ -50,14 +52,17 @@ bool CheckOverlap(const Core& core, const Operand& dst, const Lanes& dst_lanes, 
       const Writer& writer = writers[block];
       if (writer.check != check) return;
       const uint32_t address = block * kBlockBytes;
-      if (allowed == Overlap::kNever)
+      if (allowed == Overlap::kNever) {
         Fail(rule::kOverlap, "dst and %s share UB 0x%x, and this call cannot work in place", name, address);
-      if (writer.repeat == repeat && !coincide)
+      }
+      if (writer.repeat == repeat && !coincide) {
         Fail(rule::kOverlap, "dst and %s partly overlap at UB 0x%x in repeat %u", name, address, repeat);
+      }
       if (writer.repeat >= repeat) return;
-      if (allowed != Overlap::kAccumulate)
+      if (allowed != Overlap::kAccumulate) {
         Fail(rule::kOverlap, "repeat %u reads %s at UB 0x%x, which repeat %u wrote", repeat, name, address,
              writer.repeat);
+      }
       dependent = true;
     });
   }

@@ -23,9 +23,10 @@ void* PipeState::object() const {
 }
 
 void PipeState::Create(void* object) {
-  if (alive())
+  if (alive()) {
     Fail(rule::kQueueMisuse, "a kernel has one TPipe at a time, and %s is alive",
          creation_.ToString().c_str());
+  }
   object_ = object;
   creation_ = core_.origin;
   core_.ResetModes();
@@ -65,11 +66,13 @@ UbRef PipeState::RefOf(uint32_t index) const {
 UbRef PipeState::AddBuffer(int64_t bytes) {
   RequireAlive();
   if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
-  if (buffers_.size() - first_live_buffer_ == kMaxBuffers)
+  if (buffers_.size() - first_live_buffer_ == kMaxBuffers) {
     Fail(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
-  if (buffers_.size() + 1 == kStaticBuffer)
+  }
+  if (buffers_.size() + 1 == kStaticBuffer) {
     Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
          kStaticBuffer - 1);
+  }
   const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
   if (end > core_.ub.size()) {
     Fail(rule::kUbCapacity,
@@ -109,15 +112,17 @@ uint32_t PipeState::AddQueue(Event filled, int32_t depth, int64_t buffers, int64
 }
 
 PipeState::Queue& PipeState::QueueOf(uint32_t handle) {
-  if (handle <= first_live_queue_ || handle > queues_.size())
+  if (handle <= first_live_queue_ || handle > queues_.size()) {
     Fail(rule::kQueueMisuse, "the queue has no buffers: InitBuffer gives it some");
+  }
   return queues_[handle - 1];
 }
 
 void PipeState::RequireHeld(UbRef tensor) const {
   if (tensor.buffer == kStaticBuffer) return;
-  if (tensor.buffer == 0 || tensor.buffer > buffers_.size())
+  if (tensor.buffer == 0 || tensor.buffer > buffers_.size()) {
     Fail(rule::kUbBounds, "a LocalTensor was never given memory");
+  }
   const Buffer& buffer = buffers_[tensor.buffer - 1];
   if (buffer.lease != tensor.lease || buffer.state == State::kFree || buffer.state == State::kReset) {
     Fail(rule::kUseAfterFree, "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s",
@@ -185,17 +190,23 @@ UbRef PipeState::Alloc(uint32_t handle) {
 void PipeState::Enqueue(uint32_t handle, UbRef tensor, Event event) {
   Buffer& buffer = HeldBuffer(handle, tensor);
   Queue& queue = QueueOf(handle);
-  if (queue.waiting.size() == queue.depth)
+  if (queue.depth && queue.waiting.size() == queue.depth) {
     Fail(rule::kQueueMisuse, "the queue is full at its depth of %u", queue.depth);
+  }
   queue.waiting.push_back(tensor.buffer - 1);
   Signal(buffer, event, State::kQueued);
 }
 
-UbRef PipeState::Dequeue(uint32_t handle, Event event) {
+UbRef PipeState::Dequeue(uint32_t handle, UbRef tensor, Event event) {
   Queue& queue = QueueOf(handle);
   if (queue.waiting.empty()) Fail(rule::kQueueMisuse, "the queue is empty");
-  const uint32_t index = queue.waiting.front();
-  queue.waiting.pop_front();
+  const auto place = queue.depth ? queue.waiting.begin()
+                                 : std::find(queue.waiting.begin(), queue.waiting.end(), tensor.buffer - 1u);
+  if (place == queue.waiting.end()) {
+    Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not in the queue", tensor.address);
+  }
+  const uint32_t index = *place;
+  queue.waiting.erase(place);
   Buffer& buffer = buffers_[index];
   if (!(buffer.event == event)) {
     Fail(rule::kDeadlock, "waits for flag %s, but %s set %s", NameOf(event).c_str(),
@@ -217,8 +228,9 @@ void PipeState::Free(uint32_t handle, UbRef tensor) {
 void PipeState::FreeAllEvents(uint32_t handle) {
   Queue& queue = QueueOf(handle);
   for (uint32_t i = queue.first; i < queue.first + queue.count; ++i) {
-    if (buffers_[i].state != State::kFree)
+    if (buffers_[i].state != State::kFree) {
       Fail(rule::kQueueMisuse, "the tensor at UB 0x%x is not freed yet", buffers_[i].address);
+    }
     AwaitSignal(buffers_[i]);
   }
   queue.holds_ids = false;
@@ -262,8 +274,8 @@ UbRef AllocTensor(uint32_t queue, Site site) { return Enter("AllocTensor", site)
 void EnQue(uint32_t queue, UbRef tensor, Event event, Site site) {
   Enter("EnQue", site).pipe.Enqueue(queue, tensor, event);
 }
-UbRef DeQue(uint32_t queue, Event event, Site site) {
-  return Enter("DeQue", site).pipe.Dequeue(queue, event);
+UbRef DeQue(uint32_t queue, UbRef tensor, Event event, Site site) {
+  return Enter("DeQue", site).pipe.Dequeue(queue, tensor, event);
 }
 void FreeTensor(uint32_t queue, UbRef tensor, Site site) {
   Enter("FreeTensor", site).pipe.Free(queue, tensor);

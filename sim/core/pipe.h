@@ -28,7 +28,7 @@ class PipeState {
 
   UbRef Alloc(uint32_t queue);
   void Enqueue(uint32_t queue, UbRef tensor, Event event);
-  UbRef Dequeue(uint32_t queue, Event event);
+  UbRef Dequeue(uint32_t queue, UbRef tensor, Event event);
   void Free(uint32_t queue, UbRef tensor);
   void FreeAllEvents(uint32_t queue);
   int32_t Queued(uint32_t queue) { return QueueOf(queue).waiting.size(); }

@@ -23,9 +23,10 @@ void RequireUnread(const Core& core, const Operand& dst, const Lanes& lanes, con
   lanes.ForEachSpan(dst, [&](uint64_t offset, uint64_t bytes) {
     const uint32_t start = core.Locate(dst.ref, offset, bytes);
     for (uint32_t block = start / kBlockBytes; block * kBlockBytes < start + bytes; ++block) {
-      if (reads.Touched(block))
+      if (reads.Touched(block)) {
         Fail(rule::kOverlap, "dst and a source share UB 0x%x, and this call cannot work in place",
              block * kBlockBytes);
+      }
     }
   });
 }
@@ -65,12 +66,21 @@ void Brcb(const VectorCall& call) {
   std::vector<uint8_t> result(elements * kBlockBytes);
   for (uint32_t i = 0; i < elements; ++i) {
     const uint8_t* element = reads.Read(call.src0.ref, i * width, width);
-    for (uint32_t byte = 0; byte < kBlockBytes; ++byte)
+    for (uint32_t byte = 0; byte < kBlockBytes; ++byte) {
       result[i * kBlockBytes + byte] = element[byte & (width - 1)];
+    }
   }
   RequireUnread(core, call.dst, lanes, reads);
   reads.Check();
   StorePacked(core, call.dst, lanes, result.data());
+  // 310P does this with a transpose of 16 blocks, and saves and puts back the 8 that follow each repeat.
+  if (core.chip.arch == Arch::k310P && width == 2 && call.dst.block_stride == 1) {
+    for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+      const uint32_t after =
+          call.dst.ref.address + repeat * call.dst.repeat_stride * kBlockBytes + kRepeatBytes;
+      core.ub.Rewrite(after, std::min(kRepeatBytes, core.ub.size() - after));
+    }
+  }
 }
 
 void CreateVecIndex(const VectorCall& call) {
@@ -112,6 +122,10 @@ void Gather(const VectorCall& call) {
   core.RequireOperand(call.src0.ref, "src");
   core.RequireOperand(call.src1.ref, "the offsets");
   const Lanes lanes = by_block ? WholeRepeats(call) : Lanes(core, call);
+  if (call.extent.form == Extent::kCount && core.chip.arch != Arch::k950) {
+    // CANN turns the count into whole repeats and a tail, and keeps the repeats in 8 bits.
+    RequireRange(rule::kRepeatLimit, "the count", lanes.size(), 0, (kMax8Bits + 1) * lanes.per_repeat() - 1);
+  }
   if (!IssueVector(core, call, lanes)) return;
 
   const uint32_t unit = by_block ? kBlockBytes : WidthOf(call.dst), units_per_repeat = kRepeatBytes / unit;
@@ -129,8 +143,9 @@ void Gather(const VectorCall& call) {
       for (uint32_t i = 0; i < count; ++i, next += unit) {
         uint32_t offset;
         std::memcpy(&offset, offsets + i * sizeof offset, sizeof offset);
-        if ((offset | call.scalar) & (unit - 1))
+        if ((offset | call.scalar) & (unit - 1)) {
           Fail(rule::kAlignment, "the offset %" PRIu64 " + %u is not on %u bytes", call.scalar, offset, unit);
+        }
         if (offset > max_offset) RequireRange(rule::kArgument, "an offset", offset, 0, max_offset);
         std::memcpy(next, reads.Read(call.src0.ref, call.scalar + offset, unit), unit);
       }
@@ -150,25 +165,28 @@ void Gather(const VectorCall& call) {
 uint64_t GatherMask(const VectorCall& call) {
   Core& core = EnterVector(call, call.dst.type);
   const bool on_310p = core.chip.arch == Arch::k310P, fixed = call.src1.type == Type::kNone;
-  if (fixed)
+  if (fixed) {
     RequireRange(on_310p && call.scalar == 7 ? rule::kUnsupported : rule::kArgument, "the pattern",
                  call.scalar, 1, on_310p ? 6 : 7);
+  }
   core.RequireOperand(call.dst.ref, "dst");
   RequireStrided(core, call.src0, "src0", kMax8Bits, kMax16Bits);
   RequireStrided(core, call.src1, "src1Pattern", 1, kMax8Bits);
   const uint32_t width = WidthOf(call.dst);
   Lanes lanes = WholeRepeats(call, kMax16Bits);
   // The count is the whole call's on 310P, and each repeat's on the others.
-  if (call.extent.form == Extent::kCount)
+  if (call.extent.form == Extent::kCount) {
     lanes = on_310p ? Lanes::Counted(call.extent.low, lanes.per_repeat())
                     : Lanes(call.extent.low, lanes.repeats());
+  }
   core.modes.counter = false;
   if (!IssueVector(core, call, lanes)) {
     uint64_t kept = 0;
     for (uint32_t repeat = 0; fixed && repeat < lanes.repeats(); ++repeat) {
       lanes.ForEachRun(repeat, [&](uint32_t, uint32_t count) {
-        for (uint32_t phase = 0; phase < 4; ++phase)
+        for (uint32_t phase = 0; phase < 4; ++phase) {
           kept += FixedPatternKeeps(call.scalar, phase) * ((count + 3 - phase) / 4);
+        }
       });
     }
     return kept;
@@ -179,8 +197,9 @@ uint64_t GatherMask(const VectorCall& call) {
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     const uint8_t* pattern = nullptr;
     lanes.ForEachRun(repeat, [&](uint32_t, uint32_t count) {
-      if (!fixed)
+      if (!fixed) {
         pattern = core.Read(call.src1.ref, repeat * call.src1.repeat_stride * kBlockBytes, CeilDiv(count, 8));
+      }
     });
     uint32_t lane = 0;
     lanes.ForEachSpan(call.src0, repeat, [&](uint64_t offset, uint64_t bytes) {
@@ -189,8 +208,9 @@ uint64_t GatherMask(const VectorCall& call) {
         if (fixed ? !FixedPatternKeeps(call.scalar, lane) : !(pattern[lane / 8] >> lane % 8 & 1)) continue;
         const uint64_t address = call.src0.ref.address + offset,
                        target = call.dst.ref.address + result.size();
-        if (address >= call.dst.ref.address && address < target)
+        if (address >= call.dst.ref.address && address < target) {
           Fail(rule::kOverlap, "reads UB 0x%" PRIx64 " after writing it", address);
+        }
         const uint8_t* element = reads.Read(call.src0.ref, offset, width);
         result.insert(result.end(), element, element + width);
       }
@@ -250,8 +270,9 @@ void TransDataTo5HD(const VectorCall& call, const uint64_t* dst_list, const uint
     for (uint32_t i = 0; i < kListSize; ++i) {
       const uint8_t* block = core.Read(src[i].ref, steps * src[i].repeat_stride + src_start, bytes);
       const uint32_t address = block - core.ub.data();
-      if (written[address / kBlockBytes])
+      if (written[address / kBlockBytes]) {
         Fail(rule::kOverlap, "repeat %u reads UB 0x%x, which an earlier one wrote", repeat, address);
+      }
       std::memcpy(source[i], block, bytes);
     }
     TransposeBlocks(source, width, result);

@@ -149,25 +149,28 @@ void ReduceEachRepeat(const VectorCall& call) {
   RequireStrided(core, call.src0, "src", kMax16Bits, kMax16Bits);
   if (!IssueReduction(core, call, lanes, result_bytes)) return;
 
+  // Where the mask leaves a whole group out, 950 writes the identity and 910B nothing. So does 310P for a
+  // pair, but for a block CANN does not say.
+  const bool fills_gaps = core.chip.arch == Arch::k950;
+  const bool spoils_gaps = core.chip.arch == Arch::k310P && call.op != Op::kPairReduceSum;
   const Reducer reducer(core, call);
   ForEachRepeat(core, call.src0, lanes, [&](uint32_t repeat, Partial* partials) {
     const uint64_t start = uint64_t{repeat} * call.dst.repeat_stride * result_bytes;
     RequireNoLaterRead(call.src0, lanes, repeat, call.dst.ref.address + start, result_bytes);
-    uint8_t bytes[kRepeatBytes];
-    uint32_t pending = 0;
-    for (uint32_t i = 0; i <= results; ++i) {
-      if (i < results) reducer.Reduce(partials + i * group, group);
-      // Where the mask leaves a whole group out, 950 writes the identity and the others write nothing.
-      if (i < results && (partials[i * group].present || core.chip.arch == Arch::k950)) {
+    for (uint32_t i = 0; i < results; ++i) reducer.Reduce(partials + i * group, group);
+    const auto present = [&](uint32_t i) { return partials[i * group].present || fills_gaps; };
+    for (uint32_t first = 0, end; first < results; first = end) {
+      end = first + 1;
+      while (end < results && present(end) == present(first)) ++end;
+      if (!present(first) && !spoils_gaps) continue;
+      uint8_t* target = core.Write(call.dst.ref, start + first * width, (end - first) * width);
+      for (uint32_t i = first; i < end; ++i) {
         const Partial& result = partials[i * group];
         const uint64_t bits = Lay(order, reducer.Encode(result.present ? result.value : reducer.Identity()),
                                   result.index, BitsOf(type));
-        std::memcpy(bytes + pending, &bits, width);
-        pending += width;
-      } else if (pending) {
-        std::memcpy(core.Write(call.dst.ref, start + i * width - pending, pending), bytes, pending);
-        pending = 0;
+        std::memcpy(target + (i - first) * width, &bits, width);
       }
+      if (!present(first)) core.ub.Forget(target - core.ub.data(), (end - first) * width);
     }
   });
 }
@@ -198,8 +201,9 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
     totals.back().index += repeat * call.src0.repeat_stride * kBlockBytes / width;
   });
   reducer.Reduce(totals.data(), totals.size());
-  if (call.mode && type == Type::kHalf)
+  if (call.mode && type == Type::kHalf) {
     RequireRange(rule::kArgument, "the index", totals[0].index, 0, kMax16Bits);
+  }
 
   // Each round's results follow the last's when the index is wanted, and replace them otherwise.
   uint64_t scratch_bytes = 0;

@@ -30,8 +30,9 @@ uint32_t IssueUbAccess(Core& core, Op op, UbRef tensor, Type type) {
 GlobalMemory::Place IssueGmAccess(Core& core, Op op, GmRef tensor, Type type) {
   const uint32_t bytes = ScalarBytes(type);
   const GlobalMemory::Place place = core.device.memory.Locate(tensor, bytes);
-  if (place.offset % bytes)
+  if (place.offset % bytes) {
     Fail(rule::kAlignment, "%s is not on %u bytes", place.buffer.Describe(place.offset).c_str(), bytes);
+  }
   core.Issue(op, Pipe::kScalar, type, type).transfer = {
       place.buffer.trace_address() + place.offset, 0, 0, 0, bytes, 1, tensor.bypass_l2, false};
   return place;
@@ -62,8 +63,9 @@ uint64_t Load(GmRef tensor, Type type, Site site) {
   const auto [buffer, offset] = IssueGmAccess(core, Op::kGmLoad, tensor, type);
   core.polls = tensor.address == core.polled_address ? core.polls + 1 : 0;
   core.polled_address = tensor.address;
-  if (core.polls > kPollLimit && !buffer.read_only())
+  if (core.polls > kPollLimit && !buffer.read_only()) {
     Fail(rule::kDeadlock, "polls %s, which nothing changes", buffer.Describe(offset).c_str());
+  }
   if (core.checked) buffer.Read(core, offset, ScalarBytes(type));
   return BitsAt(buffer.data() + offset, ScalarBytes(type));
 }
@@ -114,17 +116,20 @@ uint8_t* UserWorkspace() {
 void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site) {
   const Core& core = Enter("GET_TILING_DATA", site);
   const GlobalBuffer* buffer = core.device.memory.Near(reinterpret_cast<uintptr_t>(tiling));
-  if (!buffer || buffer->data() != tiling || buffer->source().role != Role::kTiling)
+  if (!buffer || buffer->data() != tiling || buffer->source().role != Role::kTiling) {
     Fail(rule::kTiling, "its argument is not the tiling buffer");
-  if (bytes > buffer->size())
+  }
+  if (bytes > buffer->size()) {
     Fail(rule::kTiling, "the struct has %zu bytes, and the host gave %" PRIu64, bytes, buffer->size());
+  }
   std::memcpy(destination, tiling, bytes);
 }
 
 void SetKernelType(KernelType type, bool for_key, Site site) {
   Core& core = Enter("KERNEL_TASK_TYPE", site);
-  if (type == KernelType::kWithCube && core.chip.arch != Arch::k310P)
+  if (type == KernelType::kWithCube && core.chip.arch != Arch::k310P) {
     Fail(rule::kUnsupported, "the simulator has no cube cores");
+  }
   (for_key ? core.key_type : core.default_type) = type;
 }
 
@@ -146,11 +151,13 @@ void SetControl(uint64_t bits, Site site) {
   const uint64_t changed = bits ^ Control(site);
   Core& core = Enter("setting CTRL", site);
   uint64_t known = control::kKeepInfAndNan | control::kWrapCasts;
-  if (core.chip.arch == Arch::k950)
+  if (core.chip.arch == Arch::k950) {
     known |= control::kKeepFloat8Nan | control::kSaturateIntegers | control::kGlobalSaturation;
-  if (changed & ~known)
+  }
+  if (changed & ~known) {
     Fail(rule::kUnsupported, "bit %d is not simulated on %s", __builtin_ctzll(changed & ~known),
          core.chip.family);
+  }
   core.modes.control = bits;
   core.modes.control_setter = core.origin;
 }

@@ -31,8 +31,9 @@ void Scheduler::RunBlocks() {
       if (participant.thread.joinable()) participant.thread.join();
     }
   }
-  for (uint32_t index = std::max<size_t>(participants_.size(), 1); index < device_.launch.blocks; ++index)
+  for (uint32_t index = std::max<size_t>(participants_.size(), 1); index < device_.launch.blocks; ++index) {
     RunBlock(index);
+  }
 }
 
 void Scheduler::RunParticipant(uint32_t index) {
@@ -59,8 +60,9 @@ void Scheduler::Rendezvous(Core& core, uint32_t cores) {
   if (participants_.empty()) {
     if (core.index != 0) Fail(rule::kDeadlock, "waits for core 0, which has ended");
     participants_.resize(cores);
-    for (uint32_t index = 1; index < cores; ++index)
+    for (uint32_t index = 1; index < cores; ++index) {
       participants_[index].thread = std::thread(&Scheduler::RunParticipant, this, index);
+    }
   }
   if (cores != participants_.size() || core.index >= cores) {
     Fail(rule::kDeadlock, "waits for %u cores, where core 0's first SyncAll was for cores 0 to %zu", cores,
@@ -72,8 +74,9 @@ void Scheduler::Rendezvous(Core& core, uint32_t cores) {
   Core::running = &core;
   if (device_.outcome.report) throw Abort{};
   for (uint32_t index = 0; index < cores; ++index) {
-    if (participants_[index].arrivals < arrivals)
+    if (participants_[index].arrivals < arrivals) {
       Fail(rule::kDeadlock, "waits for core %u, which has ended", index);
+    }
   }
   ++core.epoch;
 }
@@ -83,9 +86,10 @@ namespace {
 
 void SyncAll(Core& core, uint32_t cores) {
   const uint32_t blocks = core.device.launch.blocks;
-  if (blocks > core.chip.cores)
+  if (blocks > core.chip.cores) {
     Fail(rule::kDeadlock, "%u blocks cannot all wait at once on the %u cores of %s", blocks, core.chip.cores,
          core.chip.soc);
+  }
   core.order.Barrier(Pipe::kAll);
   core.Record(Op::kSyncAll, Pipe::kAll);
   core.device.scheduler.Rendezvous(core, cores);
@@ -97,8 +101,9 @@ void HardwareSyncAll(Site site) {
   Require(Core::running->chip.arch != Arch::k310P, "SyncAll without a workspace", site);
   Core& core = Enter("SyncAll", site);
   const KernelType type = core.key_type == KernelType::kDefault ? core.default_type : core.key_type;
-  if (type != KernelType::kMixedVectorOnly)
+  if (type != KernelType::kMixedVectorOnly) {
     Fail(rule::kDeadlock, "without a workspace it needs KERNEL_TYPE_MIX_AIV_1_0");
+  }
   SyncAll(core, BlockCount());
 }
 

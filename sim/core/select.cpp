@@ -23,8 +23,9 @@ void CompareAs(const VectorCall& call, size_t count, const uint8_t* src0, const 
   std::vector<T> a(count), b(src1 ? count : 1);
   decode(call.src0.type, src0, count, a.data());
   decode(call.src0.type, src1 ? src1 : reinterpret_cast<const uint8_t*>(&call.scalar), b.size(), b.data());
-  for (size_t i = 0; i < count; ++i)
+  for (size_t i = 0; i < count; ++i) {
     outcomes[i] = Holds(static_cast<Comparison>(call.mode), a[i], b[src1 ? i : 0]);
+  }
 }
 
 void RequireOperands(const Core& core, const VectorCall& call) {
@@ -38,8 +39,9 @@ void RequireApart(UbRef bits, uint64_t bytes, const Operand& other, const Lanes&
   if (other.type == Type::kNone) return;
   lanes.ForEachSpan(other, [&](uint64_t offset, uint64_t length) {
     const uint64_t address = other.ref.address + offset;
-    if (address < bits.address + bytes && bits.address < address + length)
+    if (address < bits.address + bytes && bits.address < address + length) {
       Fail(rule::kOverlap, "%s overlap at UB 0x%" PRIx64, what, std::max(address, bits.address));
+    }
   });
 }
 
@@ -70,8 +72,9 @@ void Compare(const VectorCall& call) {
 
   const uint64_t bytes = uint64_t{lanes.repeats()} * lanes.per_repeat() / 8;
   for (const Operand* source : {&call.src0, &call.src1}) {
-    if (source->ref.address != call.dst.ref.address)
+    if (source->ref.address != call.dst.ref.address) {
       RequireApart(call.dst.ref, bytes, *source, lanes, "dst and a source");
+    }
   }
   static std::vector<uint8_t> scratch[2];
   const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
@@ -87,21 +90,41 @@ void Compare(const VectorCall& call) {
   const uint8_t* outcome = outcomes.data();
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
-      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit)
+      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit) {
         bits[bit / 8] |= *outcome++ << bit % 8;
+      }
     });
   }
 }
 
-void Select(const VectorCall& call, UbRef selector) {
+namespace {
+
+// Before 950, CANN passes a scalar or the bits' address through the compare mask, by way of its scratch area.
+void RecordPreparation(Core& core, Selection selection) {
+  if (core.chip.arch == Arch::k950) return;
+  if (selection != Selection::kSameBitsEachRepeat) {
+    const UbOperand scratch{core.ub.size(), 1, kBlocksPerRepeat, 4};
+    core.Record(Op::kDuplicate, Pipe::kVector, Type::kUint32, Type::kUint32).vector = {
+        scratch, {}, {}, 1, true};
+    core.Record(Op::kPipeBarrier, Pipe::kVector);
+  }
+  core.Record(Op::kPipeBarrier, Pipe::kVector);
+}
+
+// Without a selector, the bits are those of the compare mask.
+void SelectBy(const VectorCall& call, std::optional<UbRef> selector) {
   Core& core = EnterVector(call, call.dst.type);
   const auto selection = static_cast<Selection>(call.mode);
   if ((selection == Selection::kTensorOrScalar) != (call.src1.type == Type::kNone)) {
     Fail(rule::kArgument, "VSEL_TENSOR_SCALAR_MODE is the mode for a scalar src1, and only for that");
   }
   RequireOperands(core, call);
-  core.RequireOperand(selector, "selMask");
+  if (selector) core.RequireOperand(*selector, "selMask");
   const Lanes lanes(core, call);
+  if (call.extent.sets_mask) {
+    RecordPreparation(core, selection);
+    core.modes.compare_mask.reset();
+  }
   if (!IssueVector(core, call, lanes)) return;
 
   const uint32_t bits_per_repeat = selection == Selection::kSameBitsEachRepeat ? 0 : lanes.per_repeat();
@@ -109,14 +132,16 @@ void Select(const VectorCall& call, UbRef selector) {
   lanes.ForEachRun(lanes.repeats() - 1, [&](uint32_t first, uint32_t count) {
     bit_count = (lanes.repeats() - 1) * bits_per_repeat + first + count;
   });
-  if (!bits_per_repeat)
+  if (!bits_per_repeat) {
     lanes.ForEachRun(0, [&](uint32_t first, uint32_t count) { bit_count = first + count; });
-  RequireApart(selector, CeilDiv(bit_count, 8), call.dst, lanes, "dst and selMask");
+  }
+  if (selector) RequireApart(*selector, CeilDiv(bit_count, 8), call.dst, lanes, "dst and selMask");
   CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src0", Overlap::kInPlace);
   CheckOverlap(core, call.dst, lanes, call.src1, lanes, "src1", Overlap::kInPlace);
 
   static std::vector<uint8_t> scratch[2];
-  const uint8_t* bits = core.Read(selector, 0, CeilDiv(bit_count, 8));
+  const uint8_t* bits = selector ? core.Read(*selector, 0, CeilDiv(bit_count, 8))
+                                 : reinterpret_cast<const uint8_t*>(core.modes.compare_mask->data());
   const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
   const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
   const size_t width = BitsOf(call.dst.type) / 8;
@@ -125,12 +150,43 @@ void Select(const VectorCall& call, UbRef selector) {
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
       for (uint32_t bit = repeat * bits_per_repeat + first; count--; ++bit, at += width) {
-        if (!(bits[bit / 8] >> bit % 8 & 1))
+        if (!(bits[bit / 8] >> bit % 8 & 1)) {
           std::memcpy(&result[at], src1 ? src1 + at : static_cast<const void*>(&call.scalar), width);
+        }
       }
     });
   }
   StorePacked(core, call.dst, lanes, result.data());
+}
+
+}  // namespace
+
+void Select(const VectorCall& call, UbRef selector) { SelectBy(call, selector); }
+
+void SetCompareMask(UbRef source, Site site) {
+  Core& core = Enter("SetCmpMask", site);
+  core.RequireOperand(source, "src");
+  const UbOperand block{static_cast<uint32_t>(source.address), 1, kBlocksPerRepeat, 1};
+  core.Issue(Op::kCopyUb, Pipe::kVector, Type::kUint8, Type::kUint8).vector = {{}, block, {}, 1, false};
+  auto& mask = core.modes.compare_mask.emplace();
+  std::memcpy(mask.data(), core.Read(source, 0, sizeof mask), sizeof mask);
+}
+
+uint64_t CompareMask(Site site) {
+  const Modes& modes = Enter("Select", site).modes;
+  if (!modes.compare_mask) Fail(rule::kArgument, "without a mask parameter it needs SetCmpMask first");
+  return modes.compare_mask->front();
+}
+
+void SelectByCompareMask(const VectorCall& call) {
+  const uint32_t address = CompareMask(call.site);
+  Core& core = *Core::running;
+  if (static_cast<Selection>(call.mode) != Selection::kTensorOrTensor || !core.checked) {
+    return SelectBy(call, std::nullopt);
+  }
+  // The register has only the low half of what GetPhyAddr gave.
+  const uint32_t start = reinterpret_cast<uintptr_t>(core.ub.data());
+  SelectBy(call, core.pipe.TensorAt(address - start));
 }
 
 }  // namespace sim::runtime

@@ -154,16 +154,18 @@ const char* NameOf(Round round) {
 template <typename Enum>
 std::string List(Set set) {
   std::string names;
-  for (; set; set &= set - 1)
+  for (; set; set &= set - 1) {
     names += (names.empty() ? "" : ", ") + std::string(NameOf(static_cast<Enum>(__builtin_ctz(set))));
+  }
   return names;
 }
 
 void RequireIn(Set types, const Chip& chip, Type type) {
   if (!types) Fail(rule::kUnsupported, "%s lacks it", chip.family);
-  if (!(types & Bit(type)))
+  if (!(types & Bit(type))) {
     Fail(rule::kUnsupported, "on %s it takes %s, not %s", chip.family, List<Type>(types).c_str(),
          NameOf(type));
+  }
 }
 
 }  // namespace

@@ -35,8 +35,9 @@ class UnifiedBuffer::Access {
   }
 
   void operator()(uint32_t block, uint32_t byte_mask) const {
-    if (byte_mask == kWholeBlock && !ub_.is_split_[block])
+    if (byte_mask == kWholeBlock && !ub_.is_split_[block]) {
       return Touch(ub_.history_[block], block * kBlockBytes);
+    }
     TouchBytes(block, byte_mask);
   }
 
@@ -113,6 +114,10 @@ void UnifiedBuffer::ReadInBlock(uint32_t block, uint32_t byte_mask) {
 
 void UnifiedBuffer::Peek(uint32_t address, uint32_t bytes) {
   ForEachBlock(address, bytes, Access<false>(*this));
+}
+
+void UnifiedBuffer::Rewrite(uint32_t address, uint32_t bytes) {
+  ForEachBlock(address, bytes, Access<true>(*this));
 }
 
 void UnifiedBuffer::Write(uint32_t address, uint32_t bytes) {

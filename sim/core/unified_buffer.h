@@ -24,6 +24,8 @@ class UnifiedBuffer {
   void Write(uint32_t address, uint32_t bytes);
   // As Read, but the bytes need not be written.
   void Peek(uint32_t address, uint32_t bytes);
+  // As Write, but the bytes stay as they are, written or not.
+  void Rewrite(uint32_t address, uint32_t bytes);
   // As Read, for the bytes of one block that have their bit set.
   void ReadInBlock(uint32_t block, uint32_t byte_mask);
 

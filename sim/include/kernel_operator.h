@@ -5,6 +5,7 @@
 #include "ascendc/arithmetic.h"
 #include "ascendc/copy.h"
 #include "ascendc/kernel.h"
+#include "ascendc/operators.h"
 #include "ascendc/pipe.h"
 #include "ascendc/rearrange.h"
 #include "ascendc/reduce.h"

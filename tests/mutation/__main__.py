@@ -1,6 +1,7 @@
 """Removes each barrier, flag and queue step of op_kernel/ in turn, and requires the simulator to notice.
 
-The cases are the launches that the kernels' own tests make through ms_ops.sim._operators.run, on every chip.
+The cases are the launches that the kernels' own tests make, on every chip: through _operators.run, or of a
+Kernel that has op_kernel/ among its include_dirs.
 A step that survives is either redundant or needs a case, such as one with more tiles on a core.
 """
 
@@ -8,26 +9,38 @@ import argparse
 import re
 import sys
 from collections import Counter
+from copy import deepcopy
 from unittest import mock
 
 import pytest
 
 from ms_ops._sources import root
-from ms_ops.sim import _operators
+from ms_ops.sim import Kernel, _operators
 
 from .mutants import Mutants
 from .steps import instrument
 
 
 def run_tests(mutants, copy, pytest_arguments):
-    plain_run = _operators.run
+    plain_run, plain_init, plain_launch = _operators.run, Kernel.__init__, Kernel.launch
 
     def run(*arguments, project=None, **options):
         if project is not None:
             return plain_run(*arguments, project=project, **options)
         return mutants.challenge(lambda: plain_run(*arguments, project=copy, **options))
 
-    with mock.patch.object(_operators, "run", run):
+    def init(kernel, *arguments, include_dirs=(), **options):
+        folders = [
+            copy / "op_kernel" if folder == root() / "op_kernel" else folder for folder in include_dirs
+        ]
+        plain_init(kernel, *arguments, include_dirs=folders, **options)
+
+    def launch(kernel, *arrays, **options):
+        # A launch may update its arrays in place, so the trials get their own.
+        mutants.challenge(lambda: plain_launch(kernel, *deepcopy(arrays), **options))
+        return plain_launch(kernel, *arrays, **options)
+
+    with mock.patch.object(_operators, "run", run), mock.patch.multiple(Kernel, __init__=init, launch=launch):
         return pytest.main(["-q", *pytest_arguments])
 
 

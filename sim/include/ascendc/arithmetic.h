@@ -182,6 +182,14 @@ void Duplicate(const LocalTensor<T>& dst, const T& scalar, sim::Mask mask, int64
                              sim::ToBits(scalar)});
 }
 
+template <typename T>
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,
+               sim::Site site = sim::Site()) {
+  sim::runtime::Require(__NPU_ARCH__ == 3510, "Duplicate from a tensor", site);
+  sim::runtime::Elementwise(
+      {sim::Op::kDuplicate, site, sim::Count(count), sim::Strided(dst), sim::Strided(src)});
+}
+
 struct CopyRepeatParams {
   CopyRepeatParams() {}
   CopyRepeatParams(int64_t dstBlk, int64_t srcBlk, int64_t dstRep, int64_t srcRep)

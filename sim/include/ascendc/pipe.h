@@ -19,12 +19,17 @@ namespace AscendC {
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
   static_assert(src != TPosition::GM || dst != TPosition::GM, "one end of a queue must be in UB");
-  static_assert(depth > 0, "the simulator has no in-place queues");
 
  public:
   template <typename T>
   LocalTensor<T> AllocTensor(sim::Site site = sim::Site()) {
+    static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
     return LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
+  }
+  template <typename T>
+  void AllocTensor(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+    static_assert(depth == 0, "only a queue of depth 0 works in place");
+    tensor = LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
   }
   template <typename T>
   bool EnQue(const LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
@@ -41,7 +46,13 @@ class TQueBind {
   }
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
   LocalTensor<T> DeQue(sim::Site site = sim::Site()) {
-    return LocalTensor<T>(sim::runtime::DeQue(queue_, sim::QueueEvent(srcUserPos, dstUserPos), site));
+    static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
+    return LocalTensor<T>(sim::runtime::DeQue(queue_, {}, sim::QueueEvent(srcUserPos, dstUserPos), site));
+  }
+  template <typename T>
+  void DeQue(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+    static_assert(depth == 0, "only a queue of depth 0 works in place");
+    sim::runtime::DeQue(queue_, tensor.sim_ref(), sim::QueueEvent(src, dst), site);
   }
   template <typename T>
   void FreeTensor(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {

@@ -77,6 +77,38 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                           sharedTmpBuffer.sim_ref());
 }
 
+// The names that CANN 9.1 prefers.
+enum class ReduceType : uint8_t { SUM, MAX, MIN };
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim::Mask mask, int32_t repeatTime,
+                  int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,
+                  [[maybe_unused]] ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX,
+                  sim::Site site = sim::Site()) {
+  static_assert(IsSameType<T, U>::value, "dst and src have one type");
+  if constexpr (type == ReduceType::SUM) SIM_REDUCE_EACH(WholeReduceSum, ReduceOrder::ORDER_ONLY_VALUE);
+  if constexpr (type == ReduceType::MAX) SIM_REDUCE_EACH(WholeReduceMax, order);
+  if constexpr (type == ReduceType::MIN) SIM_REDUCE_EACH(WholeReduceMin, order);
+}
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim::Mask mask, int32_t repeatTime,
+                     int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,
+                     sim::Site site = sim::Site()) {
+  static_assert(IsSameType<T, U>::value, "dst and src have one type");
+  if constexpr (type == ReduceType::SUM) SIM_REDUCE_EACH(BlockReduceSum, ReduceOrder::ORDER_ONLY_VALUE);
+  if constexpr (type == ReduceType::MAX) SIM_REDUCE_EACH(BlockReduceMax, ReduceOrder::ORDER_ONLY_VALUE);
+  if constexpr (type == ReduceType::MIN) SIM_REDUCE_EACH(BlockReduceMin, ReduceOrder::ORDER_ONLY_VALUE);
+}
+
+template <ReduceType type, typename T, typename U, bool isSetMask = true>
+void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim::Mask mask, int32_t repeatTime,
+                    int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,
+                    sim::Site site = sim::Site()) {
+  static_assert(type == ReduceType::SUM, "pairs can only be summed");
+  PairReduceSum<T, isSetMask>(dst, src, repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride, site);
+}
+
 #undef SIM_REDUCE_EACH
 #undef SIM_WHOLE_REDUCE
 #undef SIM_PART_REDUCE

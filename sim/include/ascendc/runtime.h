@@ -99,7 +99,8 @@ UbRef InitBuffer(int64_t bytes, Site site);
 uint32_t InitQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes, Site site);
 UbRef AllocTensor(uint32_t queue, Site site);
 void EnQue(uint32_t queue, UbRef tensor, Event event, Site site);
-UbRef DeQue(uint32_t queue, Event event, Site site);
+// A queue of depth 0 gives `tensor`, and any other its oldest.
+UbRef DeQue(uint32_t queue, UbRef tensor, Event event, Site site);
 void FreeTensor(uint32_t queue, UbRef tensor, Site site);
 void FreeAllEvents(uint32_t queue, Site site);
 int32_t QueuedTensors(uint32_t queue, Site site);
@@ -129,6 +130,9 @@ void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site);
 void Elementwise(const VectorCall& call);
 void Compare(const VectorCall& call);
 void Select(const VectorCall& call, UbRef selector);
+void SetCompareMask(UbRef source, Site site);
+uint64_t CompareMask(Site site);  // Its low half.
+void SelectByCompareMask(const VectorCall& call);
 void ReduceEachRepeat(const VectorCall& call);
 // `call.op` is the whole-repeat reduction that it builds on, and `call.mode` says whether to find the index.
 void ReduceAll(const VectorCall& call, UbRef scratch);

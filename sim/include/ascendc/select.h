@@ -93,4 +93,27 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
                        sim::Selector(selMask));
 }
 
+// The compare mask register holds what the next two take no parameter for: the scalar, the bits or their
+// address.
+template <typename T>
+void SetCmpMask(const LocalTensor<T>& src, sim::Site site = sim::Site()) {
+  sim::runtime::SetCompareMask(src.sim_ref(), site);
+}
+
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            int64_t repeatTime, const BinaryRepeatParams& params, sim::Site site = sim::Site()) {
+  const T scalar = sim::FromBits<T>(sim::runtime::CompareMask(site));
+  Select<T, U, false>(dst, selMask, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER,
+                      repeatTime, params, site);
+}
+
+template <typename T, SELMODE mode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+            int64_t repeatTime, const BinaryRepeatParams& params, sim::Site site = sim::Site()) {
+  const sim::Extent extent = sim::Mask(uint64_t{MASK_PLACEHOLDER}).Times<T, false>(repeatTime);
+  sim::runtime::SelectByCompareMask(
+      sim::BinaryCall(sim::Op::kSelect, site, extent, dst, src0, src1, params, static_cast<uint8_t>(mode)));
+}
+
 }  // namespace AscendC

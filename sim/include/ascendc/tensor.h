@@ -3,6 +3,24 @@
 
 #include "scalars.h"
 
+namespace sim {
+
+template <typename T>
+struct Expression;
+
+// Stands for the reference that a tensor's operator() returns, so that its uses are checked.
+template <typename T, typename Ref>
+struct Element {
+  operator T() const { return FromBits<T>(runtime::Load(ref, kTypeOf<T>, site)); }
+  void operator=(T value) const { runtime::Store(ref, kTypeOf<T>, ToBits(value), site); }
+  void operator=(const Element& other) const { *this = other.operator T(); }
+
+  Ref ref;
+  Site site;
+};
+
+}  // namespace sim
+
 namespace AscendC {
 
 enum class TPosition : int32_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC };
@@ -32,12 +50,18 @@ class LocalTensor {
     return LocalTensor<U>(ref_);
   }
 
-  T GetValue(uint32_t index, sim::Site site = sim::Site()) const {
-    return sim::FromBits<T>(sim::runtime::Load((*this)[index].ref_, sim::kTypeOf<T>, site));
+  template <typename U>
+  void operator=(const sim::Expression<U>& expression) const {
+    expression.AssignTo(*this);
   }
+
+  sim::Element<T, sim::UbRef> operator()(uint32_t index, sim::Site site = sim::Site()) const {
+    return {(*this)[index].ref_, site};
+  }
+  T GetValue(uint32_t index, sim::Site site = sim::Site()) const { return (*this)(index, site).operator T(); }
   template <typename U>
   void SetValue(uint32_t index, U value, sim::Site site = sim::Site()) const {
-    sim::runtime::Store((*this)[index].ref_, sim::kTypeOf<T>, sim::ToBits(static_cast<T>(value)), site);
+    (*this)(index, site) = static_cast<T>(value);
   }
 
   uint64_t GetPhyAddr(uint32_t offset = 0) const {
@@ -81,12 +105,13 @@ class GlobalTensor {
     return GlobalTensor({ref_.address + Bytes(offset), ref_.end, ref_.bypass_l2});
   }
 
+  sim::Element<T, sim::GmRef> operator()(uint64_t offset, sim::Site site = sim::Site()) const {
+    return {(*this)[offset].ref_, site};
+  }
   T GetValue(uint64_t offset, sim::Site site = sim::Site()) const {
-    return sim::FromBits<T>(sim::runtime::Load((*this)[offset].ref_, sim::kTypeOf<T>, site));
+    return (*this)(offset, site).operator T();
   }
-  void SetValue(uint64_t offset, T value, sim::Site site = sim::Site()) {
-    sim::runtime::Store((*this)[offset].ref_, sim::kTypeOf<T>, sim::ToBits(value), site);
-  }
+  void SetValue(uint64_t offset, T value, sim::Site site = sim::Site()) { (*this)(offset, site) = value; }
 
   const T* GetPhyAddr() const { return GetPhyAddr(0); }
   T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>(ref_.address + Bytes(offset)); }

@@ -39,8 +39,6 @@ void VF_CALL(Arguments&&... arguments) {
   asc_vf_call<function>(arguments...);
 }
 
-using ReduceType = sim::reg::Reduction;
-
 namespace Reg {
 
 using MaskMergeMode = sim::reg::Merge;

@@ -76,6 +76,8 @@ def test_timing_alone_still_refuses_what_the_chip_lacks():
 @pytest.mark.parametrize("key", ["kKey", "1 + 1"])
 def test_a_tiling_key_that_cann_cannot_read_does_not_compile(tmp_path, key):
     source = tmp_path / "keyed.cpp"
-    source.write_text(f'#include "bench.h"\nconstexpr int kKey = 2;\nCASE(keyed) {{ TILING_KEY_IS({key}); }}\n')
+    source.write_text(
+        f'#include "bench.h"\nconstexpr int kKey = 2;\nCASE(keyed) {{ TILING_KEY_IS({key}); }}\n'
+    )
     with pytest.raises(SimulationError, match="TILING_KEY_IS takes a decimal number"):
         kernel(source, "910b")

@@ -217,3 +217,15 @@ RULE(output_with_a_hole, "output-unwritten", "all") {
   DataCopy(k.y, k.a, 8);
   DataCopy(k.y[faulty ? 16 : 8], k.a, kFloats - (faulty ? 16 : 8));
 }
+
+RULE(block_left_out_of_a_reduction, "unwritten-read", "310p") {
+  Bench k(memory);
+  BlockReduceMax(k.c, k.a, 1, faulty ? 56 : 57, 1, 1, 8);
+  PipeBarrier<PIPE_V>();
+  Abs(k.b, k.c, 8);  // Blamed.
+}
+
+RULE(whole_tensor_from_a_shorter_one, "ub-bounds", "all") {
+  Bench k(memory);
+  k.c = k.a + k.b[faulty ? 8 : 0];  // Blamed.
+}

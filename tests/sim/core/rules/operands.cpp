@@ -186,3 +186,24 @@ RULE(select_mode_without_a_scalar, "argument", "all") {
   const SELMODE mode = faulty ? SELMODE::VSEL_TENSOR_SCALAR_MODE : SELMODE::VSEL_CMPMASK_SPR;
   Select(k.a, As<uint8_t>(k.c), k.a, k.b, mode, 64);  // Blamed.
 }
+
+RULE(gather_by_count_beyond_255_repeats, "repeat-limit", "310p 910b") {
+  Bench k(memory);
+  const LocalTensor<float> large = k.Reserve(256 * 64), offsets = k.Reserve(256 * 64);
+  Duplicate(offsets, 0.0f, 256 * 64);
+  PipeBarrier<PIPE_V>();
+  Gather(large, k.a, As<uint32_t>(offsets), 0, 256 * 64 - !faulty);  // Blamed.
+}
+
+RULE(gather_by_count_in_counter_mode, "mask", "310p 910b") {
+  Bench k(memory);
+  SetMaskCount();
+  if (!faulty) SetMaskNorm();
+  Gather(k.b, k.a, As<uint32_t>(k.c), 0, 8);  // Blamed.
+}
+
+RULE(select_without_a_compare_mask, "argument", "all") {
+  Bench k(memory);
+  if (!faulty) SetCmpMask(k.b);
+  Select<float, SELMODE::VSEL_CMPMASK_SPR>(k.c, k.a, k.b, 1, {});  // Blamed.
+}

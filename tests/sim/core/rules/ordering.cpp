@@ -270,3 +270,16 @@ RULE(id_never_released, "leak", "all") {
   const TEventID id = k.pipe.AllocEventID<HardEvent::V_S>();  // Blamed.
   if (!faulty) k.pipe.ReleaseEventID<HardEvent::V_S>(id);
 }
+
+RULE(brcb_of_halves_rewrites_what_follows, "missing-sync", "310p") {
+  Bench k(memory);
+  DataCopy(k.c[faulty ? 120 : 128], k.x, 8);
+  Brcb(As<half>(k.c), As<half>(k.a), 1, {1, 8});  // Blamed.
+}
+
+RULE(element_reference, "missing-sync", "all") {
+  Bench k(memory);
+  Duplicate(k.c, 1.0f, 8);
+  if (!faulty) Sync<HardEvent::V_S>();
+  k.a(0) = k.c(0);  // Blamed.
+}

@@ -195,3 +195,16 @@ RULE(too_many_buffers, "buffer-limit", "all") {
   TBuf<> buffer;
   for (int i = 3; i < 64 + faulty; ++i) k.pipe.InitBuffer(buffer, 32);  // Blamed.
 }
+
+RULE(dequeue_in_place_of_another_tensor, "queue-misuse", "all") {
+  Bench k(memory);
+  TQue<TPosition::VECIN, 0> queue;
+  k.pipe.InitBuffer(queue, 2, 32);
+  LocalTensor<float> first, second;
+  queue.AllocTensor(first);
+  queue.AllocTensor(second);
+  queue.EnQue(second);
+  queue.DeQue(faulty ? first : second);  // Blamed.
+  queue.FreeTensor(first);
+  queue.FreeTensor(second);
+}
