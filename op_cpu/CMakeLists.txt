@@ -21,21 +21,18 @@ target_compile_options(ms_ops_cpu_options INTERFACE
   -O2 -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${MS_OPS_WERROR}>:-Werror>)
 target_link_libraries(ms_ops_cpu_options INTERFACE Threads::Threads)
 
-# Compiles the kernels for one instruction set, as the object library `target`. Further arguments are flags.
-function(ms_ops_compile_kernels target isa vector_bytes)
-  add_library(${target} OBJECT "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernel_table.cpp")
+add_library(ms_ops_cpu_kernels STATIC kernels.cpp runtime/settings.cpp runtime/thread_pool.cpp)
+target_link_libraries(ms_ops_cpu_kernels PUBLIC ms_ops_cpu_options)
+
+# Further arguments are the compiler's flags for it.
+function(ms_ops_add_instruction_set isa vector_bytes)
+  set(target ms_ops_cpu_${isa})
+  add_library(${target} OBJECT kernel_table.cpp)
   target_link_libraries(${target} PRIVATE ms_ops_cpu_options)
   target_compile_options(${target} PRIVATE ${ARGN})
   target_compile_definitions(${target} PRIVATE MS_OPS_ISA=${isa} MS_OPS_ISA_TABLE=${isa}_kernels
     MS_OPS_ISA_HEADER="op_cpu/simd/${isa}.h" MS_OPS_VECTOR_BYTES=${vector_bytes})
-endfunction()
-
-add_library(ms_ops_cpu_kernels STATIC kernels.cpp runtime/settings.cpp runtime/thread_pool.cpp)
-target_link_libraries(ms_ops_cpu_kernels PUBLIC ms_ops_cpu_options)
-
-function(ms_ops_add_instruction_set isa)
-  ms_ops_compile_kernels(ms_ops_cpu_${isa} ${isa} ${ARGN})
-  target_sources(ms_ops_cpu_kernels PRIVATE $<TARGET_OBJECTS:ms_ops_cpu_${isa}>)
+  target_sources(ms_ops_cpu_kernels PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 
 ms_ops_add_instruction_set(portable 16)

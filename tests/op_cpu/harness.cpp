@@ -7,8 +7,6 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
-#include <random>
-#include <stdexcept>
 
 namespace ms_ops::testing {
 namespace {
@@ -16,11 +14,12 @@ namespace {
 constexpr uint8_t kUnwritten = 0xA5;
 constexpr int64_t kMargin = 256;
 
-std::mt19937_64 generator;
-
-std::vector<std::pair<std::string, void (*)()>>& Tests() {
-  static std::vector<std::pair<std::string, void (*)()>> tests;
-  return tests;
+std::vector<cpu::InstructionSet> InstructionSets() {
+  std::vector<cpu::InstructionSet> sets = cpu::SupportedInstructionSets();
+#ifdef MS_OPS_EMULATE_AVX512
+  sets.push_back({"emulated-avx512", &cpu::avx512_kernels});
+#endif
+  return sets;
 }
 
 float AnyExtreme() {
@@ -41,13 +40,12 @@ void ExpectEqual(const std::string& label, const Tensor& got, const Tensor& expe
   }
 }
 
+[[maybe_unused]] const bool sets_are_announced = [] {
+  for (const cpu::InstructionSet& set : InstructionSets()) std::printf("instruction set %s\n", set.name);
+  return true;
+}();
+
 }  // namespace
-
-bool List(const char* name, void (*test)()) { return Tests().emplace_back(name, test).second != nullptr; }
-
-void Fail(const std::string& reason) { throw std::runtime_error(reason); }
-
-int64_t Between(int64_t least, int64_t most) { return least + generator() % (most - least + 1); }
 
 int64_t AnyLength(int64_t most) {
   if (OneIn(40)) return 0;
@@ -92,7 +90,7 @@ Tensor Tensor::Random(DType type, const Shape& shape) {
     if (kind == kTiny) value *= type == DType::kFloat16 ? 1e-5f : 1e-39f;
     if (kind == kSomeExtremes && OneIn(rarity)) value = AnyExtreme();
     const int bits = type == DType::kBool ? 1 : BitsOf(type);
-    tensor.SetBits(i, kind == kAnyBits ? generator() >> (64 - bits) : Encode(type, value));
+    tensor.SetBits(i, kind == kAnyBits ? Between(0, (int64_t{1} << bits) - 1) : Encode(type, value));
   }
   return tensor;
 }
@@ -132,7 +130,7 @@ bool Tensor::MarginsAreIntact() const {
 }
 
 void ExpectEverywhere(const std::string& label, const Outputs& expected, const Launch& launch) {
-  for (const cpu::InstructionSet& set : cpu::SupportedInstructionSets()) {
+  for (const cpu::InstructionSet& set : InstructionSets()) {
     for (const cpu::Schedule& schedule :
          {cpu::Schedule{1, 1 << 17, false},
           cpu::Schedule{static_cast<int>(Between(2, 5)), Pick({1, 500, 20000}), true}}) {
@@ -155,24 +153,3 @@ std::string Label(std::initializer_list<const Tensor*> tensors) {
 }
 
 }  // namespace ms_ops::testing
-
-// Runs the tests whose names hold the first argument. The second is a seed.
-int main(int argc, char** argv) {
-  using namespace ms_ops::testing;
-  int ran = 0, failed = 0;
-  std::printf("instruction sets: %s\n", ms_ops::cpu::MsOpsCpuSupportedIsas());
-  for (const auto& [name, test] : Tests()) {
-    if (argc > 1 && name.find(argv[1]) == std::string::npos) continue;
-    generator.seed(argc > 2 ? std::stoull(argv[2]) : 0);
-    ++ran;
-    try {
-      test();
-      std::printf("passed %s\n", name.c_str());
-    } catch (const std::exception& error) {
-      std::printf("FAILED %s: %s\n", name.c_str(), error.what());
-      ++failed;
-    }
-    std::fflush(stdout);
-  }
-  return ran == 0 || failed > 0;
-}

@@ -1,4 +1,4 @@
-// What the kernels' tests share. It needs no library, so that it cross-compiles anywhere.
+// Guarded random tensors, and launches on every instruction set.
 #ifndef MS_OPS_TESTS_OP_CPU_HARNESS_H_
 #define MS_OPS_TESTS_OP_CPU_HARNESS_H_
 
@@ -9,27 +9,11 @@
 #include <vector>
 
 #include "op_cpu/runtime/settings.h"
+#include "runner.h"
 #include "scalar_formats.h"
-
-#define TEST(name)                                                         \
-  static void name();                                                      \
-  static const bool name##_is_listed = ms_ops::testing::List(#name, name); \
-  static void name()
-
-#define CHECK(condition) ((condition) ? void() : ms_ops::testing::Fail(__FILE__ ": " #condition))
 
 namespace ms_ops::testing {
 
-bool List(const char* name, void (*test)());
-[[noreturn]] void Fail(const std::string& reason);
-
-// Seeded anew for each test.
-int64_t Between(int64_t least, int64_t most);
-inline bool OneIn(int count) { return Between(1, count) == 1; }
-template <typename T>
-T Pick(std::initializer_list<T> choices) {
-  return choices.begin()[Between(0, choices.size() - 1)];
-}
 inline DType AnyFloat() { return Pick({DType::kFloat32, DType::kFloat16, DType::kBFloat16}); }
 inline DType AnyCode() {
   return Pick({DType::kInt8, DType::kInt4, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8});

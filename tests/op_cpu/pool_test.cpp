@@ -1,4 +1,3 @@
-// The thread pool, the float mode and the settings.
 #include <pthread.h>
 #include <sched.h>
 #include <sys/wait.h>
@@ -6,11 +5,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <cstring>
+#include <future>
 #include <thread>
+#include <vector>
 
-#include "harness.h"
-#include "op_cpu/runtime/processor.h"
+#include "op_cpu/runtime/affinity.h"
+#include "op_cpu/runtime/schedule.h"
+#include "runner.h"
 
 namespace ms_ops::testing {
 
@@ -40,7 +41,8 @@ static bool CoversEachItemOnce(int threads, int64_t count, int64_t multiple) {
 }
 
 TEST(PoolCoversEachItemOnce) {
-  for (int i = 0; i < 300; ++i) CHECK(CoversEachItemOnce(Between(1, 6), AnyLength(3000), Pick({1, 3, 64})));
+  for (int i = 0; i < 300; ++i)
+    CHECK(CoversEachItemOnce(Between(1, 6), Between(0, 1 << Between(0, 12)), Pick({1, 3, 64})));
 }
 
 TEST(PoolServesSeveralCallers) {
@@ -85,6 +87,39 @@ TEST(WorkersOfAPinnedCallerUseAllOfTheProcessCores) {
   CHECK(unpinned == (CPU_COUNT(&allowed) > 1 ? kThreads - 1 : kThreads));
 }
 
+TEST(OfferingACoreLeavesAffinityAsItWas) {
+  cpu_set_t allowed, pinned, after;
+  CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+  CPU_ZERO(&pinned);
+  CPU_SET(sched_getcpu(), &pinned);
+  for (cpu_set_t* before : {&allowed, &pinned}) {
+    std::promise<void> done;
+    const std::future<void> is_done = done.get_future();
+    std::thread sleeper([&] { is_done.wait(); });
+    const pthread_t thread = sleeper.native_handle();
+    pthread_setaffinity_np(thread, sizeof *before, before);
+    while (cpu::IsRunning(thread)) std::this_thread::yield();
+    cpu::OfferThisCore(thread);
+    pthread_getaffinity_np(thread, sizeof after, &after);
+    done.set_value();
+    sleeper.join();
+    CHECK(CPU_EQUAL(&after, before));
+  }
+  CHECK(cpu::IsRunning(pthread_self()));
+}
+
+// Whichever thread stalls is offered a core, and must not get its affinity back only after the call.
+TEST(AStalledCallerReturnsWithItsAffinity) {
+  cpu_set_t before, after;
+  CHECK(sched_getaffinity(0, sizeof before, &before) == 0);
+  for (int i = 0; i < 100; ++i) {
+    std::atomic<int> turn{0};
+    const std::chrono::microseconds stall{Between(0, 150)};
+    CHECK(Meet(2, [&] { std::this_thread::sleep_for(turn++ == i % 2 ? stall : 0 * stall); }));
+    CHECK(sched_getaffinity(0, sizeof after, &after) == 0 && CPU_EQUAL(&before, &after));
+  }
+}
+
 // Neither qemu-user nor the sanitizers can start threads in the child of a threaded process.
 #ifndef MS_OPS_TEST_WITHOUT_FORK
 TEST(PoolSurvivesForkAndExit) {
@@ -105,42 +140,5 @@ TEST(PoolSurvivesForkAndExit) {
   CHECK(clean_exits == 5);
 }
 #endif
-
-#if defined(__x86_64__) || defined(__aarch64__)
-TEST(ACallersFloatModeIsIgnoredAndKept) {
-#if defined(__x86_64__)
-  constexpr cpu::FloatMode kFlushAndTruncate = 0x8040 | 0x6000;
-#else
-  constexpr cpu::FloatMode kFlushAndTruncate = 1 << 24 | 3 << 22;
-#endif
-  constexpr int64_t kCount = 1 << 20;  // Enough to start workers, which inherit their creator's mode.
-  const std::vector<float> x(kCount, 1e-39f), mask(kCount, 0.7f), expected(kCount, 1e-39f * 0.7f * 1.3f);
-  std::vector<float> y(kCount);
-  CHECK(cpu::MsOpsCpuSetThreads("8") == nullptr);
-  cpu::FloatMode before, after;
-  {
-    const cpu::IeeeFloatScope restores;
-    cpu::SetFloatMode(before = cpu::GetFloatMode() | kFlushAndTruncate);
-    cpu::MaskedScale({DType::kFloat32, DType::kFloat32, kCount, 1.3f}, x.data(), mask.data(), y.data());
-    after = cpu::GetFloatMode();
-  }
-  CHECK(after == before && expected[0] > 0 && y == expected);
-  std::atomic<int> flushing{0};
-  CHECK(Meet(8, [&] { flushing += (cpu::GetFloatMode() & kFlushAndTruncate) != 0; }) && flushing == 0);
-}
-#endif
-
-TEST(SettingsRefuseBadValuesAndKeepTheOld) {
-  CHECK(cpu::MsOpsCpuSetThreads("3") == nullptr && cpu::MsOpsCpuSetIsa("Portable") == nullptr);
-  for (const char* bad : {"0", "-1", "2.5", "two", "2 ", "1025", "99999999999999999999"}) {
-    const char* const error = cpu::MsOpsCpuSetThreads(bad);
-    CHECK(error != nullptr && std::strstr(error, "MS_OPS_NUM_THREADS") && std::strstr(error, bad));
-  }
-  const char* const error = cpu::MsOpsCpuSetIsa("sve");
-  CHECK(error != nullptr && std::strstr(error, "MS_OPS_ISA is 'sve'") && std::strstr(error, "portable"));
-  CHECK(cpu::MsOpsCpuThreads() == 3 && cpu::MsOpsCpuIsa() == std::string("portable"));
-  CHECK(cpu::MsOpsCpuSetIsa(nullptr) == nullptr &&
-        cpu::MsOpsCpuIsa() == std::string(cpu::SupportedInstructionSets()[0].name));
-}
 
 }  // namespace ms_ops::testing

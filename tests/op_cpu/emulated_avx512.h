@@ -1,0 +1,74 @@
+// The AVX-512 intrinsics that the kernels use, lane by lane or as two of their AVX2 counterparts. It lets a
+// processor without AVX-512 run that path's source at its vector width, though not its instructions.
+#ifndef MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_
+#define MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_
+
+#include <immintrin.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+namespace emulated {
+
+template <typename To, typename From>
+To As(const From& from, int index = 0) {
+  To to;
+  std::memcpy(&to, reinterpret_cast<const char*>(&from) + index * sizeof to, sizeof to);
+  return to;
+}
+
+template <typename Result, typename Part, typename Half, typename... Operands>
+Result ByHalves(Half half, Operands... operands) {
+  const decltype(half(As<Part>(operands)...)) halves[] = {half(As<Part>(operands, 0)...),
+                                                          half(As<Part>(operands, 1)...)};
+  return As<Result>(halves);
+}
+
+template <typename Result, typename From, typename To, bool kSaturates = false, typename Operand>
+Result Convert(Operand operand) {
+  using Limits = std::numeric_limits<To>;
+  To lanes[16];
+  for (int i = 0; i < 16; ++i) {
+    const From lane = As<From>(operand, i);
+    lanes[i] = static_cast<To>(kSaturates ? std::clamp<From>(lane, Limits::min(), Limits::max()) : lane);
+  }
+  return As<Result>(lanes);
+}
+
+inline int32_t Largest(__m512i operand) {
+  const auto lanes = As<std::array<int32_t, 16>>(operand);
+  return *std::max_element(lanes.begin(), lanes.end());
+}
+
+template <typename Result, typename Part>
+Result Repeated(Part part) {
+  Part parts[sizeof(Result) / sizeof part];
+  for (Part& each : parts) each = part;
+  return As<Result>(parts);
+}
+
+}  // namespace emulated
+
+#undef _mm512_cvtps_ph
+#undef _mm512_extracti64x4_epi64
+#define _mm512_cvtepi8_epi32 emulated::Convert<__m512i, int8_t, int32_t>
+#define _mm512_cvtepu8_epi32 emulated::Convert<__m512i, uint8_t, int32_t>
+#define _mm512_cvtepu16_epi32 emulated::Convert<__m512i, uint16_t, int32_t>
+#define _mm512_cvtepi32_epi16 emulated::Convert<__m256i, int32_t, int16_t>
+#define _mm512_cvtsepi32_epi8 emulated::Convert<__m128i, int32_t, int8_t, true>
+#define _mm512_reduce_max_epi32 emulated::Largest
+#define _mm512_set1_ps emulated::Repeated<__m512, float>
+#define _mm512_broadcast_i32x4 emulated::Repeated<__m512i, __m128i>
+#define _mm512_castsi512_si256 emulated::As<__m256i>
+#define _mm512_extracti64x4_epi64 emulated::As<__m256i>
+#define _mm512_cvtph_ps(a) emulated::ByHalves<__m512, __m128i>(_mm256_cvtph_ps, a)
+#define _mm512_cvtps_epi32(a) emulated::ByHalves<__m512i, __m256>(_mm256_cvtps_epi32, a)
+#define _mm512_min_ps(a, b) emulated::ByHalves<__m512, __m256>(_mm256_min_ps, a, b)
+#define _mm512_shuffle_epi8(a, b) emulated::ByHalves<__m512i, __m256i>(_mm256_shuffle_epi8, a, b)
+#define _mm512_cvtps_ph(a, mode) \
+  emulated::ByHalves<__m256i, __m256>([](__m256 half) { return _mm256_cvtps_ph(half, mode); }, a)
+
+#endif  // MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_
