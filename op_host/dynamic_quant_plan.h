@@ -93,7 +93,13 @@ class Planner {
   Plan<Tiling> PlanRegions() {
     const int64_t rows = tiling_.region_rows, columns = tiling_.columns;
     tiling_.regions = SplitEvenly(tiling_.scale_count, chip_.cores, StoreGrain(1));
-    const int64_t members = Smaller(MostMembers(tiling_.regions), rows * columns / kTeamCost);
+    const int64_t useful_members = Smaller(chip_.cores, rows * columns / kTeamCost);
+    int64_t members = Smaller(MostMembers(tiling_.regions), useful_members);
+    if (StoreGrain(1) > 1 && useful_members > tiling_.regions.parts * members) {
+      // Scales that must stay together leave cores idle. One team can write them all from one core.
+      tiling_.regions = SplitEvenly(tiling_.scale_count, 1);
+      members = useful_members;
+    }
     const Split by_rows = SplitEvenly(rows, members, CodeGrain());
     const Split by_columns = SplitEvenly(columns, members, kBurstColumns);
     const bool cuts_rows = LargestShare(by_rows) * columns <= LargestShare(by_columns) * rows;
@@ -131,7 +137,7 @@ class Planner {
                   UbBytes(tiling_.buffers));
   }
 
-  // A team of several cores meets once, so it can have only one region.
+  // All cores meet once for each region, so where there are several teams each has just one.
   int64_t MostMembers(const Split& regions) const {
     return regions.parts == regions.total ? chip_.cores / regions.parts : 1;
   }
@@ -205,7 +211,7 @@ class Planner {
     plan.blocks = Blocks();
     plan.ub_bytes = ub_bytes;
     if (tiling_.team_size > 1)
-      plan.workspace_bytes = FlagBytes() + Blocks() * 2 * tiling_.buffers.slot * kFloatBytes;
+      plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.buffers.slot * kFloatBytes;
     return plan;
   }
 

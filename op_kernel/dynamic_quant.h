@@ -6,6 +6,7 @@
 //
 // Limits: a row takes a multiple of 64 lanes in UB, so rows far shorter than that waste most of the vector
 // pipe. Each region has a fixed cost of a few hundred cycles, which shows per channel on many tiny batches.
+// On 310P sixteen rows' scales share a cache line, so a call with few rows of moderate length uses few cores.
 // A kernel whose cores work in teams needs them all at once.
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_H_
@@ -55,30 +56,26 @@ class Kernel {
     }
   }
 
-  __aicore__ inline void QuantizeRegions() {
-    const Range regions = ShareOf(tiling_.regions, AscendC::GetBlockIdx());
-    for (int64_t region = regions.begin; region < regions.end; ++region) {
-      const Part part = PartOf(tiling_, kScalesPer, region, 0);
-      Measure(part);
-      Finish(part, true);
-    }
-  }
-
-  __aicore__ inline void QuantizeRegion(Team& team) {
+  // Without a team, the core has its regions to itself.
+  __aicore__ inline void QuantizeRegions(Team* team = nullptr) {
+    const Range regions = ShareOf(tiling_.regions, AscendC::GetBlockIdx() / tiling_.team_size);
     const int64_t member = AscendC::GetBlockIdx() % tiling_.team_size;
-    const Part part = PartOf(tiling_, kScalesPer, AscendC::GetBlockIdx() / tiling_.team_size, member);
-    Measure(part);
-    arithmetic_.MeasureColumns(team.Pool(arithmetic_.High(), arithmetic_.Low()),
-                               team.PooledExtent(ScalesOf(part)));
-    Finish(part, member == 0);
+    for (int64_t region = regions.begin; region < regions.end; ++region) {
+      const Part part = PartOf(tiling_, kScalesPer, region, member);
+      const uint32_t scales = kScalesPer == Per::kColumn ? part.columns.Size() : 1;
+      Measure(part);
+      if (team != nullptr) {
+        arithmetic_.MeasureColumns(team->Pool(arithmetic_.High(), arithmetic_.Low()),
+                                   team->PooledExtent(scales));
+      }
+      Start(part);
+      Solve(part.first_scale, scales, member == 0);
+      while (NextTile()) Encode();
+    }
   }
 
  private:
   using Steps = Arithmetic<X, Code, kScalesPer>;
-
-  __aicore__ inline static uint32_t ScalesOf(const Part& part) {
-    return kScalesPer == Per::kColumn ? part.columns.Size() : 1;
-  }
 
   __aicore__ inline uint32_t CodesPerByte() const { return tiling_.int4 ? 2 : 1; }
   __aicore__ inline int64_t OffsetOf(const Tile& tile) const {
@@ -97,12 +94,6 @@ class Kernel {
     for (int64_t slab = slabs.Count() - 1; slab >= 0; --slab) {
       for (Start(slabs.At(slab)); NextTile();) arithmetic_.Measure();
     }
-  }
-
-  __aicore__ inline void Finish(const Part& part, bool owns_scales) {
-    Start(part);
-    Solve(part.first_scale, ScalesOf(part), owns_scales);
-    while (NextTile()) Encode();
   }
 
   __aicore__ inline void Solve(int64_t first_scale, uint32_t count, bool owns_scales) {
@@ -165,7 +156,7 @@ __aicore__ inline void QuantizeInTeams(TPipe& pipe, const Addresses& gm, const T
   Kernel<X, Code, kScalesPer> kernel(pipe, gm, tiling);
   Team team;
   team.Init(pipe, AscendC::GetUserWorkspace(gm.workspace), tiling);
-  kernel.QuantizeRegion(team);
+  kernel.QuantizeRegions(&team);
 }
 
 // An empty reduction counts as a row of zeros.

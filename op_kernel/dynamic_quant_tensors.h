@@ -20,7 +20,7 @@ class Arithmetic {
   using Floats = LocalTensor<float>;
 
  public:
-  static constexpr bool kCopiesValues = true;
+  static constexpr bool kCopiesValues = true;  // So the buffer of x is free again after Take.
 
   __aicore__ inline void Init(TPipe& pipe, const Tiling& tiling) {
     tiling_ = &tiling;
@@ -69,6 +69,7 @@ class Arithmetic {
     }
   }
 
+  // Needs no barrier of its own: Take comes before anything reads these.
   __aicore__ inline void StartRegion() {
     const Pair& running = kScalesPer == Per::kRegion ? levels_[0] : extremes_;
     AscendC::Duplicate(running.high, -kLargestFloat, tiling_->buffers.scales);

@@ -3,7 +3,7 @@
 // They see x as a matrix. A region is a rectangle of it whose scales depend on nothing outside it: a row
 // (per token), everything (per tensor), or a strip of one batch's columns (per channel). A team of cores
 // works through a run of regions, each member on its own part of each. A team is one core, unless there are
-// too few regions to go round: then each team has a single region.
+// too few regions to go round: then each team has a single region, or one team has them all.
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
 
@@ -56,7 +56,8 @@ struct Tiling {
   float least_scale;  // Keeps 1 / scale finite.
 };
 
-// What the arithmetic keeps in UB, with registers and without.
+// What the arithmetic keeps in UB: both extremes, inverse scales and offsets. Without registers it also has
+// the tile as floats, the levels of maxima and of minima, and three vectors of constants.
 MS_OPS_SHARED int64_t RegisterFloats(const Buffers& sizes) { return 4 * sizes.scales; }
 MS_OPS_SHARED int64_t TensorFloats(const Buffers& sizes) {
   const int64_t floats =
@@ -64,6 +65,9 @@ MS_OPS_SHARED int64_t TensorFloats(const Buffers& sizes) {
   // After an odd number of repeats, the smoothing factors start in the banks that the tile does not.
   return floats / kLanes % 2 == 1 ? floats : floats + kLanes;
 }
+
+// In the workspace: maxima and minima, for two meetings.
+constexpr int64_t kSlotsPerCore = 4;
 
 // All that a team's members hand in. The spare lanes let a whole register be loaded from the last slot.
 MS_OPS_SHARED int64_t PooledFloats(int64_t team_size, int64_t slot) { return 2 * team_size * slot + kLanes; }

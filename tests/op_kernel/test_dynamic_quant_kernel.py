@@ -96,6 +96,7 @@ ROUTES = [
     ("REGIONS", Call((300, 10), "pertensor", code="int4", smooth_type="float16", ends=(1, 299, 300))),
     ("REGIONS", Call((66, 24577), x_type="float32", smooth_type="float32", ends=(1, 66))),
     ("REGIONS_SHARED", Call((1, 70001))),
+    ("REGIONS_SHARED", Call((5, 50001), symmetric=True)),
     ("REGIONS_SHARED", Call((3001, 373), "pertensor", symmetric=True)),
     ("REGIONS_SHARED", Call((2000, 70), "pertensor", code="int4", smooth_type="float16", ends=(900, 2000))),
     ("REGIONS_SHARED", Call((3, 20002), "pertensor", smooth_type="float32")),
