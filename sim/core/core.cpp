@@ -8,6 +8,13 @@
 
 namespace sim {
 
+namespace {
+
+// Stops an endless loop before its trace fills the host's memory. A large launch has some 100,000 on a core.
+constexpr uint32_t kMaxInstructions = 1 << 24;
+
+}  // namespace
+
 Core::Core(Device& device, uint32_t index)
     : device(device),
       chip(*device.launch.chip),
@@ -21,6 +28,9 @@ Core::Core(Device& device, uint32_t index)
 uint64_t Core::InitialControl() const { return chip.arch == Arch::k950 ? control::kGlobalSaturation : 0; }
 
 Instruction& Core::Record(Op op, Pipe pipe, Type type, Type source_type) {
+  if (++recorded_ > kMaxInstructions) {
+    Fail(rule::kDeadlock, "the core is still running after %u instructions", kMaxInstructions);
+  }
   if (!device.launch.record_trace) return discarded_;
   Instruction& instruction = trace.instructions.emplace_back();
   instruction.op = op;

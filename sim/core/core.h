@@ -92,6 +92,7 @@ class Core {
   [[noreturn]] void FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;
   uint64_t InitialControl() const;
 
+  uint32_t recorded_ = 0;
   Instruction discarded_{};
 };
 

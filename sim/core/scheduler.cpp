@@ -12,12 +12,16 @@ void Scheduler::RunBlock(uint32_t index) {
   if (device_.outcome.report) return;
   std::vector<uint8_t*> arguments;
   for (const auto& buffer : device_.memory.buffers()) arguments.push_back(buffer->data());
-  const auto core = std::make_unique<Core>(device_, index);
-  Core::running = core.get();
   try {
+    const auto core = std::make_unique<Core>(device_, index);
+    Core::running = core.get();
     RunCatchingFaults(device_.launch.kernel, arguments.data());
     core->Finish();
   } catch (const Abort&) {
+  } catch (const std::exception& error) {
+    // The host is out of memory or threads. Other cores may be waiting for this one, so it must end normally.
+    std::optional<Report>& report = device_.outcome.report;
+    if (!report) report = Report{rule::kCrash, "", 0, static_cast<int>(index), error.what()};
   }
   Core::running = nullptr;
 }
@@ -25,7 +29,7 @@ void Scheduler::RunBlock(uint32_t index) {
 void Scheduler::RunBlocks() {
   RunBlock(0);
   if (!participants_.empty()) {
-    participants_[0].finished = true;
+    participants_[0].running = false;
     PassTurn(0);
     for (Participant& participant : participants_) {
       if (participant.thread.joinable()) participant.thread.join();
@@ -39,7 +43,7 @@ void Scheduler::RunBlocks() {
 void Scheduler::RunParticipant(uint32_t index) {
   AwaitTurn(index);
   RunBlock(index);
-  participants_[index].finished = true;
+  participants_[index].running = false;
   PassTurn(index);
 }
 
@@ -47,7 +51,7 @@ void Scheduler::PassTurn(uint32_t from) {
   const std::lock_guard lock(mutex_);
   for (size_t step = 1; step <= participants_.size(); ++step) {
     turn_ = (from + step) % participants_.size();
-    if (!participants_[turn_].finished) return participants_[turn_].woken.notify_one();
+    if (participants_[turn_].running) return participants_[turn_].woken.notify_one();
   }
 }
 
@@ -60,8 +64,10 @@ void Scheduler::Rendezvous(Core& core, uint32_t cores) {
   if (participants_.empty()) {
     if (core.index != 0) Fail(rule::kDeadlock, "waits for core 0, which has ended");
     participants_.resize(cores);
+    participants_[0].running = true;
     for (uint32_t index = 1; index < cores; ++index) {
       participants_[index].thread = std::thread(&Scheduler::RunParticipant, this, index);
+      participants_[index].running = true;
     }
   }
   if (cores != participants_.size() || core.index >= cores) {

@@ -28,7 +28,7 @@ class Scheduler {
     std::thread thread;
     std::condition_variable woken;
     uint32_t arrivals = 0;
-    bool finished = false;
+    bool running = false;
   };
 
   void RunBlock(uint32_t index);

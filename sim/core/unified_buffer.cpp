@@ -50,7 +50,8 @@ class UnifiedBuffer::Access {
   }
 
   Stamp Unordered(const History& history, size_t slot) const {
-    return (history[slot] > latest_[slot]) & (history[slot] != now_);
+    // Without a branch, so that the loop over a history becomes one vector comparison.
+    return Stamp{history[slot] > latest_[slot]} & Stamp{history[slot] != now_};
   }
 
   void TouchBytes(uint32_t block, uint32_t byte_mask) const {

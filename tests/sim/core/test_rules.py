@@ -68,6 +68,12 @@ def test_a_failed_launch_leaves_the_output_as_it_was():
     assert (y == 7).all()
 
 
+@pytest.mark.slow
+def test_an_endless_loop_is_stopped():
+    with pytest.raises(SimulationError, match="deadlock.*still running after"):
+        launch(RULES, "910b", Request("endless_loop"))
+
+
 def test_timing_alone_still_refuses_what_the_chip_lacks():
     with pytest.raises(SimulationError, match="unsupported"):
         kernel(RULES, "310p").time([2 * BYTES], [BYTES], tiling=Request("padded_copy", True).tiling())

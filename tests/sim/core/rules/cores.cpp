@@ -141,3 +141,7 @@ RULE(polling_for_ever, "deadlock", "all") {
   if (!faulty) k.y.SetValue(0, 1.0f);
   for (bool done = false; !done;) done = k.y.GetValue(0) != 0.0f;  // Blamed.
 }
+
+CASE(endless_loop) {
+  for (;;) PipeBarrier<PIPE_V>();
+}

@@ -1,123 +1,93 @@
 // Accesses that program order alone does not order.
 #include "../bench.h"
 
-RULE(vector_read_after_load_write, "missing-sync", "all") {
+// Each touches the first block of c.
+static void SetValue(Bench& k) { k.c.SetValue(3, 1.0f); }
+static void GetValue(Bench& k) { k.c.GetValue(3); }
+static void Fill(Bench& k) { Duplicate(k.c, 1.0f, 8); }
+static void Compute(Bench& k) { Abs(k.a, k.c, 8); }
+static void Load(Bench& k) { DataCopy(k.c, k.x, 8); }
+static void Store(Bench& k) { DataCopy(k.y, k.c, 8); }
+
+template <pipe_t pipe>
+static void Barrier() {
+  PipeBarrier<pipe>();
+}
+
+template <auto first, auto step, auto second>
+static void Conflict(const Memory& memory, bool faulty) {
   Bench k(memory);
-  DataCopy(k.c, k.x, 8);
-  if (!faulty) Sync<HardEvent::MTE2_V>();
-  Abs(k.a, k.c, 8);  // Blamed.
+  first(k);
+  if (!faulty) step();
+  second(k);
+}
+
+RULE(vector_read_after_load_write, "missing-sync", "all") {
+  Conflict<Load, Sync<HardEvent::MTE2_V>, Compute>(memory, faulty);
 }
 
 RULE(store_read_after_vector_write, "missing-sync", "all") {
-  Bench k(memory);
-  Duplicate(k.c, 1.0f, 8);
-  if (!faulty) Sync<HardEvent::V_MTE3>();
-  DataCopy(k.y, k.c, 8);  // Blamed.
+  Conflict<Fill, Sync<HardEvent::V_MTE3>, Store>(memory, faulty);
 }
 
 RULE(load_write_after_vector_read, "missing-sync", "all") {
-  Bench k(memory);
-  Abs(k.a, k.c, 8);
-  if (!faulty) Sync<HardEvent::V_MTE2>();
-  DataCopy(k.c, k.x, 8);  // Blamed.
+  Conflict<Compute, Sync<HardEvent::V_MTE2>, Load>(memory, faulty);
 }
 
 RULE(vector_write_after_store_read, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.y, k.c, 8);
-  if (!faulty) Sync<HardEvent::MTE3_V>();
-  Duplicate(k.c, 1.0f, 8);  // Blamed.
+  Conflict<Store, Sync<HardEvent::MTE3_V>, Fill>(memory, faulty);
 }
 
 RULE(store_read_after_load_write, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.c, k.x, 8);
-  if (!faulty) Sync<HardEvent::MTE2_MTE3>();
-  DataCopy(k.y, k.c, 8);  // Blamed.
+  Conflict<Load, Sync<HardEvent::MTE2_MTE3>, Store>(memory, faulty);
 }
 
 RULE(load_write_after_store_read, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.y, k.c, 8);
-  if (!faulty) Sync<HardEvent::MTE3_MTE2>();
-  DataCopy(k.c, k.x, 8);  // Blamed.
+  Conflict<Store, Sync<HardEvent::MTE3_MTE2>, Load>(memory, faulty);
 }
 
 RULE(scalar_read_after_vector_write, "missing-sync", "all") {
-  Bench k(memory);
-  Duplicate(k.c, 1.0f, 8);
-  if (!faulty) Sync<HardEvent::V_S>();
-  k.c.GetValue(3);  // Blamed.
+  Conflict<Fill, Sync<HardEvent::V_S>, GetValue>(memory, faulty);
 }
 
 RULE(vector_read_after_scalar_write, "missing-sync", "all") {
-  Bench k(memory);
-  k.c.SetValue(3, 1.0f);
-  if (!faulty) Sync<HardEvent::S_V>();
-  Abs(k.a, k.c, 8);  // Blamed.
+  Conflict<SetValue, Sync<HardEvent::S_V>, Compute>(memory, faulty);
 }
 
 RULE(vector_write_after_scalar_read, "missing-sync", "all") {
-  Bench k(memory);
-  k.c.GetValue(3);
-  if (!faulty) Sync<HardEvent::S_V>();
-  Duplicate(k.c, 1.0f, 8);  // Blamed.
+  Conflict<GetValue, Sync<HardEvent::S_V>, Fill>(memory, faulty);
 }
 
 RULE(scalar_read_after_load_write, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.c, k.x, 8);
-  if (!faulty) Sync<HardEvent::MTE2_S>();
-  k.c.GetValue(3);  // Blamed.
+  Conflict<Load, Sync<HardEvent::MTE2_S>, GetValue>(memory, faulty);
 }
 
 RULE(load_write_after_scalar_read, "missing-sync", "all") {
-  Bench k(memory);
-  k.c.GetValue(3);
-  if (!faulty) Sync<HardEvent::S_MTE2>();
-  DataCopy(k.c, k.x, 8);  // Blamed.
+  Conflict<GetValue, Sync<HardEvent::S_MTE2>, Load>(memory, faulty);
 }
 
 RULE(store_read_after_scalar_write, "missing-sync", "all") {
-  Bench k(memory);
-  k.c.SetValue(3, 1.0f);
-  if (!faulty) Sync<HardEvent::S_MTE3>();
-  DataCopy(k.y, k.c, 8);  // Blamed.
+  Conflict<SetValue, Sync<HardEvent::S_MTE3>, Store>(memory, faulty);
 }
 
 RULE(scalar_write_after_store_read, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.y, k.c, 8);
-  if (!faulty) Sync<HardEvent::MTE3_S>();
-  k.c.SetValue(3, 1.0f);  // Blamed.
+  Conflict<Store, Sync<HardEvent::MTE3_S>, SetValue>(memory, faulty);
 }
 
 RULE(vector_read_after_vector_write, "missing-sync", "all") {
-  Bench k(memory);
-  Duplicate(k.c, 1.0f, 8);
-  if (!faulty) PipeBarrier<PIPE_V>();
-  Abs(k.a, k.c, 8);  // Blamed.
+  Conflict<Fill, Barrier<PIPE_V>, Compute>(memory, faulty);
 }
 
 RULE(vector_write_after_vector_read, "missing-sync", "all") {
-  Bench k(memory);
-  Abs(k.a, k.c, 8);
-  if (!faulty) PipeBarrier<PIPE_V>();
-  Duplicate(k.c, 1.0f, 8);  // Blamed.
+  Conflict<Compute, Barrier<PIPE_V>, Fill>(memory, faulty);
 }
 
 RULE(vector_write_after_vector_write, "missing-sync", "all") {
-  Bench k(memory);
-  Duplicate(k.c, 1.0f, 8);
-  if (!faulty) PipeBarrier<PIPE_V>();
-  Duplicate(k.c, 1.0f, 8);  // Blamed.
+  Conflict<Fill, Barrier<PIPE_V>, Fill>(memory, faulty);
 }
 
 RULE(load_write_after_load_write, "missing-sync", "all") {
-  Bench k(memory);
-  DataCopy(k.c, k.x, 8);
-  if (!faulty) PipeBarrier<PIPE_MTE2>();
-  DataCopy(k.c, k.x, 8);  // Blamed.
+  Conflict<Load, Barrier<PIPE_MTE2>, Load>(memory, faulty);
 }
 
 RULE(flag_in_the_wrong_direction, "missing-sync", "all") {
