@@ -136,9 +136,13 @@ class Storer {
     for (uint32_t row = 0; row < rows.count; ++row) {
       GlobalTensor<T> target = global[row * rows.stride];
       for (uint32_t i = 0; i < rows.length; ++i) target.SetValue(i, local.GetValue(row * rows.pitch + i));
-      // A row under 32 bytes lies on two lines at most.
+      // A clean reaches from its address to the end of that line, and so short a row lies on two at most.
+      const uint32_t into_line = reinterpret_cast<uint64_t>(target.GetPhyAddr()) % kCacheLineBytes;
+      const uint32_t next_line = (kCacheLineBytes - into_line) / sizeof(T);
       AscendC::DataCacheCleanAndInvalid<T, AscendC::CacheLine::SINGLE_CACHE_LINE>(target);
-      AscendC::DataCacheCleanAndInvalid<T, AscendC::CacheLine::SINGLE_CACHE_LINE>(target[rows.length - 1]);
+      if (next_line < rows.length) {
+        AscendC::DataCacheCleanAndInvalid<T, AscendC::CacheLine::SINGLE_CACHE_LINE>(target[next_line]);
+      }
     }
     Sync<HardEvent::S_MTE3>();
   }

@@ -75,14 +75,16 @@ void DataCache::Write(const Core& core, uint64_t offset, uint64_t bytes) {
 }
 
 void DataCache::Clean(const Core& core, uint64_t offset, uint64_t bytes) {
-  ForEachLine(offset, bytes, [&](const Key& key, Line& line, uint64_t) {
+  ForEachLine(offset, bytes, [&](const Key& key, Line& line, uint64_t byte_mask) {
     if (key.second != core.index) return;
-    if (line.dirty) {
-      line.cleaned = line.dirty | (line.cleaned_epoch == core.epoch ? line.cleaned : 0);
+    if (line.dirty & byte_mask) {
+      line.cleaned = (line.dirty & byte_mask) | (line.cleaned_epoch == core.epoch ? line.cleaned : 0);
       line.cleaned_epoch = core.epoch;
       line.cleaned_stamp = core.order.now();
     }
-    line.dirty = line.stale = 0;
+    line.dirty &= ~byte_mask;
+    if (line.dirty) return;
+    line.stale = 0;
     line.held = false;
   });
 }

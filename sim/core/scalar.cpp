@@ -85,7 +85,8 @@ void CleanCache(GmRef tensor, bool entire, Site site) {
     for (const auto& buffer : core.device.memory.buffers()) buffer->CleanCache(core, 0, buffer->size());
   } else {
     const auto [buffer, offset] = core.device.memory.Locate(tensor, 1);
-    buffer.CleanCache(core, offset, 1);
+    // The reference promises only the part of the line from this address on.
+    buffer.CleanCache(core, offset, DataCache::kLineBytes - offset % DataCache::kLineBytes);
   }
 }
 

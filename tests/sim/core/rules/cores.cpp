@@ -79,6 +79,14 @@ RULE(copy_of_a_scalar_still_in_the_cache, "data-cache", "all") {
   DataCopy(k.c, k.y, 8);  // Blamed.
 }
 
+RULE(clean_from_past_the_scalar, "data-cache", "all") {
+  Bench k(memory);
+  k.y.SetValue(1, 1.0f);
+  Clean(k.y[faulty ? 2 : 1]);
+  Sync<HardEvent::S_MTE2>();
+  DataCopy(k.c, k.y, 8);  // Blamed.
+}
+
 RULE(scalar_read_of_a_stale_line, "data-cache", "all") {
   Bench k(memory);
   k.y.GetValue(8);
