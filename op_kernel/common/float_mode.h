@@ -6,7 +6,8 @@
 
 namespace ms_ops {
 
-// While one lives, narrowing to 16 bits keeps NaN and overflows to Inf, as on a CPU.
+// While one lives, narrowing to 16 bits keeps NaN and overflows to Inf, as on a CPU. Narrowing to codes
+// saturates.
 class NonSaturatingScope {
  public:
 #if MS_OPS_IS_310P
@@ -24,13 +25,17 @@ class NonSaturatingScope {
   int64_t saved_;
 #else
   // CANN 8.1 has no SetCtrlSpr, so this calls the compiler's intrinsics beneath it.
-  __aicore__ inline NonSaturatingScope() : saved_(get_ctrl()) { set_ctrl(saved_ | kKeepNonFinite); }
-  __aicore__ inline ~NonSaturatingScope() {
-    set_ctrl((get_ctrl() & ~kKeepNonFinite) | (saved_ & kKeepNonFinite));
-  }
+  __aicore__ inline NonSaturatingScope() : saved_(get_ctrl()) { SetModes(kKeepNonFinite); }
+  __aicore__ inline ~NonSaturatingScope() { SetModes(saved_); }
 
  private:
-  static constexpr int64_t kKeepNonFinite = int64_t{1} << 48;
+  static constexpr int64_t kKeepNonFinite = int64_t{1} << 48, kWrapIntegers = int64_t{1} << 59;
+
+  __aicore__ static inline void SetModes(int64_t bits) {
+    constexpr int64_t kModes = kKeepNonFinite | kWrapIntegers;
+    set_ctrl((get_ctrl() & ~kModes) | (bits & kModes));
+  }
+
   int64_t saved_;
 #endif
 };
