@@ -14,10 +14,12 @@ ge::graphStatus Tile(gert::TilingContext* context) {
                                     Attr<bool>(context, kInt4),
                                     static_cast<DType>(Attr<int64_t>(context, kOutType)),
                                     Attr<int64_t>(context, kInverts)};
+  const TensorSpec x = InputOf(context, 0);
+  const Shape values = AntiQuantValueShape(x.shape, x.dtype, options.int4);
   AntiQuantProblem problem;
-  const std::string error =
-      Describe(InputOf(context, 0), InputOf(context, 1), InputOf(context, 2), options, &problem);
-  if (!error.empty()) return Refuse(context, error);
+  std::string error = Describe(x, InputOf(context, 1), InputOf(context, 2), options, &problem);
+  if (error.empty()) error = CheckOutputs(context, "anti_quant", {{"y", options.out_type, values}});
+  if (!error.empty()) return Refuse(error);
   return Launch(context, PlanAntiQuant(problem, ChipOf(context)));
 }
 

@@ -11,10 +11,11 @@ ge::graphStatus Tile(gert::TilingContext* context) {
   const DequantizeOptions options = {static_cast<DequantizeMode>(Attr<int64_t>(context, kMode)),
                                      static_cast<Convention>(Attr<int64_t>(context, kConvention)),
                                      static_cast<DType>(Attr<int64_t>(context, kOutType))};
+  const TensorSpec x = InputOf(context, 0);
   DequantizeProblem problem;
-  const std::string error =
-      Describe(InputOf(context, 0), InputOf(context, 1), InputOf(context, 2), options, &problem);
-  if (!error.empty()) return Refuse(context, error);
+  std::string error = Describe(x, InputOf(context, 1), InputOf(context, 2), options, &problem);
+  if (error.empty()) error = CheckOutputs(context, "dequantize", {{"y", options.out_type, x.shape}});
+  if (!error.empty()) return Refuse(error);
   return Launch(context, PlanDequantize(problem, ChipOf(context)));
 }
 

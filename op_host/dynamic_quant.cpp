@@ -16,16 +16,19 @@ DynamicQuantOptions OptionsOf(const Context* context) {
 }
 
 ge::graphStatus Tile(gert::TilingContext* context) {
+  const DynamicQuantOptions options = OptionsOf(context);
+  const TensorSpec x = InputOf(context, 0);
   DynamicQuantProblem problem;
-  const std::string error =
-      Describe(InputOf(context, 0), InputOf(context, 1), InputOf(context, 2), OptionsOf(context), &problem);
-  if (!error.empty()) return Refuse(context, error);
-  // The dtype of y chooses the compiled kernel, and code_type its constants.
-  const DType y_type = FromGe(context->GetOutputDesc(0)->GetDataType());
-  if (y_type != DynamicQuantStorageType(problem.code_type)) {
-    return Refuse(context, std::string("dynamic_quant: y has dtype ") + NameOf(y_type) + "; it must be " +
-                               NameOf(DynamicQuantStorageType(problem.code_type)) + ", to match code_type");
+  std::string error = Describe(x, InputOf(context, 1), InputOf(context, 2), options, &problem);
+  if (error.empty()) {
+    const Shape codes = DynamicQuantCodeShape(x.shape, options.code_type);
+    const Shape scales = QuantScaleShape(x.shape, options.mode);
+    error = CheckOutputs(context, "dynamic_quant",
+                         {{"y", DynamicQuantStorageType(options.code_type), codes},
+                          {"scale", DType::kFloat32, scales},
+                          {"offset", DType::kFloat32, scales}});
   }
+  if (!error.empty()) return Refuse(error);
   const Plan<dynamic_quant::Tiling> plan = PlanDynamicQuant(problem, ChipOf(context));
   // Cores that wait for each other could deadlock with another stream's unless they all start together.
   constexpr uint32_t kAllCoresAtOnce = 1;

@@ -6,10 +6,12 @@ namespace ms_ops {
 namespace {
 
 ge::graphStatus Tile(gert::TilingContext* context) {
+  const TensorSpec residual = InputOf(context, 1);
   HcPostProblem problem;
-  const std::string error =
-      Describe(InputOf(context, 0), InputOf(context, 1), InputOf(context, 2), InputOf(context, 3), &problem);
-  if (!error.empty()) return Refuse(context, error);
+  std::string error =
+      Describe(InputOf(context, 0), residual, InputOf(context, 2), InputOf(context, 3), &problem);
+  if (error.empty()) error = CheckOutputs(context, "hc_post", {{"y", residual.dtype, residual.shape}});
+  if (!error.empty()) return Refuse(error);
   return Launch(context, PlanHcPost(problem, ChipOf(context)));
 }
 

@@ -6,10 +6,11 @@ namespace ms_ops {
 namespace {
 
 ge::graphStatus Tile(gert::TilingContext* context) {
+  const TensorSpec x = InputOf(context, 0);
   MaskedScaleProblem problem;
-  const std::string error =
-      Describe(InputOf(context, 0), InputOf(context, 1), Attr<float>(context, 0), &problem);
-  if (!error.empty()) return Refuse(context, error);
+  std::string error = Describe(x, InputOf(context, 1), Attr<float>(context, 0), &problem);
+  if (error.empty()) error = CheckOutputs(context, "masked_scale", {{"y", x.dtype, x.shape}});
+  if (!error.empty()) return Refuse(error);
   return Launch(context, PlanMaskedScale(problem, ChipOf(context)));
 }
 

@@ -3,8 +3,10 @@
 #define MS_OPS_OP_HOST_COMMON_CONTEXT_H_
 
 #include <cstdio>
+#include <initializer_list>
 #include <string>
 
+#include "base/err_msg.h"
 #include "chip.h"
 #include "dtypes.h"
 #include "launch.h"
@@ -47,11 +49,37 @@ T Attr(const Context* context, size_t index) {
   return *context->GetAttrs()->template GetAttrPointer<T>(index);
 }
 
-// CANN offers custom operators no public way to attach a message to a failure, so it goes to stderr.
-template <typename Context>
-ge::graphStatus Refuse(const Context*, const std::string& message) {
-  std::fprintf(stderr, "%s\n", message.c_str());
+// aclGetRecentErrMsg returns the message, and so it reaches the framework's exception.
+inline ge::graphStatus Refuse(const std::string& message) {
+  const auto report = &ge::ReportUserDefinedErrMsg;  // A weak symbol.
+  if (report == nullptr || report("EU0001", "%s", message.c_str()) != 0) {
+    std::fprintf(stderr, "%s\n", message.c_str());
+  }
   return ge::GRAPH_FAILED;
+}
+
+struct NeededOutput {
+  const char* name;
+  DType dtype;
+  Shape shape;
+};
+
+// aclnn runs no inference: it takes the caller's outputs on trust, and the kernel would overrun a small one.
+inline std::string CheckOutputs(const gert::TilingContext* context, const char* op,
+                                std::initializer_list<NeededOutput> outputs) {
+  Verdict verdict(op);
+  size_t index = 0;
+  for (const NeededOutput& needed : outputs) {
+    const TensorSpec given = {FromGe(context->GetOutputDesc(index)->GetDataType()),
+                              FromGert(context->GetOutputShape(index)->GetStorageShape())};
+    verdict.NeedDType(needed.name, given, {needed.dtype});
+    // Only the size matters, and a runtime may turn a scalar into [1].
+    if (CountOf(given.shape) != CountOf(needed.shape)) {
+      verdict.NeedShape(needed.name, given, needed.shape, "to hold the result");
+    }
+    ++index;
+  }
+  return verdict.Error();
 }
 
 template <typename Tiling>
@@ -59,7 +87,7 @@ ge::graphStatus Launch(gert::TilingContext* context, const Plan<Tiling>& plan) {
   Tiling* tiling = context->GetTilingData<Tiling>();
   size_t* workspace = context->GetWorkspaceSizes(1);
   if (tiling == nullptr || workspace == nullptr) {
-    return Refuse(context, context->GetNodeType() + std::string(": CANN left no room for the tiling data"));
+    return Refuse(context->GetNodeType() + std::string(": CANN left no room for the tiling data"));
   }
   *tiling = plan.tiling;
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());

@@ -28,6 +28,7 @@ struct OpDefReader {
     op.infer_shape = def.infer_shape_;
     op.infer_dtype = def.infer_dtype_;
     op.tiling = def.core_.tiling_;
+    op.reported_errors = def.reported_errors_;
     if (!op.tiling) Refuse("it has no tiling function");
     if (!op.infer_shape || !op.infer_dtype) Refuse("it needs both SetInferShape and SetInferDataType");
     return op;

@@ -31,6 +31,7 @@ struct Operator {
   ge::graphStatus (*infer_shape)(gert::InferShapeContext*) = nullptr;
   ge::graphStatus (*infer_dtype)(gert::InferDataTypeContext*) = nullptr;
   ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
+  std::string& (*reported_errors)() = nullptr;  // By those three, on this thread.
 
   size_t OutputCount() const { return tensors.size() - input_count; }
 };

@@ -59,14 +59,21 @@ AttrValue ToAttrValue(const Operator& op, const Attribute& attribute, const Tens
   return value;
 }
 
+// Runs one of the operator's host functions.
+template <typename Context>
+void RunStep(const Operator& op, const char* step, ge::graphStatus (*function)(Context*), Context* context) {
+  std::string& errors = op.reported_errors();
+  errors.clear();
+  if (function(context) == ge::GRAPH_SUCCESS) return;
+  throw BadCall(errors.empty() ? op.type + ": " + step + " refused the call" : errors);
+}
+
 std::vector<Tensor> InferOutputs(const Operator& op, Node& node) {
   node.outputs.assign(op.OutputCount(), {});
   gert::InferDataTypeContext dtypes(node);
-  if (op.infer_dtype(&dtypes) != ge::GRAPH_SUCCESS)
-    throw BadCall(op.type + ": dtype inference refused the call");
+  RunStep(op, "dtype inference", op.infer_dtype, &dtypes);
   gert::InferShapeContext shapes(node);
-  if (op.infer_shape(&shapes) != ge::GRAPH_SUCCESS)
-    throw BadCall(op.type + ": shape inference refused the call");
+  RunStep(op, "shape inference", op.infer_shape, &shapes);
   std::vector<Tensor> outputs;
   for (NodeTensor& inferred : node.outputs) {
     const std::string& name = op.tensors[op.input_count + outputs.size()];
@@ -102,7 +109,7 @@ fe::PlatFormInfos PlatformOf(const Chip& chip) {
 void Tile(const Operator& op, const Chip& chip, Node& node, Plan& plan) {
   fe::PlatFormInfos platform = PlatformOf(chip);
   const auto context = std::make_unique<gert::TilingContext>(node, &platform);
-  if (op.tiling(context.get()) != ge::GRAPH_SUCCESS) throw BadCall(op.type + ": tiling refused the call");
+  RunStep(op, "tiling", op.tiling, context.get());
   plan.tiling_key = context->GetTilingKey();
   plan.block_dim = context->GetBlockDim();
   if (plan.block_dim == 0 || plan.block_dim > kMostBlocks) {
@@ -136,17 +143,22 @@ Plan PlanLaunch(const Operator& op, const Chip& chip, const std::vector<Tensor>&
   for (const Attribute& attribute : op.attributes)
     node.attrs.push_back(ToAttrValue(op, attribute, *argument++));
 
-  for (const Tensor& inferred : InferOutputs(op, node)) {
-    const Tensor& output = argument == arguments.end() ? inferred : *argument++;
-    if (output.dtype != inferred.dtype || output.shape != inferred.shape) {
-      throw BadCall(op.type + ": output " + op.tensors[plan.tensors.size()] + " is " + output.ToString() +
-                    ", but the operator infers " + inferred.ToString());
-    }
+  // As under aclnn, tiling sees the caller's outputs, whatever inference says.
+  const std::vector<Tensor> inferred = InferOutputs(op, node);
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    const Tensor& output = argument == arguments.end() ? inferred[i] : *argument++;
+    node.outputs[i] = ToNodeTensor(op, output);
     plan.tensors.push_back(output);
     plan.launches |= output.Bytes() > 0;
   }
   NeedRow(op, chip, plan.tensors);
   if (plan.launches) Tile(op, chip, node, plan);
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    const Tensor& output = plan.tensors[op.input_count + i];
+    if (output.dtype == inferred[i].dtype && output.shape == inferred[i].shape) continue;
+    throw BadCall(op.type + ": output " + op.tensors[op.input_count + i] + " is " + output.ToString() +
+                  ", but the operator infers " + inferred[i].ToString());
+  }
   return plan;
 }
 

@@ -45,8 +45,14 @@ def test_an_untimed_run_records_nothing():
 @pytest.mark.parametrize(
     ("trailing", "message"),
     [
-        ((SCALE, X[:32].copy()), "output y is float32 [32], but the operator infers float32 [64]"),
-        ((SCALE, X.astype(np.float16)), "output y is float16 [64], but the operator infers float32 [64]"),
+        (
+            (SCALE, X.reshape(2, 32).copy()),
+            "output y is float32 [2, 32], but the operator infers float32 [64]",
+        ),
+        (
+            (SCALE, X.astype(np.float16)),
+            "ascend910b does not support float32 for x together with bool for mask, float16 for y",
+        ),
         ((np.array(2), X.copy()), "attribute scale is int64 []; it must be one float32"),
         ((SCALE,), "the call has no outputs"),
         ((), "got 2 arguments for 2 inputs, 1 attributes and 1 outputs"),

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "../base/err_msg.h"
 #include "../exe_graph/runtime/infer_datatype_context.h"
 #include "../exe_graph/runtime/infer_shape_context.h"
 #include "../exe_graph/runtime/tiling_context.h"
@@ -135,6 +136,7 @@ class OpDef {
   OpAICoreDef core_;
   ge::graphStatus (*infer_shape_)(gert::InferShapeContext*) = nullptr;
   ge::graphStatus (*infer_dtype_)(gert::InferDataTypeContext*) = nullptr;
+  std::string& (*reported_errors_)() = sim::host::ReportedErrors;
 };
 
 }  // namespace ops
