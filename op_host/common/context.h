@@ -51,7 +51,7 @@ T Attr(const Context* context, size_t index) {
 
 // aclGetRecentErrMsg returns the message, and so it reaches the framework's exception.
 inline ge::graphStatus Refuse(const std::string& message) {
-  const auto report = &ge::ReportUserDefinedErrMsg;  // A weak symbol.
+  auto report = &ge::ReportUserDefinedErrMsg;  // CANN declares it weak.
   if (report == nullptr || report("EU0001", "%s", message.c_str()) != 0) {
     std::fprintf(stderr, "%s\n", message.c_str());
   }
