@@ -82,6 +82,7 @@ class Core {
   uintptr_t polled_address = 0;
   uint64_t polls = 0;  // How often in a row GetValue has read it.
   KernelType default_type = KernelType::kDefault, key_type = KernelType::kDefault;
+  KernelType kernel_type() const { return key_type == KernelType::kDefault ? default_type : key_type; }
   Modes modes;
   Ordering order;
   UnifiedBuffer ub;

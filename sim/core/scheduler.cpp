@@ -106,8 +106,7 @@ void SyncAll(Core& core, uint32_t cores) {
 void HardwareSyncAll(Site site) {
   Require(Core::running->chip.arch != Arch::k310P, "SyncAll without a workspace", site);
   Core& core = Enter("SyncAll", site);
-  const KernelType type = core.key_type == KernelType::kDefault ? core.default_type : core.key_type;
-  if (type != KernelType::kMixedVectorOnly) {
+  if (core.kernel_type() != KernelType::kMixedVectorOnly) {
     Fail(rule::kDeadlock, "without a workspace it needs KERNEL_TYPE_MIX_AIV_1_0");
   }
   SyncAll(core, BlockCount());

@@ -27,7 +27,8 @@ ge::graphStatus Tile(gert::TilingContext* context) {
   tiling->soc_version = static_cast<int32_t>(platform.GetSocVersion());
   tiling->gain = *context->GetAttrs()->GetFloat(1);
   tiling->flag = *context->GetAttrs()->GetBool(2);
-  context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + 4096;
+  context->GetWorkspaceSizes(1)[0] =
+      FaultOf(context) == kMixedKernelWithoutWorkspace ? 0 : platform.GetLibApiWorkSpaceSize() + 4096;
   context->SetTilingKey(FaultOf(context));
   context->SetBlockDim(FaultOf(context) == kNoBlocks ? 0 : 1);
   return FaultOf(context) == kTilingRefuses ? ge::GRAPH_FAILED : ge::GRAPH_SUCCESS;

@@ -20,4 +20,6 @@ enum ProbeFault : int64_t {
   kNoOutputDType,
   kOutputDTypeOffTheRows,
   kKernelReadsWorkspace,
+  kMixedKernel,
+  kMixedKernelWithoutWorkspace,
 };
