@@ -61,9 +61,10 @@ __aicore__ inline void Sweep(Term term, const LocalTensor<float>& values, const 
   }
 }
 
-// Along rows, `terms` are blocks.
+// Begins with a barrier. Along rows, `terms` are blocks.
 __aicore__ inline void Combine(Term term, const LocalTensor<float>& values, const LocalTensor<float>& terms,
                                const Grid& grid) {
+  VectorBarrier();
   const bool along = grid.along_rows;
   for (int which = 0; which < kPatches; ++which) {
     const Patch patch = PatchOf(grid, which);
@@ -104,12 +105,9 @@ __aicore__ inline void Apply(const LocalTensor<Out>& y, const LocalTensor<Code>&
       kIs<Out, float> ? scratch.values.ReinterpretCast<half>() : y.template ReinterpretCast<half>();
   const Terms spread = grid.along_rows ? detail::InBlocks(terms, grid.TermSpan(), scratch.blocks) : terms;
   WidenCodes(values, x, halves, grid.Span());
-  constexpr Term kOrder[] = {kShift, kStep, kBase};
-  for (const Term term : kOrder) {
-    if (term >= terms.count) continue;
-    VectorBarrier();
-    detail::Combine(term, values, spread[term], grid);
-  }
+  if (terms.count > kShift) detail::Combine(kShift, values, spread[kShift], grid);
+  detail::Combine(kStep, values, spread[kStep], grid);
+  if (terms.count > kBase) detail::Combine(kBase, values, spread[kBase], grid);
   if constexpr (!kIs<Out, float>) VectorBarrier();
   Narrow(y, values, grid.Span());
 }
