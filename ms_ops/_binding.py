@@ -166,14 +166,16 @@ def _is_exporting() -> bool:
 
 def _eager(variant: Variant, ascend: bool) -> Launcher:
     custom = _custom(variant, True, variant.bprop) if ascend else _lean(variant)
+    count, check = len(variant.signature.inputs), functools.lru_cache(maxsize=256)(variant.outputs)
 
     def launch(*arguments: Any) -> Any:
+        check(*[tensor.shape for tensor in arguments[:count]])
         # Under Cell.to_float, PyNative would cast every float input, scales too, after the dtypes were read.
         _pynative_executor.set_mixed_precision_type(MixedPrecisionType.NOTSET)
-        try:
-            return custom(*arguments)
-        finally:
-            _pynative_executor.set_mixed_precision_type(MixedPrecisionType.NOTSET, False)
+        result = custom(*arguments)
+        # Not after an error: MindSpore has then emptied this stack, and popping it would corrupt memory.
+        _pynative_executor.set_mixed_precision_type(MixedPrecisionType.NOTSET, False)
+        return result
 
     return launch
 
@@ -181,10 +183,9 @@ def _eager(variant: Variant, ascend: bool) -> Launcher:
 def _lean(variant: Variant) -> Launcher:
     """An eager call on the CPU, where converting scalars and inferred shapes costs more than a small kernel.
 
-    So the attributes are stored on the primitive, and the shape rules are applied once per shape, up front.
+    So the attributes are stored on the primitive, and shapes are inferred in C++ alone.
     """
     count, fixed = len(variant.signature.inputs), variant.attributes
-    check = functools.lru_cache(maxsize=256)(variant.outputs)
 
     def bprop(*arguments: Any) -> tuple[Any, ...]:
         return variant.bprop(*arguments[:count], *fixed, *arguments[count:])[: len(arguments) - 2]
@@ -196,7 +197,6 @@ def _lean(variant: Variant) -> Launcher:
         custom.add_prim_attr("ms_ops_scalar_kinds", kinds).add_prim_attr("ms_ops_scalars", scalars)
 
     def launch(*arguments: Any) -> Any:
-        check(*[tensor.shape for tensor in arguments[:count]])
         return custom(*arguments[:count], *arguments[count + len(fixed) :])
 
     return launch

@@ -121,9 +121,12 @@ def test_scalars_reach_the_kernel_on_every_call():
         assert ms_ops.masked_scale(x, mask, scale).asnumpy().tolist() == [scale, 2 * scale]
 
 
-def test_errors_name_the_operator():
-    with pytest.raises(ValueError, match="masked_scale: mask"):
-        ms_ops.masked_scale(ms.Tensor([1.0, 2.0]), ms.Tensor([True]), 2)
+def test_errors_name_the_operator_and_do_no_harm():
+    x = ms.Tensor([1.0, 2.0])
+    for _ in range(3):
+        with pytest.raises(ValueError, match="masked_scale: mask"):
+            ms_ops.masked_scale(x, ms.Tensor([True]), 2)
+        assert ms_ops.masked_scale(x, x, 2).asnumpy().tolist() == [2, 8]
 
 
 class Gradient(ms.nn.Cell):

@@ -29,7 +29,6 @@ def test_every_operator_in_every_mode(python_on_standin, tmp_path):
 
 @pytest.mark.slow
 def test_the_operator_suite_takes_the_npu_option(python_on_standin):
-    """Without the tests that need built-in operators, which the stand-in lacks."""
     assert_succeeded(python_on_standin(*PYTEST, TESTS / "ops"))
 
 
