@@ -134,7 +134,8 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
 
     floats, obstacles = network.layers(net, network.FLOAT_LAYERS), network.obstacles(net)
     kept = _tensors(net)
-    needed, problems = {}, []
+    needed: dict[str, Spec] = {}
+    problems = []
     for name, (scheme, shape) in layers.items():
         if name not in floats:
             problems.append(f"the network has no dense layer {name!r}")

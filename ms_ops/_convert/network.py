@@ -39,7 +39,7 @@ def join(prefix: str, name: str) -> str:
 
 def layers(net: nn.Cell, kinds: Any) -> dict[str, Any]:
     """The cells of these kinds, each under its first name."""
-    first = {}
+    first: dict[int, tuple[str, nn.Cell]] = {}
     for name, cell in walk(net):
         if isinstance(cell, kinds):
             first.setdefault(id(cell), (name, cell))

@@ -15,7 +15,7 @@ def _skipped_by_name(net: nn.Cell, skip: Any) -> dict[int, str]:
     """The reason for each cell that a pattern matches, or that lies under one that it matches, by id."""
     patterns = list(skip) if isinstance(skip, Iterable) and not isinstance(skip, str) else [skip]
     cells = list(network.walk(net))
-    reasons = {}
+    reasons: dict[int, str] = {}
     for pattern in patterns:
         if not isinstance(pattern, str):
             raise TypeError(f"quantize: skip holds {pattern!r}; it must hold patterns, such as 'layers.0.*'")
