@@ -16,7 +16,7 @@ class Quantizer {
       : p_(p),
         x_(x),
         smooth_scales_(smooth_scales),
-        smoother_(p, smooth_scales, group_index),
+        smoother_(p, x, smooth_scales, group_index),
         is_staged_(p.has_smooth && p.mode != QuantMode::kPerChannel),
         y_(y),
         scale_(scale),
@@ -49,8 +49,9 @@ class Quantizer {
     const int64_t batch =
         Larger(aligned, Smaller<int64_t>(kRowBatch, kBatchSize / p_.columns) / aligned * aligned);
     ParallelFor(schedule, {p_.rows, Traffic(count), batch}, [&](int64_t begin, int64_t end) {
-      for (int64_t row = begin; row < end; row += batch)
+      for (int64_t row = begin; row < end; row += batch) {
         QuantizeRows(schedule, row, Smaller(batch, end - row));
+      }
     });
   }
 
@@ -101,20 +102,15 @@ class Quantizer {
     RowExtremes zeros;
     zeros.Reset(kRowBatch, 0, 0);
     TermStorage<kRowBatch> unused;
-    for (int64_t i = 0; i < count; i += kRowBatch)
+    for (int64_t i = 0; i < count; i += kRowBatch) {
       DeriveTerms(zeros, i, Smaller<int64_t>(kRowBatch, count - i), unused);
+    }
   }
 
-  // Returns v from element `first` on: x itself, or smoothed into `stage`.
-  const void* Read(int64_t first, int64_t count, const Fetch& fetch, float* stage) const {
-    if (!is_staged_) return Advance(x_, p_.x_type, first);
-    smoother_.Apply(Advance(x_, p_.x_type, first), fetch, first, count, stage);
-    return stage;
-  }
+  const void* XAt(int64_t index) const { return Advance(x_, p_.x_type, index); }
 
   Fetch ShareOfNext(int64_t first, int64_t count, int first_eighth, int end_eighth) const {
-    return Fetch::Share(Advance(x_, p_.x_type, first), p_.x_type, count, first_eighth,
-                        end_eighth - first_eighth);
+    return Fetch::Share(XAt(first), p_.x_type, count, first_eighth, end_eighth - first_eighth);
   }
 
   void QuantizeRows(const Schedule& schedule, int64_t first_row, int64_t rows) const {
@@ -122,12 +118,17 @@ class Quantizer {
     alignas(kCacheLine) float stage[kStageSize];
     RowExtremes extremes;
     TermStorage<kRowBatch> terms;
-    // All three steps work in the cache. Each requests a part of the next batch, in proportion to its time.
-    const int smoothed = is_staged_ ? 3 : 0, scanned = smoothed + 2;
-    const void* const v = Read(first, count, ShareOfNext(first, count, 0, smoothed), stage);
-    scan_rows_(v, ShareOfNext(first, count, smoothed, scanned), rows, p_.columns, &extremes);
+    // Both steps work in the cache. Each requests a part of the next batch, in proportion to its time.
+    const int scanned = is_staged_ ? 4 : 2;
+    const Fetch fetch = ShareOfNext(first, count, 0, scanned);
+    if (is_staged_) {
+      extremes.Reset(rows);
+      smoother_.ApplyAndScan(first, count, fetch, stage, true, &extremes);
+    } else {
+      scan_rows_(XAt(first), fetch, rows, p_.columns, &extremes);
+    }
     DeriveTerms(extremes, first_row, rows, terms);
-    const Route route{v, Advance(y_, p_.code_type, first), schedule.streaming,
+    const Route route{is_staged_ ? stage : XAt(first), Advance(y_, p_.code_type, first), schedule.streaming,
                       ShareOfNext(first, count, scanned, 8)};
     ApplyToRuns(encode_, route, {p_.columns, p_.columns}, 0, count, terms);
   }
@@ -141,8 +142,8 @@ class Quantizer {
       if (end - begin == work.count) return scan(begin, end, all);
       AnyExtremes part;
       part.Reset(count);
-      scan(work.count - end, work.count - begin,
-           &part);  // Backwards, to leave in the cache what is encoded first.
+      // Backwards, to leave in the cache what is encoded first.
+      scan(work.count - end, work.count - begin, &part);
       pthread_mutex_lock(&mutex);
       all->Include(part, count);
       pthread_mutex_unlock(&mutex);
@@ -155,26 +156,28 @@ class Quantizer {
     const auto for_pieces = [&](int64_t begin, int64_t end, auto visit) {
       alignas(kCacheLine) float stage[kPieceSize];
       const int64_t step = is_staged_ ? kPieceSize : end - begin;
-      for (int64_t i = begin; i < end; i += step) {
-        const int64_t first = index * count + i, size = Smaller(step, end - i);
-        const void* const v = Read(first, size, ShareOfNext(first, size, 0, 4), stage);
-        visit(v, is_staged_ ? ShareOfNext(first, size, 4, 8) : Fetch::Ahead(v, p_.x_type), first, size);
-      }
+      for (int64_t i = begin; i < end; i += step) visit(index * count + i, Smaller(step, end - i), stage);
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
-      for_pieces(begin, end, [&](const void* v, const Fetch& fetch, int64_t, int64_t size) {
+      for_pieces(begin, end, [&](int64_t first, int64_t size, float* stage) {
+        const Fetch fetch = Fetch::Ahead(XAt(first), p_.x_type);
+        if (is_staged_) return smoother_.ApplyAndScan(first, size, fetch, stage, false, found);
         RowExtremes piece;
-        scan_rows_(v, fetch, 1, size, &piece);
+        scan_rows_(XAt(first), fetch, 1, size, &piece);
         found->Include(piece, 1);
       });
     });
     TermStorage<1> terms;
     DeriveTerms(extremes, index, 1, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      for_pieces(begin, end, [&](const void* v, const Fetch& fetch, int64_t first, int64_t size) {
-        ApplyToRuns(encode_, {v, Advance(y_, p_.code_type, first), schedule.streaming, fetch}, {size, size},
-                    0, size, terms);
+      for_pieces(begin, end, [&](int64_t first, int64_t size, float* stage) {
+        Route route = encode_.From(XAt(first), Advance(y_, p_.code_type, first), schedule.streaming);
+        if (is_staged_) {
+          smoother_.Apply(first, size, ShareOfNext(first, size, 0, 3), stage);
+          route = {stage, route.y, route.streaming, ShareOfNext(first, size, 3, 8)};
+        }
+        ApplyToRuns(encode_, route, {size, size}, 0, size, terms);
       });
     });
   }

@@ -48,38 +48,48 @@ MS_OPS_INLINE Lane LargestKey(Keys keys) {
   }
 }
 
-// Finds the bits of one row's extremes. With kMagnitude, both are its largest magnitude.
+template <typename Lane>
+struct KeyRange {
+  Lane high, low;
+};
+
+// The largest and smallest of `count` keys, one vector or more. keys_at(index) may be asked twice for a key.
+template <typename Lane, typename KeysAt>
+MS_OPS_INLINE KeyRange<Lane> ScanKeys(int64_t count, const Fetch& fetch, KeysAt keys_at) {
+  constexpr int kPerVector = kVectorBytes / sizeof(Lane), kPerLine = kCacheLine / sizeof(Lane);
+  auto highs = keys_at(count - kPerVector), lows = highs;
+  const auto include = [&](int64_t i) MS_OPS_INLINE_LAMBDA {
+    const auto keys = keys_at(i);
+    highs = Larger(highs, keys);
+    lows = Smaller(lows, keys);
+  };
+  int64_t i = 0;
+  for (; i + kPerLine <= count; i += kPerLine) {
+    fetch.Skip(i).RequestLine();
+    MS_OPS_UNROLL
+    for (int k = 0; k < kPerLine; k += kPerVector) include(i + k);
+  }
+  for (; i + kPerVector < count; i += kPerVector) include(i);
+  return {LargestKey<Lane>(highs), static_cast<Lane>(~LargestKey<Lane>(~lows))};
+}
+
+// The keys of a row's extremes, in the width of its floats. With kMagnitude, both are its largest magnitude.
 template <typename Lane, bool kMagnitude>
-MS_OPS_INLINE void ScanRow(const char* row, int64_t bytes, const Fetch& fetch, Lane* high, Lane* low) {
+MS_OPS_INLINE KeyRange<Lane> ScanRow(const void* row, int64_t count, const Fetch& fetch) {
   using Keys = std::conditional_t<sizeof(Lane) == 4, Ints, Shorts>;
   constexpr Lane kLargest = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
-  const auto key_of = [](auto bits) MS_OPS_INLINE_LAMBDA -> decltype(bits) {
+  const auto read = [&](auto like, int64_t i) MS_OPS_INLINE_LAMBDA -> decltype(like) {
+    const auto bits = LoadAs<decltype(like)>(static_cast<const char*>(row) + i * sizeof(Lane));
     return kMagnitude ? bits & kLargest : Ordered<Lane>(bits);
   };
-  Lane highest = -kLargest - 1, lowest = kLargest;
-  if (bytes < kVectorBytes) {
-    for (int64_t i = 0; i < bytes; i += sizeof(Lane)) {
-      highest = Larger(highest, key_of(LoadAs<Lane>(row + i)));
-      lowest = Smaller(lowest, key_of(LoadAs<Lane>(row + i)));
-    }
+  KeyRange<Lane> range = {-kLargest - 1, kLargest};
+  if (count * sizeof(Lane) >= kVectorBytes) {
+    range = ScanKeys<Lane>(count, fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA { return read(Keys{}, i); });
   } else {
-    Keys highs = key_of(LoadAs<Keys>(row + bytes - kVectorBytes)), lows = highs;
-    const auto include = [&](int64_t i) MS_OPS_INLINE_LAMBDA {
-      highs = Larger(highs, key_of(LoadAs<Keys>(row + i)));
-      lows = Smaller(lows, key_of(LoadAs<Keys>(row + i)));
-    };
-    int64_t i = 0;
-    for (; i + kCacheLine <= bytes; i += kCacheLine) {
-      fetch.Skip(i / sizeof(Lane)).RequestLine();
-      MS_OPS_UNROLL
-      for (int k = 0; k < kCacheLine; k += kVectorBytes) include(i + k);
-    }
-    for (; i + kVectorBytes < bytes; i += kVectorBytes) include(i);
-    highest = LargestKey<Lane>(highs);
-    lowest = ~LargestKey<Lane>(~lows);
+    for (int64_t i = 0; i < count; ++i)
+      range = {Larger(range.high, read(Lane{}, i)), Smaller(range.low, read(Lane{}, i))};
   }
-  *high = kMagnitude ? highest : Ordered<Lane>(highest);
-  *low = kMagnitude ? highest : Ordered<Lane>(lowest);
+  return {range.high, kMagnitude ? range.high : range.low};
 }
 
 // Rows that are scanned together, which shares out the divisions that turn extremes into scales.
@@ -91,8 +101,10 @@ void ScanRows(const void* x, Fetch fetch, int64_t rows, int64_t columns, RowExtr
   using Lane = std::conditional_t<kType == DType::kFloat32, int32_t, int16_t>;
   Lane highs[kRowBatch] = {}, lows[kRowBatch] = {};
   for (int64_t row = 0; row < rows; ++row) {
-    ScanRow<Lane, kMagnitude>(Advance(x, kType, row * columns), BytesOf(kType, columns),
-                              fetch.Skip(row * columns), highs + row, lows + row);
+    const auto range =
+        ScanRow<Lane, kMagnitude>(Advance(x, kType, row * columns), columns, fetch.Skip(row * columns));
+    highs[row] = Ordered<Lane>(range.high);
+    lows[row] = Ordered<Lane>(range.low);
   }
   for (int64_t row = 0; row < rows; row += kLanes) {
     StoreAs(extremes->high + row, KeysOf(Load<kType>(Advance(highs, kType, row))));

@@ -7,8 +7,8 @@
 namespace ms_ops::cpu::MS_OPS_ISA {
 
 constexpr int kCacheLine = 64;
-// In bytes. On Zen 2 a copy loop is fastest from 512 to 1024, and 15% slower without any.
-constexpr int64_t kLookAhead = 1024;
+// In bytes: a page. On Zen 2 the kernels are up to 10% slower at a quarter of it.
+constexpr int64_t kLookAhead = 4096;
 
 // The memory that a loop requests as it goes, so that it is in the cache when needed.
 struct Fetch {
