@@ -23,7 +23,7 @@ extern "C" void CopyWithMemcpy(const char* from, char* to, int64_t bytes, int th
 extern "C" void CopyStreaming(const char* from, char* to, int64_t bytes, int threads) {
   ParallelFor({threads, kChunkBytes, true}, {bytes / 64, 2 * bytes}, [=](int64_t begin, int64_t end) {
     for (int64_t i = begin * 64; i < end * 64; i += 64) {
-      __builtin_prefetch(from + i + 1024, 0, 2);
+      __builtin_prefetch(from + i + 4096, 0, 2);
 #if defined(__x86_64__)
 #pragma GCC unroll 4
       for (int k = 0; k < 4; ++k) {

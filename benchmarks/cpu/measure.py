@@ -26,26 +26,21 @@ from ms_ops._numpy import from_stored
 
 Figures = dict[str, float]
 
-# Nodes in a graph of decode-sized calls. Calling a graph at all takes longer than one of them.
-DECODE_NODES = 64
+# Calls in a chain. MindSpore's cost of calling a graph at all, near 1 ms, is then a small part of each.
+NODES, DECODE_NODES = 8, 64
 _EAGER_CALLS = 300
 
 
 class _Graph(nn.Cell):
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+    """Runs one call `nodes` times, one after the other as in a network."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any], nodes: int = 1) -> None:
         super().__init__()
-        self.function, self.options = function, options
-
-    def construct(self, *tensors: Tensor) -> Any:
-        return self.function(*tensors, **self.options)
-
-
-class _Chain(_Graph):
-    """Runs the same call many times in a row, as a network would: one input, one output."""
+        self.function, self.options, self.nodes = function, options, nodes
 
     def construct(self, x: Tensor, *rest: Tensor) -> Any:
         result = self.function(x, *rest, **self.options)
-        for _ in range(DECODE_NODES - 1):
+        for _ in range(self.nodes - 1):
             result = self.function(ops.depend(x, result), *rest, **self.options)
         return result
 
@@ -64,24 +59,30 @@ def tensors_of(case: Case) -> list[Tensor]:
     return [from_stored(operand.array(), operand.dtype) for operand in case.operands]
 
 
-def _graph_of(case: Case) -> _Graph:
-    return _Graph(getattr(ms_ops, case.op), case.options)
+def _graph_of(case: Case, nodes: int = 1) -> _Graph:
+    return _Graph(getattr(ms_ops, case.op), case.options, nodes)
 
 
 def _bytes(tensors: Any) -> int:
     return int(tensors.nbytes) if isinstance(tensors, Tensor) else sum(map(_bytes, tensors))
 
 
-def _round(function: Callable[..., Any], tensors: list[Tensor], count: int = 3) -> Round:
+def _round(function: Callable[..., Any], tensors: list[Any], calls: int = 1) -> Round:
+    """`function` makes `calls` calls, and the round's times are for one."""
+
     def call() -> None:
         function(*tensors)
         _pynative_executor.sync()
 
-    return functools.partial(samples, call, count)
+    return lambda: [seconds / calls for seconds in samples(call, 3 if calls == 1 else 1)]
 
 
-def _copy_round(moved_bytes: int, streaming: bool = False) -> Round:
-    return functools.partial(samples, copier(moved_bytes, streaming))
+def _repeated(calls: int, function: Callable[..., Any], *operands: Tensor) -> Round:
+    def repeat() -> None:
+        for _ in range(calls):
+            function(*operands)
+
+    return _round(repeat, [], calls)
 
 
 def _new_process() -> ProcessPoolExecutor:
@@ -108,14 +109,15 @@ def against_peers(case: Case) -> Figures:
     graph, tensors = _graph_of(case), tensors_of(case)
     moved = _bytes([tensors, graph(*tensors)])
     contenders = {
-        "ours": _round(graph, tensors),
-        "copy": _copy_round(moved),
-        "streaming": _copy_round(moved, True),
+        "ours": _round(_graph_of(case, NODES), tensors, NODES),
+        "alone": _round(graph, tensors),
+        "copy": _repeated(NODES, copier(moved)),
+        "streaming": _repeated(NODES, copier(moved, streaming=True)),
     }
     if importlib.util.find_spec("torch"):
         request = (_time_torch, case.op, case.operands, _library.load().MsOpsCpuThreads())
         contenders["torch"] = lambda: _torch_process().submit(*request).result()
-    figures = median_ms(contenders, rounds=15)
+    figures = median_ms(contenders, rounds=9)
     figures |= median_ms(
         {"built-ins": _round(_Graph(getattr(built_in_peer, case.op), {}), tensors)}, rounds=1
     )
@@ -125,34 +127,25 @@ def against_peers(case: Case) -> Figures:
 
 
 @_mode(ms.GRAPH_MODE)
-def against_copy(case: Case) -> Figures:
-    graph, tensors = _graph_of(case), tensors_of(case)
-    moved = _bytes([tensors, graph(*tensors)])
-    return median_ms({"ours": _round(graph, tensors), "copy": _copy_round(moved)}, rounds=4)
-
-
-@_mode(ms.GRAPH_MODE)
-def per_node(case: Case) -> Figures:
-    graph, tensors = _Chain(getattr(ms_ops, case.op), case.options), tensors_of(case)
+def against_copy(case: Case, nodes: int = NODES, rounds: int = 3) -> Figures:
+    graph, tensors = _graph_of(case, nodes), tensors_of(case)
     copy = copier(_bytes([tensors, graph(*tensors)]))
-    contenders = {
-        "ours": _round(graph, tensors),
-        "copy": lambda: samples(lambda: [copy() for _ in range(DECODE_NODES)]),
-    }
-    return {name: time / DECODE_NODES for name, time in median_ms(contenders, rounds=7).items()}
+    return median_ms({"ours": _round(graph, tensors, nodes), "copy": _repeated(nodes, copy)}, rounds)
+
+
+def at_decode_size(case: Case) -> Figures:
+    return against_copy(case, DECODE_NODES, rounds=15)
 
 
 @_mode(ms.PYNATIVE_MODE)
 def eagerly(case: Case) -> Figures:
     function, tensors = functools.partial(getattr(ms_ops, case.op), **case.options), tensors_of(case)
     row = Tensor(tensors[0].asnumpy(), ms.float32)
-
-    def repeated(call: Callable[..., Any], *operands: Tensor) -> None:
-        for _ in range(_EAGER_CALLS):
-            call(*operands)
-
-    contenders = {"ours": _round(repeated, [function, *tensors]), "neg": _round(repeated, [ops.neg, row])}
-    return {name: time / _EAGER_CALLS for name, time in median_ms(contenders, rounds=5).items()}
+    contenders = {
+        "ours": _repeated(_EAGER_CALLS, function, *tensors),
+        "neg": _repeated(_EAGER_CALLS, ops.neg, row),
+    }
+    return median_ms(contenders, rounds=9)
 
 
 def _status_bytes(field: str) -> int:

@@ -39,27 +39,19 @@ def headline(results: Results) -> str:
     leads = [figures["torch"] / figures["ours"] for _, figures in results if "torch" in figures]
 
     def row(case: Case, figures: dict[str, float]) -> list[str]:
-        times = [
-            figures.get(name, math.nan) for name in ("built-ins", "torch", "ours", "jit", "copy", "streaming")
-        ]
+        times = [figures.get(name, math.nan) for name in ("built-ins", "torch", "ours", "copy", "streaming")]
         lead = times[1] / figures["ours"]
         return [
             _title(case),
             *(f"{time:.3g}" for time in times),
             _at_most(over_copy(figures), HEADLINE_OVER_COPY),
             _ratio(lead, lead > 1) if leads else "",
+            *(f"{figures[name]:.3g} ({figures[name] / figures['copy']:.2f})" for name in ("alone", "jit")),
         ]
 
-    header = [
-        "Call, in ms",
-        ">Built-ins",
-        ">torch.compile",
-        ">ms_ops",
-        ">Under `ms.jit`",
-        ">Copy",
-        ">Streaming copy",
-    ]
+    header = ["Call, in ms", ">Built-ins", ">torch.compile", ">ms_ops", ">Copy", ">Streaming copy"]
     header += [f">Over the copy (≤ {HEADLINE_OVER_COPY})", ">Lead over torch (> 1)"]
+    header += [">Alone in a graph", ">Alone under `ms.jit`"]
     text = table(header, (row(*result) for result in results))
     if not leads:
         return f"{text}\n\nPyTorch is not installed."
@@ -112,7 +104,7 @@ def decode(results: Results) -> str:
         [_title(case), f"{1e3 * figures['ours']:.1f}", f"{1e3 * figures['copy']:.1f}"]
         for case, figures in results
     )
-    return table(["Call, in µs", ">ms_ops, per node", ">Copy"], rows)
+    return table(["Call, in µs", ">ms_ops", ">Copy"], rows)
 
 
 def growth(results: Results) -> str:
