@@ -1,6 +1,10 @@
 """The reference is the judge of every back end, so it is held to values worked out by hand."""
 
-import itertools
+import importlib.util
+import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
@@ -77,21 +81,15 @@ def test_dequantize_formulas():
     assert reference.dequantize(x, 3, 3, "MIN_FIRST").tolist() == [3, 3, 3]
 
 
+@pytest.mark.skipif(importlib.util.find_spec("tensorflow") is None, reason="needs TensorFlow")
 def test_dequantize_equals_tensorflow():
-    tf = pytest.importorskip("tensorflow")
-    rng = np.random.default_rng(1)
-    for (dtype, quantized), mode in itertools.product(
-        ((np.int8, tf.qint8), (np.uint8, tf.quint8), (np.int32, tf.qint32)),
-        ("MIN_COMBINED", "MIN_FIRST", "SCALED"),
-    ):
-        limits = np.iinfo(dtype)
-        # TensorFlow wraps int32 codes within 64 of the largest.
-        x = rng.integers(limits.min, limits.max - 64 * (dtype == np.int32), 256, dtype, endpoint=True)
-        for lo, hi in np.sort(rng.standard_normal((30, 2)).astype(np.float32) * 10):
-            wanted = tf.raw_ops.Dequantize(
-                input=tf.bitcast(x, quantized), min_range=lo, max_range=hi, mode=mode
-            )
-            np.testing.assert_array_equal(reference.dequantize(x, lo, hi, mode, "tensorflow"), wanted.numpy())
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("tensorflow_dequantize.py"), "cases"], check=True
+    )
+    cases = pickle.loads(Path("cases").read_bytes())
+    assert len(cases) == 900
+    for arguments, wanted in cases:
+        np.testing.assert_array_equal(reference.dequantize(*arguments, "tensorflow"), wanted, strict=True)
 
 
 def test_masked_scale_multiplies():
