@@ -171,3 +171,14 @@ def test_gradients(compiled, request):
         (codes, scale, offset),
         {1: codes.reshape(2, 3, 8).sum(1) + 3 * offset, 2: 3 * scale},
     )
+
+
+def test_a_dynamic_shape_is_refused_with_its_cause(graph_mode):
+    class Net(ms.nn.Cell):
+        def construct(self, x, mask):
+            return ms_ops.masked_scale(x, mask, 1)
+
+    net = Net()
+    net.set_inputs(*[ms.Tensor(shape=[None], dtype=ms.float32)] * 2)
+    with pytest.raises(RuntimeError, match=r"masked_scale: mask has shape \[1\]; it must be \[2\]"):
+        net(ms.Tensor([1.0, 2.0]), ms.Tensor([1.0])).asnumpy()
