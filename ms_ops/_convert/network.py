@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -100,6 +101,7 @@ def releasing_memory(convert: Callable[P, nn.Cell]) -> Callable[P, nn.Cell]:
     @functools.wraps(convert)
     def convert_and_release(*args: P.args, **kwargs: P.kwargs) -> nn.Cell:
         net = convert(*args, **kwargs)
+        gc.collect()  # A Parameter refers to itself.
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
             trim(0)
         return net

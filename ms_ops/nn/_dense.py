@@ -57,13 +57,13 @@ class QuantDense(Quantized):
 
     def construct(self, x: Tensor) -> Tensor:
         _check_input(kind(x), shape_of(x), self.in_channels)
-        y = self._product(x.reshape(-1, self.in_channels))
+        y = self._product(ops.reshape(x, (-1, self.in_channels)))
         if self.bias is not None:
-            y = y + self.bias.astype(y.dtype)
-        y = y.astype(x.dtype)
+            y = y + ops.cast(self.bias, y.dtype)
+        y = ops.cast(y, x.dtype)
         if self.activation is not None:
             y = self.activation(y)
-        return y.reshape(ops.shape(x)[:-1] + (ops.shape(y)[-1],))
+        return ops.reshape(y, ops.shape(x)[:-1] + ops.shape(y)[-1:])
 
     def _product(self, rows: Tensor) -> Tensor:
         int8_type = _int8_product_type(rows.dtype)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import mindspore as ms
-from mindspore import Parameter, Tensor, nn
+from mindspore import Parameter, Tensor, nn, ops
 
 from ms_ops._binding import on_ascend
 from ms_ops._numpy import to_stored
@@ -42,7 +42,7 @@ class Quantized(nn.Cell):
     def _inputs(self, rows: Tensor, group_index: Tensor | None, dtype: Any) -> Tensor:
         """The rows as the product sees them: smoothed and rounded to int8, if the scheme says so."""
         if not self._quantizes_inputs:
-            return rows.astype(dtype)
+            return ops.cast(rows, dtype)
         codes, scale, _ = dynamic_quant(rows, self.smooth_scales, group_index, symmetric=True)
         return dynamic_dequant(codes, scale, dtype=dtype)
 
