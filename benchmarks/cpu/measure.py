@@ -115,8 +115,8 @@ def against_peers(case: Case) -> Figures:
         "streaming": _repeated(NODES, copier(moved, streaming=True)),
     }
     if importlib.util.find_spec("torch"):
-        request = (_time_torch, case.op, case.operands, _library.load().MsOpsCpuThreads())
-        contenders["torch"] = lambda: _torch_process().submit(*request).result()
+        request = (case.op, case.operands, _library.load().MsOpsCpuThreads())
+        contenders["torch"] = lambda: _torch_process().submit(_time_torch, *request).result()
     figures = median_ms(contenders, rounds=9)
     figures |= median_ms(
         {"built-ins": _round(_Graph(getattr(built_in_peer, case.op), {}), tensors)}, rounds=1
