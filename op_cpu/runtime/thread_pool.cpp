@@ -37,8 +37,6 @@ struct Job {
   Work work;
   int64_t least;  // Items in a range.
   int threads;
-  pthread_t caller = pthread_self();
-  std::atomic<bool> caller_got_a_core{false};
   std::atomic<int> joined{1};
   std::atomic<int64_t> next{0};
 
@@ -70,7 +68,7 @@ class Pool {
   // Returns false if another caller has the workers. They then fill the cores already.
   bool TryRun(Job* job) {
     if (is_taken_.exchange(true)) return false;
-    while (started_ < job->threads - 1 && Start(&workers_[started_])) ++started_;
+    while (workers_ < job->threads - 1 && StartWorker()) ++workers_;
     job_ = job;
     ++generation_;
     if (sleepers_ > 0) {
@@ -81,9 +79,6 @@ class Pool {
     job_ = nullptr;
     const auto all_left = [&] { return visitors_ == 0; };
     if (!SpinUntil(all_left)) {
-      for (int i = 0; i < started_; ++i) {
-        if (workers_[i].is_visiting) OfferThisCore(workers_[i].thread);
-      }
       std::unique_lock<std::mutex> lock(mutex_);
       is_waiting_ = true;
       job_left_.wait(lock, all_left);
@@ -94,55 +89,39 @@ class Pool {
   }
 
  private:
-  struct Worker {
-    pthread_t thread;
-    std::atomic<bool> is_visiting{false};
-  };
-
   // After this, a thread that was about to sleep is either asleep or has seen the news.
   void Synchronize() { const std::lock_guard<std::mutex> lock(mutex_); }
 
-  static bool Start(Worker* worker) {
+  bool StartWorker() {
     sigset_t all, saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);  // Signals are for the application's threads.
-    const auto serve = [](void* self) -> void* { instance_->Serve(static_cast<Worker*>(self)); };
-    const bool started = pthread_create(&worker->thread, nullptr, serve, worker) == 0;
+    pthread_t thread;
+    const auto serve = [](void* pool) -> void* { static_cast<Pool*>(pool)->Serve(); };
+    const bool started = pthread_create(&thread, nullptr, serve, this) == 0;
     pthread_sigmask(SIG_SETMASK, &saved, nullptr);
     if (!started) return false;
+
     cpu_set_t cores;
-    if (GetProcessCores(&cores)) pthread_setaffinity_np(worker->thread, sizeof cores, &cores);
-    pthread_setname_np(worker->thread, "ms_ops");
-    pthread_detach(worker->thread);
+    if (GetProcessCores(&cores)) pthread_setaffinity_np(thread, sizeof cores, &cores);
+    pthread_setname_np(thread, "ms_ops");
+    pthread_detach(thread);
     return true;
   }
 
-  // Calls action(job) if there is a job, whose caller then waits for the action to end.
-  template <typename Action>
-  void Visit(Worker* self, Action action) {
-    self->is_visiting = true;
-    ++visitors_;
-    if (Job* const job = job_) action(job);
-    const bool was_last = --visitors_ == 0;
-    self->is_visiting = false;
-    if (was_last && is_waiting_) {
-      Synchronize();
-      job_left_.notify_one();
-    }
-  }
-
-  [[noreturn]] void Serve(Worker* self) {
+  [[noreturn]] void Serve() {
     SetIeeeFloatMode();
     for (;;) {
       const uint64_t seen = generation_;
-      Visit(self, [](Job* job) {
-        if (job->joined++ < job->threads) job->Drain();
-      });
+      ++visitors_;
+      Job* const job = job_;
+      if (job != nullptr && job->joined++ < job->threads) job->Drain();
+      if (--visitors_ == 0 && is_waiting_) {
+        Synchronize();
+        job_left_.notify_one();
+      }
       const auto has_news = [&] { return generation_ != seen; };
       if (SpinUntil(has_news)) continue;
-      Visit(self, [](Job* job) {
-        if (!job->caller_got_a_core.exchange(true)) OfferThisCore(job->caller);
-      });
       std::unique_lock<std::mutex> lock(mutex_);
       ++sleepers_;
       job_posted_.wait(lock, has_news);
@@ -153,8 +132,7 @@ class Pool {
   static inline Pool* instance_ = nullptr;
 
   std::atomic<bool> is_taken_{false};
-  Worker workers_[kMaxThreads];
-  int started_ = 0;
+  int workers_ = 0;
   std::atomic<Job*> job_{nullptr};
   std::atomic<uint64_t> generation_{0};
   std::atomic<int> visitors_{0};  // Workers that may be reading job_, which lives on the caller's stack.

@@ -5,11 +5,9 @@
 
 #include <atomic>
 #include <chrono>
-#include <future>
 #include <thread>
 #include <vector>
 
-#include "op_cpu/runtime/affinity.h"
 #include "op_cpu/runtime/schedule.h"
 #include "runner.h"
 
@@ -85,39 +83,6 @@ TEST(WorkersOfAPinnedCallerUseAllOfTheProcessCores) {
     });
   }).join();
   CHECK(unpinned == (CPU_COUNT(&allowed) > 1 ? kThreads - 1 : kThreads));
-}
-
-TEST(OfferingACoreLeavesAffinityAsItWas) {
-  cpu_set_t allowed, pinned, after;
-  CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-  CPU_ZERO(&pinned);
-  CPU_SET(sched_getcpu(), &pinned);
-  for (cpu_set_t* before : {&allowed, &pinned}) {
-    std::promise<void> done;
-    const std::future<void> is_done = done.get_future();
-    std::thread sleeper([&] { is_done.wait(); });
-    const pthread_t thread = sleeper.native_handle();
-    pthread_setaffinity_np(thread, sizeof *before, before);
-    while (cpu::IsRunning(thread)) std::this_thread::yield();
-    cpu::OfferThisCore(thread);
-    pthread_getaffinity_np(thread, sizeof after, &after);
-    done.set_value();
-    sleeper.join();
-    CHECK(CPU_EQUAL(&after, before));
-  }
-  CHECK(cpu::IsRunning(pthread_self()));
-}
-
-// Whichever thread stalls is offered a core, and must not get its affinity back only after the call.
-TEST(AStalledCallerReturnsWithItsAffinity) {
-  cpu_set_t before, after;
-  CHECK(sched_getaffinity(0, sizeof before, &before) == 0);
-  for (int i = 0; i < 100; ++i) {
-    std::atomic<int> turn{0};
-    const std::chrono::microseconds stall{Between(0, 150)};
-    CHECK(Meet(2, [&] { std::this_thread::sleep_for(turn++ == i % 2 ? stall : 0 * stall); }));
-    CHECK(sched_getaffinity(0, sizeof after, &after) == 0 && CPU_EQUAL(&before, &after));
-  }
 }
 
 // Neither qemu-user nor the sanitizers can start threads in the child of a threaded process.
