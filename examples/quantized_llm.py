@@ -64,17 +64,16 @@ def perplexity(net: Llama, tokens: list[int]) -> float:
 
 
 def generate(net: Llama, prompt: list[int], limit: int, stops: list[int]) -> tuple[list[int], float]:
-    """Decodes greedily. Returns the answer, and tokens a second."""
-    for chunk in progress(chunks(prompt[:-1]), "reading the prompt"):
-        net(*chunk)
+    """Reads the prompt and decodes greedily, a token at a time. Returns the answer, and tokens a second."""
     tokens, seconds = list(prompt), []
-    for _ in progress(range(min(limit, WINDOW - len(prompt))), "decoding"):
+    for position in progress(range(min(len(prompt) + limit, WINDOW) - 1), "decoding"):
         start = time.perf_counter()
-        logits = net(Tensor(tokens[-1:], ms.int32), Tensor([len(tokens) - 1], ms.int32))
-        tokens.append(int(logits.asnumpy().argmax()))
+        logits = net(Tensor([tokens[position]], ms.int32), Tensor([position], ms.int32)).asnumpy()
         seconds.append(time.perf_counter() - start)
-        if tokens[-1] in stops:
-            break
+        if position + 1 == len(tokens):
+            tokens.append(int(logits.argmax()))
+            if tokens[-1] in stops:
+                break
     return tokens[len(prompt) :], 1 / float(np.median(seconds))
 
 

@@ -63,7 +63,8 @@ def is_number(value: Any) -> bool:
 def number(op: str, argument: str, value: Any) -> float:
     """`value`, rounded to float32."""
     if not is_number(value):
-        raise TypeError(f"{op}: {argument} has type {type(value).__name__}; it must be a Python number")
+        came = type(value).__name__.replace("Spec", "Tensor")
+        raise TypeError(f"{op}: {argument} has type {came}; it must be a Python number")
     with np.errstate(over="ignore"):
         return float(np.float32(value))
 

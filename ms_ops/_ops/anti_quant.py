@@ -5,20 +5,10 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._binding import Signature, Variant, on_ascend
-from ms_ops._numpy import OPAQUE_TYPES, from_stored, to_stored
-from ms_ops._ops.arguments import (
-    NUMBER,
-    as_tensor,
-    configuration,
-    is_compiling,
-    kind,
-    placeholder,
-    tensor_type,
-    without_gradient,
-)
+from ms_ops._binding import Signature, Variant
+from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
 from ms_ops._ops.scale_gradient import sum_per_scale
-from ms_ops._options import DTYPES, QUANT_MODES, dtype_name
+from ms_ops._options import DTYPES, QUANT_MODES, is_number
 from ms_ops._rules import anti_quant as rules
 
 SIGNATURE = Signature(
@@ -63,21 +53,11 @@ def _bprop(
     return (None, d_scale, d_offset) + (None,) * 6
 
 
-def _readable(codes: Tensor) -> Tensor:
-    """Copies a view of 8-bit floats or qint4x2, which MindSpore's CPU device cannot do."""
-    if is_compiling():
-        return codes
-    if codes.is_contiguous() and not codes.storage_offset():
-        return codes
-    name = dtype_name(codes.dtype)
-    return from_stored(to_stored(codes), name) if name in OPAQUE_TYPES and not on_ascend() else codes
-
-
-def _configured(options: rules.Options, input_types: tuple[str, ...]) -> tuple[Any, ...]:
+def _variant(options: rules.Options, input_types: tuple[str, ...]) -> Variant:
     int4 = options.src_type == "int4"
     inverts = QUANT_MODES.index(options.inverts) + 1 if options.inverts else 0
     out_type = DTYPES.index(options.out_type)
-    variant = Variant(
+    return Variant(
         SIGNATURE,
         rules.infer,
         options,
@@ -87,28 +67,27 @@ def _configured(options: rules.Options, input_types: tuple[str, ...]) -> tuple[A
         shape_attributes={"int4": int(int4), "container": DTYPES.index(input_types[0]) if int4 else 0},
         caller=("dynamic_dequant", ("y", "scale", "offset")) if inverts else None,
     )
-    return variant, placeholder(input_types[2])
 
 
 @configuration
-def _configure(x: Any, scale: Any, offset: Any, *choices: Any) -> tuple[Any, ...]:
+def _configure(x: Any, scale: Any, offset: Any, *choices: Any) -> Variant:
     op = SIGNATURE.name
     x_type = tensor_type(op, "x", x)
     scale_type = tensor_type(op, "scale", scale, numbers=True)
     offset_type = tensor_type(op, "offset", offset, absent=scale_type, numbers=True)
-    offset_is_number = None if offset is None else str(offset) == NUMBER
-    options = rules.read(x_type, None if str(scale) == NUMBER else scale_type, offset_is_number, *choices)
-    return _configured(options, (x_type, scale_type, offset_type))
+    offset_is_number = None if offset is None else is_number(offset)
+    options = rules.read(x_type, None if is_number(scale) else scale_type, offset_is_number, *choices)
+    return _variant(options, (x_type, scale_type, offset_type))
 
 
 @configuration
-def _configure_inverse(y: Any, scale: Any, offset: Any, *choices: Any) -> tuple[Any, ...]:
+def _configure_inverse(y: Any, scale: Any, offset: Any, *choices: Any) -> Variant:
     op = "dynamic_dequant"
     y_type = tensor_type(op, "y", y)
     scale_type = tensor_type(op, "scale", scale)
     offset_type = tensor_type(op, "offset", offset, absent=scale_type)
     options = rules.read_inverse(y_type, offset is not None, *choices)
-    return _configured(options, (y_type, scale_type, offset_type))
+    return _variant(options, (y_type, scale_type, offset_type))
 
 
 def anti_quant(
@@ -132,11 +111,14 @@ def anti_quant(
         src_dtype: "int4" when `x` holds packed int4, in int8 or int32.
         dtype: The result's: by default that of `scale`, and float16 for a number.
     """
-    launch, attributes, no_offset = _configure(
-        kind(x), kind(scale), kind(offset), transpose, group_size, src_dtype, dtype
+    launch, attributes, (copy, factor, shift) = _configure(
+        x, scale, offset, transpose, group_size, src_dtype, dtype
     )
     return launch(
-        _readable(x), as_tensor(scale), no_offset if offset is None else as_tensor(offset), *attributes
+        x if copy is None else copy,
+        scale if factor is None else factor,
+        offset if shift is None else shift,
+        *attributes,
     )
 
 
@@ -158,7 +140,6 @@ def dynamic_dequant(
         mode: The mode that `dynamic_quant` was given.
         dtype: The result's: float16, bfloat16 or float32.
     """
-    launch, attributes, no_offset = _configure_inverse(
-        kind(y), kind(scale), kind(offset), src_dtype, mode, dtype
-    )
-    return without_gradient(launch(_readable(y), scale, no_offset if offset is None else offset, *attributes))
+    launch, attributes, (copy, _, shift) = _configure_inverse(y, scale, offset, src_dtype, mode, dtype)
+    values = launch(y if copy is None else copy, scale, offset if shift is None else shift, *attributes)
+    return gradient_stop()(values)

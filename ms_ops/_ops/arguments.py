@@ -1,98 +1,68 @@
-"""What the operators share to read their arguments, both eagerly and while a graph compiles."""
+"""Turns an operator's arguments into a launch."""
 
 import functools
-import operator
 from collections.abc import Callable, Hashable
 from typing import Any
 
-import mindspore as ms
 import numpy as np
 from mindspore import Tensor, ops
 
 from ms_ops import _binding, _options
 from ms_ops._dtypes import MINDSPORE_TYPES
-
-NUMBER = "a number"
-
-
-def _by_mode(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """A constexpr whose first argument says whether Python runs it eagerly, or a graph folds it."""
-    # The device or the simulated chip may differ at the next compilation.
-    folded = ms.constexpr(
-        functools.partial(function, False), get_instance=False, name=name, reuse_result=False
-    )
-    return type(name, (folded,), {"__call__": functools.partial(function, True)})()
+from ms_ops._folding import folded, need_tensor
+from ms_ops._numpy import OPAQUE_TYPES, from_stored, to_stored
+from ms_ops._rules.shape import Spec
 
 
-is_compiling = _by_mode("ms_ops.is_compiling", operator.not_)
-
-
-@ms.constexpr(check=False)
-def _kind_of_constant(value: Any) -> str | None:
-    if value is None:
-        return None
-    return NUMBER if _options.is_number(value) else f"of type {type(value).__name__}"
-
-
-def kind(value: Any) -> Any:
-    """A constant that stands for `value`: a tensor's dtype, None, NUMBER, or words for anything else."""
-    return value.dtype if isinstance(value, Tensor) else _kind_of_constant(value)
-
-
-def shape_of(value: Any) -> Any:
-    """A tensor's shape, for a constexpr to check. It sees None for what is not known yet."""
-    return ops.shape(value) if isinstance(value, Tensor) else None
-
-
-def tensor_type(op: str, argument: str, kind: Any, absent: str | None = None, numbers: bool = False) -> str:
-    """The dtype in which an argument of this kind reaches the kernel. `absent` is that of its placeholder."""
-    if kind is None and absent is not None:
+def tensor_type(op: str, argument: str, known: Any, absent: str | None = None, numbers: bool = False) -> str:
+    """The dtype in which an argument reaches the kernel. `absent` is that of its placeholder."""
+    if known is None and absent is not None:
         return absent
-    if numbers and isinstance(kind, str) and kind == NUMBER:
+    if numbers and _options.is_number(known):
         return "float32"
-    if kind is None or isinstance(kind, str):
-        raise TypeError(
-            f"{op}: {argument} is {kind}; it must be a mindspore.Tensor" + " or a number" * numbers
-        )
-    return _options.dtype_name(kind)
+    return need_tensor(op, argument, known, " or a number" if numbers else "").dtype
 
 
-@functools.cache
-def placeholder(dtype: str) -> Tensor:
-    """Stands in for an absent optional input, since Ascend does not take None."""
-    return Tensor([0], MINDSPORE_TYPES.get(dtype, ms.float32))
-
-
-@ms.constexpr
 @functools.lru_cache(maxsize=256)
-def _number_tensor(value: Any) -> Tensor:
+def _constant(value: Any, dtype: str) -> Tensor:
     with np.errstate(over="ignore"):
-        return Tensor(np.array([value], np.float32))
+        return Tensor(np.array([value], np.float32), MINDSPORE_TYPES[dtype])
 
 
-def as_tensor(value: Any) -> Tensor:
-    return value if isinstance(value, Tensor) else _number_tensor(value)
+def _stand_in(known: Any, dtype: str, given: Any) -> Tensor | None:
+    """What to pass in place of an input, if it cannot be passed as it is."""
+    if not isinstance(known, Spec):
+        return _constant(0 if known is None else known, dtype)  # Ascend takes neither None nor a number.
+    if dtype in OPAQUE_TYPES and given is not None and not _binding.on_ascend():
+        if given.storage_offset() or not given.is_contiguous():
+            return from_stored(to_stored(given), dtype)
+    return None
 
 
-def configuration(configure: Callable[..., tuple[Any, ...]]) -> Callable[..., tuple[Any, ...]]:
-    """Runs `configure` once for each set of constants, and binds the Variant that it returns first.
+def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., tuple[Any, ...]]:
+    """`configure` gets the inputs, without their shapes, and then the options. It runs once for each set.
 
-    A call gives the launcher, the attributes, and whatever else `configure` returned.
+    A call gives the launcher, the attributes, and for each input its stand-in or None.
     """
     remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
 
-    def bind(eager: bool, *constants: Any) -> tuple[Any, ...]:
+    @functools.wraps(configure)
+    def bind(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
+        constants = [Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known]
         try:
-            variant, *rest = remembered(*constants)
+            variant = remembered(*constants)
         except TypeError:
             if all(isinstance(constant, Hashable) for constant in constants):
                 raise
-            variant, *rest = configure(*constants)  # It says better what is wrong.
-        return _binding.launcher(variant, eager), variant.attributes, *rest
+            variant = configure(*constants)  # It says better what is wrong.
+        launcher = _binding.launcher(variant, eager=given is not None)
+        stand_ins = map(_stand_in, known, variant.input_types, given or [None] * len(known))
+        return launcher, variant.attributes, tuple(stand_ins)
 
-    return _by_mode(f"{configure.__module__}.{configure.__name__}", bind)
+    return folded(bind)
 
 
-def without_gradient(value: Any) -> Any:
+@folded
+def gradient_stop(*, given: tuple[()] | None) -> Callable[[Any], Any]:
     """Stops gradients in a graph, where that is free. Eagerly, a bprop's None does it."""
-    return ops.stop_gradient(value) if is_compiling() else value
+    return ops.StopGradient() if given is None else lambda value: value

@@ -4,7 +4,7 @@ import mindspore as ms
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import as_tensor, configuration, kind, tensor_type, without_gradient
+from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
 from ms_ops._options import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
 from ms_ops._rules import dequantize as rules
 
@@ -23,7 +23,7 @@ def _bprop(
 
 
 @configuration
-def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> tuple[Any, ...]:
+def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> Variant:
     op = SIGNATURE.name
     input_types = (
         tensor_type(op, "x", x),
@@ -36,7 +36,7 @@ def _configure(x: Any, min_range: Any, max_range: Any, *choices: Any) -> tuple[A
         CONVENTIONS.index(options.convention),
         DTYPES.index(options.out_type),
     )
-    return (Variant(SIGNATURE, rules.infer, options, input_types, _bprop, attributes),)
+    return Variant(SIGNATURE, rules.infer, options, input_types, _bprop, attributes)
 
 
 def dequantize(
@@ -57,5 +57,6 @@ def dequantize(
         convention: Whose formulas to follow where they differ: "cann" or "tensorflow".
         dtype: The result's: float16, bfloat16 or float32.
     """
-    launch, attributes = _configure(kind(x), kind(min_range), kind(max_range), mode, convention, dtype)
-    return without_gradient(launch(x, as_tensor(min_range), as_tensor(max_range), *attributes))
+    launch, attributes, (_, lo, hi) = _configure(x, min_range, max_range, mode, convention, dtype)
+    y = launch(x, min_range if lo is None else lo, max_range if hi is None else hi, *attributes)
+    return gradient_stop()(y)

@@ -3,7 +3,7 @@ from typing import Any
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, kind, placeholder, tensor_type, without_gradient
+from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
 from ms_ops._options import DTYPES, QUANT_MODES
 from ms_ops._rules import dynamic_quant as rules
 
@@ -39,14 +39,14 @@ def _bprop(
 
 
 @configuration
-def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> tuple[Any, ...]:
+def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> Variant:
     op = SIGNATURE.name
     x_type = tensor_type(op, "x", x)
     smooth_type = tensor_type(op, "smooth_scales", smooth_scales, absent=x_type)
     group_type = tensor_type(op, "group_index", group_index, absent="int32")
     options = rules.read(smooth_scales is not None, group_index is not None, *choices)
     code_type, mode = DTYPES.index(options.code_type), QUANT_MODES.index(options.mode) + 1
-    variant = Variant(
+    return Variant(
         SIGNATURE,
         rules.infer,
         options,
@@ -55,7 +55,6 @@ def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> t
         (options.has_smooth, options.has_group, code_type, options.symmetric, mode, options.dtype_max),
         shape_attributes={"code_type": code_type, "mode": mode},
     )
-    return variant, placeholder(smooth_type), placeholder(group_type)
 
 
 def dynamic_quant(
@@ -80,14 +79,8 @@ def dynamic_quant(
         mode: "pertoken" reduces the last axis, "pertensor" everything, and "perchannel" axis -2.
         dtype_max: For hifloat8, the code of the largest value, in (0, 32768].
     """
-    launch, attributes, no_smooth, no_group = _configure(
-        kind(x), kind(smooth_scales), kind(group_index), dtype, symmetric, mode, dtype_max
+    launch, attributes, (_, no_smooth, no_group) = _configure(
+        x, smooth_scales, group_index, dtype, symmetric, mode, dtype_max
     )
-    return without_gradient(
-        launch(
-            x,
-            no_smooth if smooth_scales is None else smooth_scales,
-            no_group if group_index is None else group_index,
-            *attributes,
-        )
-    )
+    smooth = no_smooth if smooth_scales is None else smooth_scales
+    return gradient_stop()(launch(x, smooth, no_group if group_index is None else group_index, *attributes))

@@ -4,7 +4,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, kind, tensor_type
+from ms_ops._ops.arguments import configuration, tensor_type
 from ms_ops._rules import hc_post as rules
 
 SIGNATURE = Signature("hc_post", inputs=("x", "residual", "post", "comb"), attributes=(), outputs=("y",))
@@ -33,11 +33,11 @@ def _bprop(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor, y: Tensor, d
 
 
 @configuration
-def _configure(*kinds: Any) -> tuple[Any, ...]:
+def _configure(*inputs: Any) -> Variant:
     input_types = tuple(
-        tensor_type(SIGNATURE.name, *named) for named in zip(SIGNATURE.inputs, kinds, strict=True)
+        tensor_type(SIGNATURE.name, *named) for named in zip(SIGNATURE.inputs, inputs, strict=True)
     )
-    return (Variant(SIGNATURE, rules.infer, (), input_types, _bprop),)
+    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop)
 
 
 def hc_post(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor) -> Tensor:
@@ -51,5 +51,5 @@ def hc_post(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor) -> Tensor:
         post: How much of `x` each stream takes, a float `[..., n]`.
         comb: How the streams mix, `[..., n, n]`, in the dtype of `post`. Its first index is the one summed.
     """
-    launch, _ = _configure(kind(x), kind(residual), kind(post), kind(comb))
+    launch, _, _ = _configure(x, residual, post, comb)
     return launch(x, residual, post, comb)

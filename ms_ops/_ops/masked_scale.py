@@ -3,7 +3,8 @@ from typing import Any
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, kind, tensor_type, without_gradient
+from ms_ops._folding import folded
+from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
 from ms_ops._rules import masked_scale as rules
 
 SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
@@ -14,9 +15,15 @@ def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tupl
 
 
 @configuration
-def _configure(x: Any, mask: Any, scale: Any) -> tuple[Any, ...]:
+def _configure(x: Any, mask: Any) -> Variant:
     input_types = (tensor_type(SIGNATURE.name, "x", x), tensor_type(SIGNATURE.name, "mask", mask))
-    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop), rules.read(scale)
+    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop)
+
+
+@folded
+def _factor(scale: Any, given: Any) -> float:
+    """It is no part of the variant, so that a scale that changes each step makes no new primitive."""
+    return rules.read(scale)
 
 
 def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
@@ -27,5 +34,5 @@ def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
         mask: A bool, uint8, int8 or float tensor of the same shape. It multiplies; it does not select.
         scale: A number.
     """
-    launch, _, factor = _configure(kind(x), kind(mask), scale)
-    return launch(x, without_gradient(mask), factor)
+    launch, _, _ = _configure(x, mask)
+    return launch(x, gradient_stop()(mask), _factor(scale))

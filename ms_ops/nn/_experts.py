@@ -11,7 +11,9 @@ from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common.initializer import Uniform, initializer
 
 from ms_ops import _options
-from ms_ops._ops.arguments import is_compiling
+from ms_ops._folding import folded, need_tensor
+from ms_ops._rules.shape import Verdict, may_equal, with_tail
+from ms_ops.nn._indices import check_indices
 from ms_ops.nn._quantized import Quantized, product_type
 
 _times_transposed = ops.BatchMatMul(transpose_b=True)
@@ -37,25 +39,19 @@ class QuantExpertDense(Quantized):
         return _times_transposed(self._inputs(blocks, group_index, blocks.dtype), weight)
 
 
-@ms.constexpr(check=False)
-def _check_routing(hidden_size: int, x: Any, expert_ids: Any, gates: Any) -> None:
-    if any(shape is None or None in shape for shape in (x, expert_ids, gates)):
-        return
-    if x[-1:] != (hidden_size,) or expert_ids != gates or not gates or x[:-1] != gates[:-1]:
-        raise ValueError(
-            f"Experts: x, expert_ids and gates have shapes {list(x)}, {list(expert_ids)} and {list(gates)}; "
-            f"they must be [..., {hidden_size}], [..., k] and [..., k]"
-        )
-
-
-def _check_ids(expert_ids: Tensor, experts: int) -> None:
-    ids = expert_ids.asnumpy()
-    if ids.dtype.kind != "i":
-        raise TypeError(f"Experts: expert_ids has dtype {ids.dtype}; it must be int32 or int64")
-    if ids.size and not 0 <= ids.min() <= ids.max() < experts:
-        raise ValueError(
-            f"Experts: expert_ids holds {ids.min()} to {ids.max()}; it must hold 0 to {experts - 1}"
-        )
+@folded
+def _check_routing(x: Any, expert_ids: Any, gates: Any, hidden_size: int, experts: int, given: Any) -> Any:
+    """Returns the dtype to multiply in."""
+    verdict = Verdict("Experts")
+    for name, values in (("x", x), ("gates", gates)):
+        verdict.need_dtype(name, need_tensor("Experts", name, values), _options.FLOATS)
+        verdict.need_rank(name, values, 1)
+    check_indices("Experts", "expert_ids", expert_ids, given and given[1], experts)
+    if not may_equal(x.shape[-1:], (hidden_size,)):
+        verdict.refuse_shape("x", x, f"end in {hidden_size}")
+    verdict.need_shape("gates", gates, with_tail(x.shape, 1, gates.from_end(1)), "k for each token")
+    verdict.need_shape("expert_ids", expert_ids, gates.shape, "the shape of gates")
+    return product_type(x)
 
 
 class Experts(nn.Cell):
@@ -81,13 +77,10 @@ class Experts(nn.Cell):
 
     def construct(self, x: Tensor, expert_ids: Tensor, gates: Tensor) -> Tensor:
         """`x` is `[..., hidden_size]`. `expert_ids` and `gates` are a router's top k, `[..., k]`."""
-        _check_routing(self.hidden_size, ops.shape(x), ops.shape(expert_ids), ops.shape(gates))
-        if not is_compiling():
-            _check_ids(expert_ids, self.experts)
+        dtype = _check_routing(x, expert_ids, gates, self.hidden_size, self.experts)
         if ops.size(gates) == 0:
             return x * 0
 
-        dtype = product_type(x.dtype)
         top_k = ops.shape(gates)[-1]
         choices = ops.size(gates)
         length = (choices + self.experts - 1) // self.experts

@@ -6,8 +6,10 @@ from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common.initializer import Normal, initializer
 
 from ms_ops import _options
+from ms_ops._folding import folded, need_tensor
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._rules.hc_post import MAX_STREAMS
+from ms_ops._rules.shape import Verdict, may_equal
 
 _OP = "HyperConnection"
 _SINKHORN_ROUNDS = 20
@@ -16,10 +18,10 @@ _EPSILON = 1e-6
 _times_transposed = ops.MatMul(transpose_b=True)
 
 
-@ms.constexpr(check=False)
-def _check_streams(shape: Any, needed: tuple[int, int]) -> None:
-    if shape is not None and None not in shape[-2:] and shape[-2:] != needed:
-        raise ValueError(f"{_OP}: residual has shape {list(shape)}; it must end in {list(needed)}")
+@folded
+def _check_streams(residual: Any, needed: tuple[int, int], given: Any) -> None:
+    if not may_equal(need_tensor(_OP, "residual", residual).shape[-2:], needed):
+        Verdict(_OP).refuse_shape("residual", residual, f"end in {list(needed)}")
 
 
 def _doubly_stochastic(logits: Tensor) -> Tensor:
@@ -55,7 +57,7 @@ class HyperConnection(nn.Cell):
         self.bias = Parameter(Tensor(np.concatenate([np.zeros(2 * n), 4 * np.eye(n).ravel()]), ms.float32))
 
     def construct(self, residual: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        _check_streams(ops.shape(residual), (self.streams, self.hidden_size))
+        _check_streams(residual, (self.streams, self.hidden_size))
         wide = residual.astype(ms.float32)
         pre, post, comb = self._gates(wide)
         x = (pre.expand_dims(-1) * wide).sum(-2).astype(residual.dtype)

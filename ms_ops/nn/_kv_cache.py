@@ -4,40 +4,29 @@ import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
 
 from ms_ops import _options
+from ms_ops._folding import folded, need_tensor
 from ms_ops._ops.anti_quant import anti_quant
-from ms_ops._ops.arguments import is_compiling
 from ms_ops._ops.dynamic_quant import dynamic_quant
+from ms_ops._rules.shape import Verdict
+from ms_ops.nn._indices import check_indices
 
 _OP = "QuantKVCache"
 
 _scatter = ops.ScatterNdUpdate()
 
 
-@ms.constexpr(check=False)
-def _check_shapes(cache: tuple[int, ...], key: Any, value: Any, positions: Any) -> None:
-    if any(shape is None or None in shape for shape in (key, value, positions)):
-        return
-    batch, heads, _, head_dim = cache
-    tokens = key[2] if len(key) == 4 else None
-    if (
-        key != value
-        or key != (batch, heads, tokens, head_dim)
-        or positions not in ((tokens,), (batch, tokens))
-    ):
-        raise ValueError(
-            f"{_OP}: key, value and positions have shapes {list(key)}, {list(value)} and {list(positions)}; "
-            f"they must be [{batch}, {heads}, T, {head_dim}] twice, and [T] or [{batch}, T]"
-        )
-
-
-def _check_positions(positions: Tensor, max_length: int) -> None:
-    places = positions.asnumpy()
-    if places.dtype.kind != "i":
-        raise TypeError(f"{_OP}: positions has dtype {places.dtype}; it must be int32 or int64")
-    if places.size and not 0 <= places.min() <= places.max() < max_length:
-        raise ValueError(
-            f"{_OP}: positions holds {places.min()} to {places.max()}; it must hold 0 to {max_length - 1}"
-        )
+@folded
+def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], given: Any) -> None:
+    batch, heads, max_length, head_dim = cache
+    verdict = Verdict(_OP)
+    check_indices(_OP, "positions", positions, given and given[2], max_length)
+    verdict.need_rank("positions", positions, 1, 2)
+    tokens = positions.from_end(1)
+    if len(positions.shape) == 2:
+        verdict.need_shape("positions", positions, (batch, tokens), "a row for each sequence")
+    for name, new in (("key", key), ("value", value)):
+        verdict.need_dtype(name, need_tensor(_OP, name, new), _options.FLOATS)
+        verdict.need_shape(name, new, (batch, heads, tokens, head_dim), "a head for each position")
 
 
 class _Store(nn.Cell):
@@ -103,10 +92,8 @@ class QuantKVCache(nn.Cell):
         Both results are `[batch, heads, max_length, head_dim]`, in the dtype given. The caller masks the
         positions that it has not written: they hold zeros, or an earlier sequence.
         """
-        batch, heads, max_length, _ = self._shape
-        _check_shapes(self._shape, ops.shape(key), ops.shape(value), ops.shape(positions))
-        if not is_compiling():
-            _check_positions(positions, max_length)
+        _check_write(key, value, positions, self._shape)
+        batch, heads, _, _ = self._shape
         sequence = ops.arange(batch, dtype=ms.int32).reshape(-1, 1, 1)
         head = ops.arange(heads, dtype=ms.int32).reshape(1, -1, 1)
         position = positions.astype(ms.int32).expand_dims(-2)

@@ -6,16 +6,17 @@ import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
 
 from ms_ops._binding import on_ascend
+from ms_ops._dtypes import MINDSPORE_TYPES
 from ms_ops._numpy import to_stored
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dynamic_quant import dynamic_quant
+from ms_ops._rules.shape import Spec
 from ms_ops.nn._scheme import Arrays, Scheme
 
 
-@ms.constexpr(reuse_result=False)
-def product_type(dtype: Any) -> Any:
+def product_type(x: Spec) -> Any:
     """The dtype to multiply matrices in. The CPU's matmul is fast, and complete, in float32 alone."""
-    return dtype if on_ascend() else ms.float32
+    return MINDSPORE_TYPES[x.dtype] if on_ascend() else ms.float32
 
 
 class Quantized(nn.Cell):
@@ -27,6 +28,7 @@ class Quantized(nn.Cell):
         self.out_channels, self.in_channels = layer.weight.shape[-2:]
         self._src_dtype = "int4" if scheme.int4 else None
         self._quantizes_inputs = scheme.quantizes_inputs
+        self._padded = scheme.int4 and self.in_channels % 2 == 1
         self._float_bytes = layer.weight.size * layer.weight.itemsize
         self.offset = self.smooth_scales = None
         # The codes are not called `weight`: code that reaches for the float weight must fail, not misread.
@@ -37,7 +39,7 @@ class Quantized(nn.Cell):
 
     def _weight(self, codes: Tensor, scale: Tensor, offset: Tensor | None, dtype: Any) -> Tensor:
         weight = anti_quant(codes, scale, offset, True, self.group_size, self._src_dtype, dtype)
-        return weight[..., : self.in_channels] if self._src_dtype and self.in_channels % 2 else weight
+        return weight[..., : self.in_channels] if self._padded else weight
 
     def _inputs(self, rows: Tensor, group_index: Tensor | None, dtype: Any) -> Tensor:
         """The rows as the product sees them: smoothed and rounded to int8, if the scheme says so."""

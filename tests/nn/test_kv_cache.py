@@ -51,5 +51,5 @@ def test_bad_arguments():
         QuantKVCache(1, 1, 4, 8, group_size=3)
     with pytest.raises(TypeError, match="dtype is float16; it must be int8 or int4"):
         QuantKVCache(1, 1, 4, 8, ms.float16)
-    with pytest.raises(ValueError, match=r"they must be \[1, 1, T, 8\] twice"):
+    with pytest.raises(ValueError, match=r"key has shape \[1, 1, 2, 8\]; it must be \[1, 1, 1, 8\]"):
         QuantKVCache(1, 1, 4, 8)(normal(1, 1, 2, 8), normal(1, 1, 2, 8), tensor(np.int32([0])))

@@ -233,3 +233,12 @@ def test_python_and_cpp_reach_the_same_verdicts(monkeypatch):
 
     agree()
     assert len(verdicts) == 12
+
+
+def test_a_number_must_be_a_constant_in_a_graph():
+    @ms.jit
+    def call(x, offset):
+        return ms_ops.anti_quant(x, 1.0, offset)
+
+    with pytest.raises(TypeError, match="anti_quant: offset is of type RunTimeValue"):
+        call(tensor(CODES), ms.mutable(2.0))

@@ -1,0 +1,65 @@
+"""Runs plain Python on what is known of a call's arguments, both eagerly and while a graph compiles.
+
+A graph compiles every helper and branch anew for each call site, at about a megabyte a layer. Whatever is
+folded here costs it one constant.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor
+
+from ms_ops import _options
+from ms_ops._rules.shape import Spec
+
+_dtype_name = functools.cache(_options.dtype_name)
+
+
+class RunTimeValue:
+    """An argument that is not a tensor, and that a graph does not know yet."""
+
+    def __repr__(self) -> str:
+        return "not a constant"
+
+
+def _known_eagerly(value: Any) -> Any:
+    return Spec(_dtype_name(value.dtype), value.shape) if isinstance(value, Tensor) else value
+
+
+def _known_in_graph(abstract: dict[str, Any]) -> Any:
+    dtype, value = abstract["dtype"], abstract["value"]
+    if isinstance(dtype, ms.dtype.TensorType):
+        return Spec(_dtype_name(dtype.element_type()), tuple(abstract["shape"]))
+    return RunTimeValue() if value is None and dtype not in (None, ms.dtype.type_none) else value
+
+
+def folded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function` gets a Spec for each tensor, and `given`: the arguments themselves, or None in a graph."""
+
+    name = f"{function.__module__}.{function.__name__}"
+
+    # The device or the simulated chip may differ at the next compilation, so no result is reused.
+    class Folded(ms.constexpr(function, get_instance=False, name=name, reuse_result=False)):  # type: ignore[misc]
+        def __call__(self, *arguments: Any) -> Any:
+            return function(*map(_known_eagerly, arguments), given=arguments)
+
+        def __infer__(self, *arguments: dict[str, Any]) -> dict[str, Any]:
+            value = function(*map(_known_in_graph, arguments), given=None)
+            return {"dtype": None, "shape": None, "value": value}
+
+    return Folded()
+
+
+def need_tensor(op: str, argument: str, known: Any, alternative: str = "") -> Spec:
+    if isinstance(known, Spec):
+        return known
+    came = (
+        "None"
+        if known is None
+        else "a number"
+        if _options.is_number(known)
+        else f"of type {type(known).__name__}"
+    )
+    raise TypeError(f"{op}: {argument} is {came}; it must be a mindspore.Tensor{alternative}")
