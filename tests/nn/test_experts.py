@@ -85,4 +85,4 @@ def test_an_unknown_expert_is_an_error(bad, runner):
 
 def test_mismatched_shapes_are_named():
     with pytest.raises(ValueError, match=r"Experts: gates has shape \[3, 1\]; it must be \[2, 1\]"):
-        ms_ops.nn.Experts(3, 4, 2)(normal(2, 4), normal(3, 1).int(), normal(3, 1))
+        ms_ops.nn.Experts(3, 4, 2)(normal(2, 4), normal(3, 1).int() * 0, normal(3, 1))
