@@ -38,10 +38,14 @@ def _known_in_graph(abstract: dict[str, Any]) -> Any:
 def folded(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function` gets a Spec for each tensor, and `given`: the arguments themselves, or None in a graph."""
 
-    name = f"{function.__module__}.{function.__name__}"
+    # Not ms.constexpr: MindSpore would fill a dummy tensor as large as each argument for it.
+    class Folded(ms.ops.PrimitiveWithInfer):
+        def __init__(self) -> None:
+            super().__init__(f"{function.__module__}.{function.__name__}")
+            self.set_const_prim(True)
+            # The device or the simulated chip may differ at the next compilation.
+            self.add_prim_attr("forbid_reuse_result", True)
 
-    # The device or the simulated chip may differ at the next compilation, so no result is reused.
-    class Folded(ms.constexpr(function, get_instance=False, name=name, reuse_result=False)):  # type: ignore[misc]
         def __call__(self, *arguments: Any) -> Any:
             return function(*map(_known_eagerly, arguments), given=arguments)
 

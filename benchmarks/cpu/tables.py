@@ -109,8 +109,8 @@ def decode(results: Results) -> str:
 
 def growth(results: Results) -> str:
     def row(case: Case, figures: dict[str, float]) -> list[str]:
-        # Half the input is far above what compiling a graph takes, and below any copy of the largest operand.
-        is_lean = figures["extra MB"] < figures["input MB"] / 2
+        # A twentieth of the input is far above what compiling a graph takes, and below a copy of any operand.
+        is_lean = figures["extra MB"] < figures["input MB"] / 20
         return [
             _title(case),
             f"{figures['large']:.3g}",
