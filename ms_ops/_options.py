@@ -1,6 +1,7 @@
 """Reads options forgivingly, and refuses unknown ones with the valid choices."""
 
 import numbers
+import reprlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,8 +64,7 @@ def is_number(value: Any) -> bool:
 def number(op: str, argument: str, value: Any) -> float:
     """`value`, rounded to float32."""
     if not is_number(value):
-        came = type(value).__name__.replace("Spec", "Tensor")
-        raise TypeError(f"{op}: {argument} has type {came}; it must be a Python number")
+        raise TypeError(f"{op}: {argument} is {reprlib.repr(value)}; it must be a Python number")
     with np.errstate(over="ignore"):
         return float(np.float32(value))
 

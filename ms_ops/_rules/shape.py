@@ -18,6 +18,9 @@ class Spec(NamedTuple):
     dtype: str
     shape: Shape
 
+    def __repr__(self) -> str:
+        return f"a tensor of {self.dtype}"  # As a message names one that came in place of an option.
+
     @property
     def ranked(self) -> bool:
         return self.shape != UNKNOWN_RANK

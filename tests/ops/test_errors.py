@@ -58,7 +58,7 @@ REFUSALS = [
     ("dequantize", (CODES, 0, 1), {"convention": "onnx"}, ValueError, "it must be cann or tensorflow"),
     ("masked_scale", (X, ones(6), 1), {}, ValueError, "mask has shape [6]; it must be [4, 6]"),
     ("masked_scale", (X, ones(4, 6, dtype="int32"), 1), {}, TypeError, "mask has dtype int32"),
-    ("masked_scale", (X, X, "2"), {}, TypeError, "scale has type str; it must be a Python number"),
+    ("masked_scale", (X, X, "2"), {}, TypeError, "scale is '2'; it must be a Python number"),
     ("anti_quant", (CODES, ones(4)), {}, ValueError, "scale has shape [4]; it must be [6]"),
     ("anti_quant", (CODES, ones(3, 6)), {}, ValueError, "groups that divides K = 4"),
     ("anti_quant", (CODES, ones(3, 6)), {"group_size": 3}, ValueError, "it must be [2, 6]"),
@@ -242,3 +242,8 @@ def test_a_number_must_be_a_constant_in_a_graph():
 
     with pytest.raises(TypeError, match="anti_quant: offset is of type RunTimeValue"):
         call(tensor(CODES), ms.mutable(2.0))
+
+
+def test_a_tensor_is_refused_as_an_option():
+    with pytest.raises(TypeError, match="scale is a tensor of float32; it must be a Python number"):
+        ms_ops.masked_scale(tensor(X), tensor(X), ms.Tensor(2.0))
