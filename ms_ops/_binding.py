@@ -165,7 +165,7 @@ def _is_exporting() -> bool:
 
 
 def _eager(variant: Variant, ascend: bool) -> Launcher:
-    custom = _custom(variant, True, variant.bprop) if ascend else _lean(variant)
+    custom = _compiled(variant, ascend) if ascend else _lean(variant)
     count, check = len(variant.signature.inputs), functools.lru_cache(maxsize=256)(variant.outputs)
 
     def launch(*arguments: Any) -> Any:

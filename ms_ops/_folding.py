@@ -1,7 +1,7 @@
 """Runs plain Python on what is known of a call's arguments, both eagerly and while a graph compiles.
 
-A graph compiles every helper and branch anew for each call site, at about a megabyte a layer. Whatever is
-folded here costs it one constant.
+A graph compiles helpers and shape arithmetic anew for each call site. Whatever is folded here costs it one
+constant.
 """
 
 import functools
@@ -59,11 +59,10 @@ def folded(function: Callable[..., Any]) -> Callable[..., Any]:
 def need_tensor(op: str, argument: str, known: Any, alternative: str = "") -> Spec:
     if isinstance(known, Spec):
         return known
-    came = (
-        "None"
-        if known is None
-        else "a number"
-        if _options.is_number(known)
-        else f"of type {type(known).__name__}"
-    )
+    if known is None:
+        came = "None"
+    elif _options.is_number(known):
+        came = "a number"
+    else:
+        came = f"of type {type(known).__name__}"
     raise TypeError(f"{op}: {argument} is {came}; it must be a mindspore.Tensor{alternative}")
