@@ -9,12 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 import mindspore as ms
-from mindspore import Tensor
+from mindspore._c_expression import TensorPy
 
 from ms_ops import _options
+from ms_ops._dtypes import MINDSPORE_TYPES
 from ms_ops._rules.shape import Spec
 
-_dtype_name = functools.cache(_options.dtype_name)
+_DTYPE_NAMES = {id(dtype): name for name, dtype in MINDSPORE_TYPES.items()}  # Hashing a dtype is slow.
+_spec = functools.lru_cache(maxsize=1024)(Spec)
 
 
 class RunTimeValue:
@@ -25,13 +27,17 @@ class RunTimeValue:
 
 
 def _known_eagerly(value: Any) -> Any:
-    return Spec(_dtype_name(value.dtype), value.shape) if isinstance(value, Tensor) else value
+    """Runs for every argument of every eager call, so it avoids Tensor's metaclass and properties."""
+    if not isinstance(value, TensorPy):
+        return value
+    dtype = value._dtype
+    return _spec(_DTYPE_NAMES.get(id(dtype)) or _options.dtype_name(dtype), value._shape)
 
 
 def _known_in_graph(abstract: dict[str, Any]) -> Any:
     dtype, value = abstract["dtype"], abstract["value"]
     if isinstance(dtype, ms.dtype.TensorType):
-        return Spec(_dtype_name(dtype.element_type()), tuple(abstract["shape"]))
+        return Spec(_options.dtype_name(dtype.element_type()), tuple(abstract["shape"]))
     return RunTimeValue() if value is None and dtype not in (None, ms.dtype.type_none) else value
 
 

@@ -6,7 +6,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
+from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._ops.scale_gradient import sum_per_scale
 from ms_ops._options import DTYPES, QUANT_MODES, is_number
 from ms_ops._rules import anti_quant as rules
@@ -64,6 +64,7 @@ def _variant(options: rules.Options, input_types: tuple[str, ...]) -> Variant:
         input_types,
         _bprop,
         (options.has_offset, options.transpose, options.group_size, int4, out_type, inverts),
+        absent=() if options.has_offset else ("offset",),
         shape_attributes={"int4": int(int4), "container": DTYPES.index(input_types[0]) if int4 else 0},
         caller=("dynamic_dequant", ("y", "scale", "offset")) if inverts else None,
     )
@@ -111,15 +112,10 @@ def anti_quant(
         src_dtype: "int4" when `x` holds packed int4, in int8 or int32.
         dtype: The result's: by default that of `scale`, and float16 for a number.
     """
-    launch, attributes, (copy, factor, shift) = _configure(
+    launch, attributes, (_, factor, shift) = _configure(
         x, scale, offset, transpose, group_size, src_dtype, dtype
     )
-    return launch(
-        x if copy is None else copy,
-        scale if factor is None else factor,
-        offset if shift is None else shift,
-        *attributes,
-    )
+    return launch(x, scale if factor is None else factor, offset if shift is None else shift, *attributes)
 
 
 def dynamic_dequant(
@@ -140,6 +136,6 @@ def dynamic_dequant(
         mode: The mode that `dynamic_quant` was given.
         dtype: The result's: float16, bfloat16 or float32.
     """
-    launch, attributes, (copy, _, shift) = _configure_inverse(y, scale, offset, src_dtype, mode, dtype)
-    values = launch(y if copy is None else copy, scale, offset if shift is None else shift, *attributes)
-    return gradient_stop()(values)
+    launch, attributes, (_, _, shift) = _configure_inverse(y, scale, offset, src_dtype, mode, dtype)
+    values = launch(y, scale, offset if shift is None else shift, *attributes)
+    return stop_gradient(values)

@@ -1,8 +1,8 @@
 """Turns an operator's arguments into a launch."""
 
 import functools
-from collections.abc import Callable, Hashable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from mindspore import Tensor, ops
@@ -10,8 +10,9 @@ from mindspore import Tensor, ops
 from ms_ops import _binding, _options
 from ms_ops._dtypes import MINDSPORE_TYPES
 from ms_ops._folding import folded, need_tensor
-from ms_ops._numpy import OPAQUE_TYPES, from_stored, to_stored
 from ms_ops._rules.shape import Spec
+
+T = TypeVar("T")
 
 
 def tensor_type(op: str, argument: str, known: Any, absent: str | None = None, numbers: bool = False) -> str:
@@ -29,14 +30,23 @@ def _constant(value: Any, dtype: str) -> Tensor:
         return Tensor(np.array([value], np.float32), MINDSPORE_TYPES[dtype])
 
 
-def _stand_in(known: Any, dtype: str, given: Any) -> Tensor | None:
-    """What to pass in place of an input, if it cannot be passed as it is."""
-    if not isinstance(known, Spec):
-        return _constant(0 if known is None else known, dtype)  # Ascend takes neither None nor a number.
-    if dtype in OPAQUE_TYPES and given is not None and not _binding.on_ascend():
-        if given.storage_offset() or not given.is_contiguous():
-            return from_stored(to_stored(given), dtype)
-    return None
+def _stand_in(known: Any, dtype: str) -> Tensor | None:
+    """Ascend takes neither None nor a number for a tensor."""
+    return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
+
+
+def remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """Caches results. An unhashable argument still reaches `function`, which says what is wrong with it."""
+    cached = functools.lru_cache(maxsize=1024, typed=True)(function)
+
+    def call(*arguments: Any) -> T:
+        try:
+            return cached(*arguments)
+        except TypeError:
+            pass
+        return function(*arguments)
+
+    return call
 
 
 def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., tuple[Any, ...]]:
@@ -44,25 +54,33 @@ def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., t
 
     A call gives the launcher, the attributes, and for each input its stand-in or None.
     """
-    remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
+    variant_of = remembered(configure)
+
+    def bind(route: _binding.Route, is_eager: bool, *known: Any) -> tuple[Any, ...]:
+        variant = variant_of(*[Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known])
+        inputs = known[: len(variant.input_types)]
+        if (
+            is_eager
+        ):  # Refused by a callback, the call would cost PyNative the gradients that it is recording.
+            variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
+        launcher = _binding.launcher(variant, route, is_eager)
+        return launcher, variant.attributes, tuple(map(_stand_in, inputs, variant.input_types))
+
+    bound = remembered(bind)
 
     @functools.wraps(configure)
-    def bind(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
-        constants = [Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known]
-        try:
-            variant = remembered(*constants)
-        except TypeError:
-            if all(isinstance(constant, Hashable) for constant in constants):
-                raise
-            variant = configure(*constants)  # It says better what is wrong.
-        launcher = _binding.launcher(variant, eager=given is not None)
-        stand_ins = map(_stand_in, known, variant.input_types, given or [None] * len(known))
-        return launcher, variant.attributes, tuple(stand_ins)
+    def choose(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
+        is_eager = given is not None
+        return (bound if is_eager else bind)(_binding.route(), is_eager, *known)
 
-    return folded(bind)
+    return folded(choose)
 
 
-@folded
-def gradient_stop(*, given: tuple[()] | None) -> Callable[[Any], Any]:
+class _StopInGraphs(ops.Primitive):
     """Stops gradients in a graph, where that is free. Eagerly, a bprop's None does it."""
-    return ops.StopGradient() if given is None else lambda value: value
+
+    def __call__(self, value: T) -> T:
+        return value
+
+
+stop_gradient = _StopInGraphs("StopGradient")

@@ -4,7 +4,7 @@ import mindspore as ms
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
+from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._options import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
 from ms_ops._rules import dequantize as rules
 
@@ -59,4 +59,4 @@ def dequantize(
     """
     launch, attributes, (_, lo, hi) = _configure(x, min_range, max_range, mode, convention, dtype)
     y = launch(x, min_range if lo is None else lo, max_range if hi is None else hi, *attributes)
-    return gradient_stop()(y)
+    return stop_gradient(y)

@@ -3,7 +3,7 @@ from typing import Any
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
+from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._options import DTYPES, QUANT_MODES
 from ms_ops._rules import dynamic_quant as rules
 
@@ -53,6 +53,7 @@ def _configure(x: Any, smooth_scales: Any, group_index: Any, *choices: Any) -> V
         (x_type, smooth_type, group_type),
         _bprop,
         (options.has_smooth, options.has_group, code_type, options.symmetric, mode, options.dtype_max),
+        absent=("smooth_scales",) * (not options.has_smooth) + ("group_index",) * (not options.has_group),
         shape_attributes={"code_type": code_type, "mode": mode},
     )
 
@@ -83,4 +84,4 @@ def dynamic_quant(
         x, smooth_scales, group_index, dtype, symmetric, mode, dtype_max
     )
     smooth = no_smooth if smooth_scales is None else smooth_scales
-    return gradient_stop()(launch(x, smooth, no_group if group_index is None else group_index, *attributes))
+    return stop_gradient(launch(x, smooth, no_group if group_index is None else group_index, *attributes))

@@ -4,10 +4,12 @@ from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
 from ms_ops._folding import folded
-from ms_ops._ops.arguments import configuration, gradient_stop, tensor_type
+from ms_ops._ops.arguments import configuration, remembered, stop_gradient, tensor_type
 from ms_ops._rules import masked_scale as rules
 
 SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
+
+_read_scale = remembered(rules.read)
 
 
 def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
@@ -23,7 +25,7 @@ def _configure(x: Any, mask: Any) -> Variant:
 @folded
 def _factor(scale: Any, given: Any) -> float:
     """It is no part of the variant, so that a scale that changes each step makes no new primitive."""
-    return rules.read(scale)
+    return _read_scale(scale)
 
 
 def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
@@ -35,4 +37,4 @@ def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
         scale: A number.
     """
     launch, _, _ = _configure(x, mask)
-    return launch(x, gradient_stop()(mask), _factor(scale))
+    return launch(x, stop_gradient(mask), _factor(scale))

@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstring>
+#include <list>
+#include <sstream>
 #include <stdexcept>
 
 namespace ms_ops::aot {
@@ -12,6 +14,14 @@ using LaunchHook = const char* (*)(const char* op_type, int count, void** data, 
                                    const char** dtypes);
 
 std::atomic<LaunchHook> launch_hook{nullptr};
+
+// An argument of one element: a scalar, or a placeholder.
+struct Constant {
+  int place, rank;
+  std::string dtype;
+  uint64_t bits;
+  int64_t extent = 1;
+};
 
 DType ParseDType(const char* name) {
   if (std::strcmp(name, "float8e4m3fn") == 0) return DType::kFloat8E4M3;
@@ -36,20 +46,20 @@ bool Launch::IsForCpu(const std::string& error) const {
 }
 
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) {
-  if (!attributes->Has("ms_ops_scalars")) return run(launch);
+  if (!attributes->Has("ms_ops_constants")) return run(launch);
   std::vector<void*> data(launch.data, launch.data + launch.count);
   std::vector<int> ranks(launch.shapes.ranks, launch.shapes.ranks + launch.count);
   std::vector<int64_t*> extents(launch.shapes.extents, launch.shapes.extents + launch.count);
   std::vector<const char*> dtypes(launch.dtypes, launch.dtypes + launch.count);
-  const auto outputs = static_cast<std::ptrdiff_t>(OutputTypes(attributes).size());
 
-  const std::string kinds = attributes->Text("ms_ops_scalar_kinds");
-  std::vector<int64_t> scalars = attributes->Ints("ms_ops_scalars");
-  for (size_t i = 0; i < scalars.size(); ++i) {
-    data.insert(data.end() - outputs, &scalars[i]);
-    ranks.insert(ranks.end() - outputs, 0);
-    extents.insert(extents.end() - outputs, nullptr);
-    dtypes.insert(dtypes.end() - outputs, kinds[i] == '?' ? "bool" : kinds[i] == 'f' ? "float32" : "int64");
+  std::list<Constant> constants;
+  std::istringstream words(attributes->Text("ms_ops_constants"));
+  for (Constant read; words >> read.place >> read.dtype >> read.rank >> read.bits;) {
+    Constant& constant = constants.emplace_back(read);
+    data.insert(data.begin() + constant.place, &constant.bits);
+    ranks.insert(ranks.begin() + constant.place, constant.rank);
+    extents.insert(extents.begin() + constant.place, &constant.extent);
+    dtypes.insert(dtypes.begin() + constant.place, constant.dtype.c_str());
   }
   run({launch.op_type,
        static_cast<int>(data.size()),

@@ -60,8 +60,8 @@ struct Launch {
   bool IsForCpu(const std::string& error) const;
 };
 
-// Calls `run` on the launch. An eager call may have left its scalars on the primitive, each as its bytes in
-// an int64: they are put back in their place, before the outputs.
+// Calls `run` on the launch. An eager call leaves its constant arguments on the primitive, as text: they
+// are put back in their places.
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes);
 
 // The ids of the output dtypes, which Python has worked out and left on the primitive.

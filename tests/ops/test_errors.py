@@ -153,9 +153,16 @@ def test_the_dtypes_missing_on_each_chip_are_those_of_the_op_defs():
             assert dtypes(op_type, family) == dtypes(op_type, "ascend950") - set(missing)
 
 
-def test_a_white_list_that_excludes_the_library_is_explained(monkeypatch, tmp_path):
-    monkeypatch.setenv("MS_CUSTOM_AOT_WHITE_LIST", str(tmp_path))
+@pytest.fixture
+def new_primitives(monkeypatch):
+    """Eager calls bind afresh, to the primitives of a trace, which infer in C++."""
+    unseen_route = (*_binding.route()[:2], object())
+    monkeypatch.setattr(_binding, "route", lambda: unseen_route)
     monkeypatch.setattr(_binding, "_launchers", {})
+
+
+def test_a_white_list_that_excludes_the_library_is_explained(new_primitives, monkeypatch, tmp_path):
+    monkeypatch.setenv("MS_CUSTOM_AOT_WHITE_LIST", str(tmp_path))
     with pytest.raises(RuntimeError, match="MS_CUSTOM_AOT_WHITE_LIST .* unset it"):
         ms_ops.dynamic_quant(tensor(X))
 
@@ -200,13 +207,12 @@ def doubtful_calls(draw):
 
 
 @pytest.mark.cpu_device
-def test_python_and_cpp_reach_the_same_verdicts(monkeypatch):
+def test_python_and_cpp_reach_the_same_verdicts(new_primitives, monkeypatch):
     infer = _binding.Variant.outputs
 
     def infer_dtypes_alone(variant, *shapes):
         return infer(variant, *[(-2,)] * len(shapes))
 
-    monkeypatch.setattr(_binding, "_launchers", {})
     monkeypatch.setattr(_binding.Variant, "outputs", infer_dtypes_alone)
     verdicts = set()
 

@@ -46,6 +46,34 @@ def test_dynamic_shapes(call, unknown, graph_mode, cpu_or_910b):
     assert len(net.compile_cache) == 1
 
 
+@every_call
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("capture_mode", ["trace", "bytecode"])
+def test_other_ways_of_capturing_a_graph(call, capture_mode):
+    def function(*args):
+        return call(*args)
+
+    captured = ms.jit(function, capture_mode=capture_mode)
+    with ThreadPoolExecutor(1) as pool:  # A trace fails under a frame without source, as pytest-xdist has.
+        for rows, columns in ((5, 18), (5, 18), (3, 4)):
+            pool.submit(run, captured, call, rows, columns).result()
+
+
+@every_call
+@pytest.mark.cpu_device
+def test_dynamic_shapes_in_pynative(call):
+    class Net(ms.nn.Cell):
+        def construct(self, *args):
+            return call(*args)
+
+    net = Net()
+    samples = [tensor(array) for array in inputs(call, 2, 2)]
+    net.set_inputs(*(ms.Tensor(shape=[None] * one.ndim, dtype=one.dtype) for one in samples))
+    for rows, columns in ((5, 18), (1, 2), (33, 70)):
+        run(net, call, rows, columns)
+        run(lambda *args: ms.value_and_grad(net, 0)(*args)[0], call, rows, columns)
+
+
 def test_rank_zero_stays_a_tensor(runner):
     y = runner(calls.masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
     assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6

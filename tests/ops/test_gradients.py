@@ -122,3 +122,25 @@ def test_the_other_operators_stop_gradients(dtype, runner):
 
     x = tensor(np.float32([[1, 2], [3, 5]]))
     assert runner(ms.grad(function))(x.astype(dtype)).float().asnumpy().tolist() == [[1, 2], [3, 5]]
+
+
+def test_an_eager_gradient_of_a_gradient():
+    codes = ms.Tensor(np.int8([[1, 0], [2, 1]]))
+
+    def loss(scale):
+        return (ms_ops.anti_quant(codes, scale) ** 2).sum()
+
+    curvature = ms.grad(lambda scale: ms.grad(loss)(scale).sum())(ms.Tensor([1.0, 2.0]))
+    assert curvature.asnumpy().tolist() == [10, 2]
+
+
+def test_a_refusal_that_is_caught_loses_no_gradient():
+    codes = ms.Tensor(np.int8([[1, 0], [2, 1]]))
+
+    def loss(scale):
+        values = ms_ops.anti_quant(codes, scale)
+        with pytest.raises(ValueError, match="scale"):
+            ms_ops.anti_quant(codes, ms.Tensor([1.0, 2.0, 3.0]))
+        return values.sum()
+
+    assert ms.grad(loss)(ms.Tensor([1.0, 2.0])).asnumpy().tolist() == [3, 1]

@@ -1,0 +1,88 @@
+"""Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
+
+import ctypes
+import inspect
+import sys
+import traceback
+from typing import Any
+
+import mindspore as ms
+from mindspore._c_expression import DeviceManagerConf
+from mindspore.graph.api import _pynative_executor
+from mindspore.graph.jit_context import jit_context
+
+from ms_ops import _ascend, _library
+from ms_ops._binding import eager, primitives
+from ms_ops._binding.eager import Launcher
+from ms_ops._binding.variant import Signature, Variant
+from ms_ops._dtypes import MISSING_ON_CHIP
+from ms_ops._options import listed
+from ms_ops.sim import _session
+
+__all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route", "set_launch_hook"]
+
+# Whether the device is Ascend, the family of the real or simulated chip, and whether a trace is recording.
+Route = tuple[bool, str | None, bool]
+
+_devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
+_launchers: dict[tuple[str, bool, Any], Launcher] = {}
+
+
+def on_ascend() -> bool:
+    target = _devices.get_device_target()
+    if target not in ("CPU", "Ascend"):
+        raise RuntimeError(f"ms_ops: the device is {target}; it must be CPU or Ascend")
+    return bool(target == "Ascend")
+
+
+def chip_has(dtype: str) -> bool:
+    """Whether the Ascend device has this dtype."""
+    chip = _ascend.chip()
+    return chip is None or dtype not in MISSING_ON_CHIP[chip.family]
+
+
+def set_launch_hook(address: int) -> None:
+    """Sends later launches on the CPU device to a C function, or with 0 to the CPU kernels again."""
+    try:
+        _pynative_executor.sync()
+    finally:
+        _library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
+
+
+def route() -> Route:
+    """All that a launcher depends on, beside its variant."""
+    ascend = on_ascend()
+    chip = _ascend.chip() if ascend else _session.active_chip()
+    return ascend, chip.family if chip else None, jit_context() is not None
+
+
+def launcher(variant: Variant, route: Route, is_eager: bool) -> Launcher:
+    """What to call with the inputs and then the attributes."""
+    ascend, family, is_traced = route
+    if is_eager:
+        build = eager.traced if is_traced else eager.plain
+    else:
+        build = primitives.exported if _is_exporting() else primitives.compiled
+    key = variant.key, ascend, build
+    if key not in _launchers:
+        _launchers[key] = build(variant, ascend)
+    if family is not None:
+        _check_chip(variant, family)
+    return _launchers[key]
+
+
+def _check_chip(variant: Variant, family: str) -> None:
+    op, inputs = variant.caller or (variant.signature.name, variant.signature.inputs)
+    for name, dtype in zip((*inputs, "the result"), variant.input_types + variant.output_types, strict=False):
+        if dtype in MISSING_ON_CHIP[family]:
+            able = [chip for chip, missing in MISSING_ON_CHIP.items() if dtype not in missing]
+            raise TypeError(
+                f"{op}: {name} has dtype {dtype}, which {family} lacks; it needs {listed(['CPU', *able])}"
+            )
+
+
+def _is_exporting() -> bool:
+    """MindSpore does not say which compilation is under way, and may fold constants on any of its threads."""
+    export = inspect.unwrap(ms.export).__code__
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    return any(frame.f_code is export for stack in stacks for frame, _ in stack)
