@@ -16,7 +16,7 @@ target_compile_features(ms_ops_cpu_options INTERFACE cxx_std_17)
 # MindSpore passes strings and vectors in the old ABI.
 target_compile_definitions(ms_ops_cpu_options INTERFACE _GLIBCXX_USE_CXX11_ABI=0)
 # -O2 in every build type: the kernels are unrolled by hand, and count on inlining (see kernel_table.cpp).
-# A fused multiply-add would round differently from the contract, whatever CXXFLAGS may hold.
+# Only the source says where a multiply and an add are fused, whatever CXXFLAGS may hold.
 target_compile_options(ms_ops_cpu_options INTERFACE
   -O2 -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${MS_OPS_WERROR}>:-Werror>)
 target_link_libraries(ms_ops_cpu_options INTERFACE Threads::Threads)
@@ -37,7 +37,7 @@ endfunction()
 
 ms_ops_add_instruction_set(portable 16)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  ms_ops_add_instruction_set(avx2 32 -mavx2 -mf16c)
+  ms_ops_add_instruction_set(avx2 32 -mavx2 -mfma -mf16c)
   ms_ops_add_instruction_set(avx512 64 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   ms_ops_add_instruction_set(neon 16)

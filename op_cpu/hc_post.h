@@ -1,125 +1,107 @@
-// y[j] = post[j] * x + sum over i of comb[i, j] * residual[i], summed in that order on every processor.
+// y[j] = post[j] * x + sum over i of comb[i, j] * residual[i]: walks the tokens, and mixing.h does the sums.
 #ifndef MS_OPS_OP_CPU_HC_POST_H_
 #define MS_OPS_OP_CPU_HC_POST_H_
 
 #include "op_cpu/affine_layouts.h"
-#include "op_host/hc_post_shapes.h"
+#include "op_cpu/mixing.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-// In production. With the count known the sum unrolls, which that case needs to keep up with memory.
-constexpr int kUsualStreams = 4;
-
-// Some columns of one token.
+// Some columns of some tokens. The tile's rows are those of x, and streams have the same pitch.
 struct Mix {
   const char *x, *residual;
   const float *post, *comb;
   char* y;
-  int64_t streams, width, pitch;  // Streams are `pitch` values apart.
+  int64_t streams;
+  Tile tile;
   bool streaming;
 };
 
-// Computes y[first] to y[first + kOutputs - 1], at least a block wide. kStreams is 0 unless it is known.
-template <DType kType, int kOutputs, int kStreams = 0>
-void MixOutputs(const Mix& arguments, int64_t first) {
+// Cuts a row into stripes of whole pairs, which may overlap. One starts at `line`, to fill cache lines.
+template <typename Visit>
+MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
+  for (int64_t done = 0; done < width;) {
+    const int64_t column = Smaller(done, width - kPair);
+    const int64_t size =
+        Smaller<int64_t>(done < line ? line + kPair - 1 : kStripeWidth, width - column) / kPair * kPair;
+    visit(column, size);
+    done = done < line ? line : column + size;
+  }
+}
+
+// Rows narrower than a pair are read and written as a whole one, into the rows after them.
+template <DType kType, void (*kMixStripe)(const Stripe&)>
+void MixTokens(const Mix& arguments) {
   const Mix mix = arguments;  // A copy, which no store can change, stays in registers.
-  const int64_t streams = kStreams > 0 ? kStreams : mix.streams, pitch_bytes = BytesOf(kType, mix.pitch);
-  Floats post[kOutputs], comb[kMaxStreams][kOutputs];
-  for (int j = 0; j < kOutputs; ++j) {
-    post[j] = Splat(mix.post[first + j]);
-    for (int64_t i = 0; i < streams; ++i) comb[i][j] = Splat(mix.comb[i * streams + first + j]);
-  }
+  const int64_t n = mix.streams;
+  const int64_t pitch_bytes = BytesOf(kType, mix.tile.pitch), width_bytes = BytesOf(kType, mix.tile.width);
+  const bool streaming = mix.streaming && CanStream(mix.y, width_bytes) && pitch_bytes % kCacheLine == 0;
+  const int64_t line = streaming ? -reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
+  // A later token is requested stream after stream, which memory serves faster than all of them by turns.
+  const int64_t later = ((kLookAhead - 1) / width_bytes + 1) * n * pitch_bytes;
+  const int64_t gap = pitch_bytes - width_bytes;
 
-  // Each output's own stream is requested ahead, which from the end of a row is in a later token. A token
-  // that takes several calls is needed whole by the first, so then they request the next token.
-  const int64_t ahead = streams == kOutputs ? kLookAhead : Larger(kLookAhead, pitch_bytes);
-  const int64_t token_gap = (streams - 1) * pitch_bytes, wrap = pitch_bytes - ahead % pitch_bytes;
-  const int64_t residual_ahead = ahead + ahead / pitch_bytes * token_gap + first * pitch_bytes;
-  const bool streaming = mix.streaming && CanStream(mix.y, BytesOf(kType, mix.width) | pitch_bytes);
-
-  // After the first block, blocks start at cache lines: a core can stream to only a few unfinished ones.
-  const int64_t skew = streaming ? reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
-  const int64_t last = mix.width - kBlock;
-
-  for (int64_t column = 0, next = kBlock - skew;; column = Smaller(next, last), next += kBlock) {
-    const char *const x = Advance(mix.x, kType, column), *const residual =
-                                                             Advance(mix.residual, kType, column);
-    const int64_t own_ahead = residual_ahead + (BytesOf(kType, column) < wrap ? 0 : token_gap);
-    Fetch::Ahead(x, kType, ahead).RequestBlock<kType>();
-    Block sums[kOutputs];
-    MS_OPS_UNROLL
-    for (int j = 0; j < kOutputs; ++j)
-      Fetch::Ahead(residual, kType, own_ahead + j * pitch_bytes).RequestBlock<kType>();
-
-    for (int k = 0; k < kBlockVectors; ++k) {
-      Floats sum[kOutputs], values = Load<kType>(Advance(x, kType, k * kLanes));
-      MS_OPS_UNROLL
-      for (int j = 0; j < kOutputs; ++j) sum[j] = post[j] * values;
-      _Pragma("GCC unroll 4") for (int64_t i = 0; i < streams; ++i) {
-        values = Load<kType>(Advance(residual + i * pitch_bytes, kType, k * kLanes));
-        MS_OPS_UNROLL
-        for (int j = 0; j < kOutputs; ++j) sum[j] += comb[i][j] * values;
-      }
-      MS_OPS_UNROLL
-      for (int j = 0; j < kOutputs; ++j) sums[j][k] = sum[j];
-    }
-
-    for (int j = 0; j < kOutputs; ++j)
-      Store<kType>(Advance(mix.y + (first + j) * pitch_bytes, kType, column), sums[j], streaming);
-    if (column == last) break;
+  for (int64_t token = 0; token < mix.tile.rows; ++token) {
+    const auto mix_stripe = [&](int64_t column, int64_t width) MS_OPS_INLINE_LAMBDA {
+      const int64_t byte = BytesOf(kType, column), first = token * n * pitch_bytes + byte;
+      const int64_t requested = n * byte + (gap == 0 ? 0 : n * byte / width_bytes * gap);
+      const char* const x = mix.x + token * pitch_bytes + byte;
+      for (int64_t i = 0; i < width; i += kBlock) Fetch::Ahead(x, kType).Skip(i).Request<kType>();
+      kMixStripe({x, mix.residual + first, mix.post + token * n, mix.comb + token * n * n, mix.y + first, n,
+                  width, pitch_bytes, streaming, later + requested - byte});
+    };
+    ForEachStripe(Larger<int64_t>(kPair, mix.tile.width), line, mix_stripe);
   }
 }
 
-template <DType kType>
-void MixToken(const Mix& mix) {
-  if (mix.streams == kUsualStreams) return MixOutputs<kType, kUsualStreams, kUsualStreams>(mix, 0);
-  constexpr void (*kByOutputs[])(const Mix&, int64_t) = {
-      MixOutputs<kType, 1>, MixOutputs<kType, 2>, MixOutputs<kType, 3>, MixOutputs<kType, 4>,
-      MixOutputs<kType, 5>, MixOutputs<kType, 6>, MixOutputs<kType, 7>, MixOutputs<kType, 8>};
-  // More sums at once would not fit 16 registers.
-  const int64_t half = mix.streams > 8 ? mix.streams / 2 : 0;
-  if (half > 0) kByOutputs[half - 1](mix, 0);
-  kByOutputs[mix.streams - half - 1](mix, half);
-}
-
-// Goes through copies that are a block wide.
-template <DType kType>
-void MixNarrowToken(const Mix& mix) {
-  char x[BytesOf(kType, kBlock)] = {}, residual[kMaxStreams * sizeof x], y[sizeof residual];
-  const int64_t bytes = BytesOf(kType, mix.width);
+// For narrow rows that nothing of ours follows: goes through copies with a pair to spare.
+inline void MixThroughCopies(void (*mix_tokens)(const Mix&), DType type, const Mix& mix) {
+  constexpr int kRoom = 2 * sizeof(Pair);  // For less than a pair of x, and the spare one.
+  char x[kRoom] = {}, residual[kMaxStreams * kRoom] = {}, y[sizeof residual];
+  const int64_t bytes = BytesOf(type, mix.tile.rows * mix.tile.width);
   std::memcpy(x, mix.x, bytes);
-  std::memset(residual, 0, mix.streams * sizeof x);
-  for (int64_t i = 0; i < mix.streams; ++i)
-    std::memcpy(residual + i * sizeof x, mix.residual + i * bytes, bytes);
-  MixToken<kType>({x, residual, mix.post, mix.comb, y, mix.streams, kBlock, kBlock, false});
-  for (int64_t j = 0; j < mix.streams; ++j) std::memcpy(mix.y + j * bytes, y + j * sizeof x, bytes);
+  std::memcpy(residual, mix.residual, mix.streams * bytes);
+  mix_tokens({x, residual, mix.post, mix.comb, y, mix.streams, mix.tile, false});
+  std::memcpy(mix.y, y, mix.streams * bytes);
+}
+
+template <DType kType>
+auto MixTokensOf(int64_t streams) {
+  static constexpr void (*kByStreams[])(const Mix&) = {
+      MixTokens<kType, MixFew<kType, 1>>, MixTokens<kType, MixFew<kType, 2>>,
+      MixTokens<kType, MixFew<kType, 3>>, MixTokens<kType, MixFew<kType, 4>>};
+  return streams <= kFewStreams ? kByStreams[streams - 1] : MixTokens<kType, MixMany<kType>>;
 }
 
 inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void* x, const void* residual,
                    const void* post, const void* comb, void* y) {
   if (p.tokens == 0 || p.columns == 0) return;
   const DType type = p.value_type;
-  const auto mix = WithFloatType(
-      type, [&](auto known) { return p.columns < kBlock ? MixNarrowToken<known> : MixToken<known>; });
   const int64_t n = p.streams, tile_width = TileWidth(p.columns), tiles = (p.columns - 1) / tile_width + 1;
-  const Work work{p.tokens * tiles, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
+  const auto mix_tokens = WithFloatType(type, [&](auto known) { return MixTokensOf<known>(n); });
+  constexpr int64_t kGates = 1024;                      // Widened at once.
+  const int64_t overrunning = (kPair - 1) / p.columns;  // Tokens at the end of a range.
+
+  const Work work{tiles * p.tokens, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-    constexpr int64_t kTokens =
-        16;  // Whose gates are widened together: a single token's make no whole block.
-    float posts[kTokens * kMaxStreams], combs[kTokens * kMaxStreams * kMaxStreams];
-    const int64_t first_token = begin / tiles, end_token = (end - 1) / tiles + 1;
-    for (int64_t token = first_token, item = begin; token < end_token; ++token) {
-      const int64_t slot = (token - first_token) % kTokens;
-      if (slot == 0) {
-        Widen(p.gate_type, post, token * n, Smaller(kTokens, end_token - token) * n, posts);
-        Widen(p.gate_type, comb, token * n * n, Smaller(kTokens, end_token - token) * n * n, combs);
-      }
-      for (; item < Smaller(end, (token + 1) * tiles); ++item) {
-        const int64_t column = (item - token * tiles) * tile_width, first = token * n * p.columns + column;
-        mix({Advance(x, type, token * p.columns + column), Advance(residual, type, first), posts + slot * n,
-             combs + slot * n * n, Advance(y, type, first), n, Smaller(tile_width, p.columns - column),
-             p.columns, schedule.streaming});
-      }
+    float posts[kGates], combs[kGates];
+    for (int64_t tokens; begin < end; begin += tokens) {
+      const int64_t token = begin % p.tokens, column = begin / p.tokens * tile_width;
+      const int64_t left = Smaller(end - begin, p.tokens - token), first = token * n * p.columns + column;
+      const bool is_safe = left > overrunning;
+      tokens = Smaller(kGates / (n * n), is_safe ? left - overrunning : left);
+      Widen(p.gate_type, post, token * n, tokens * n, posts);
+      Widen(p.gate_type, comb, token * n * n, tokens * n * n, combs);
+      const Tile tile{tokens, Smaller(tile_width, p.columns - column), p.columns};
+      const Mix mix{Advance(x, type, token * p.columns + column),
+                    Advance(residual, type, first),
+                    posts,
+                    combs,
+                    Advance(y, type, first),
+                    n,
+                    tile,
+                    schedule.streaming};
+      is_safe ? mix_tokens(mix) : MixThroughCopies(mix_tokens, type, mix);
     }
   });
 }

@@ -74,7 +74,9 @@ const std::vector<InstructionSet>& SupportedInstructionSets() {
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
       found->push_back({"avx512", &avx512_kernels});
     }
-    if (__builtin_cpu_supports("avx2")) found->push_back({"avx2", &avx2_kernels});  // All of these have F16C.
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {  // All of these have F16C.
+      found->push_back({"avx2", &avx2_kernels});
+    }
 #elif defined(__aarch64__)
     found->push_back({"neon", &neon_kernels});
 #endif

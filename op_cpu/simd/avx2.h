@@ -1,4 +1,4 @@
-// AVX2 and F16C. portable.h says what each function must do.
+// AVX2, FMA and F16C. portable.h says what each function must do.
 #ifndef MS_OPS_OP_CPU_SIMD_AVX2_H_
 #define MS_OPS_OP_CPU_SIMD_AVX2_H_
 
@@ -35,6 +35,7 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(LoadAs<uint32_t>(from) * shifts) >> 28;
 }
 
+MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return _mm256_min_ps(values, Splat(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return BitCast<Ints>(_mm256_cvtps_epi32(values)); }
 
@@ -49,20 +50,28 @@ MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
       _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadAs<__m128i>(&table)), BitCast<__m256i>(indices)));
 }
 
+// Rounds sixteen values at once, from their upper and lower halves.
+MS_OPS_INLINE __m256i RoundToBFloat16(__m256i upper, __m256i lower) {
+  const __m256i is_even = _mm256_andnot_si256(upper, _mm256_set1_epi16(1));
+  const __m256i carry = _mm256_srli_epi16(_mm256_subs_epu16(lower, is_even), 15);
+  // Saturation keeps the NaN 0x7FFF from turning into a zero, and the maximum keeps 0xFFFF.
+  return _mm256_max_epu16(_mm256_adds_epi16(upper, carry), upper);
+}
+MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) {
+  constexpr int kOddHalves = 0xAA;
+  const __m256i a = BitCast<__m256i>(even), b = BitCast<__m256i>(odd);
+  return BitCast<Ints>(RoundToBFloat16(_mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, kOddHalves),
+                                       _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), kOddHalves)));
+}
+
 // The pack instructions work within each half of a register; a permutation then restores the order.
 MS_OPS_INLINE auto PackBFloat16(const Block& block) {
-  // Rounds sixteen values at once, from their upper and lower halves.
   const auto pack = [](Floats first, Floats second) MS_OPS_INLINE_LAMBDA {
     const __m256i apart = Raw(
         Ints{0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A, 0x05040100, 0x0D0C0908, 0x07060302, 0x0F0E0B0A});
     const __m256i a = _mm256_shuffle_epi8(BitCast<__m256i>(first), apart),
                   b = _mm256_shuffle_epi8(BitCast<__m256i>(second), apart);
-    const __m256i lower = _mm256_unpacklo_epi64(a, b), upper = _mm256_unpackhi_epi64(a, b),
-                  one = _mm256_set1_epi16(1);
-    const __m256i past_half = _mm256_subs_epu16(lower | (upper & one), _mm256_set1_epi16(INT16_MIN));
-    // Saturation keeps the NaN 0x7FFF from turning into a zero, and the maximum keeps 0xFFFF.
-    const __m256i rounded =
-        _mm256_max_epu16(_mm256_adds_epi16(upper, _mm256_min_epu16(past_half, one)), upper);
+    const __m256i rounded = RoundToBFloat16(_mm256_unpackhi_epi64(a, b), _mm256_unpacklo_epi64(a, b));
     return BitCast<Ints>(_mm256_permute4x64_epi64(rounded, _MM_SHUFFLE(3, 1, 2, 0)));
   };
   return std::array{pack(block[0], block[1]), pack(block[2], block[3])};
@@ -85,11 +94,13 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return std::array{pack(block[0]), pack(block[1]), pack(block[2]), pack(block[3])};
 }
 
-// In pieces of 16 bytes, since MindSpore aligns its buffers no further.
+// If need be in pieces of 16 bytes, since MindSpore aligns its buffers no further.
 MS_OPS_INLINE void StoreStreaming(char* to, HalfRegister bytes) {
   _mm_stream_si128(reinterpret_cast<__m128i*>(to), BitCast<__m128i>(bytes));
 }
 MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
+  if (reinterpret_cast<uintptr_t>(to) % sizeof bytes == 0)
+    return _mm256_stream_si256(reinterpret_cast<__m256i*>(to), Raw(bytes));
   StoreStreaming(to, BitCast<HalfRegister>(_mm256_castsi256_si128(Raw(bytes))));
   StoreStreaming(to + 16, BitCast<HalfRegister>(_mm256_extracti128_si256(Raw(bytes), 1)));
 }

@@ -38,6 +38,9 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(twice << Words{28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24}) >> 28;
 }
 
+MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
+  return BitCast<Floats>(_mm512_fmadd_ps(BitCast<__m512>(a), BitCast<__m512>(b), BitCast<__m512>(c)));
+}
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) {
   return BitCast<Floats>(_mm512_min_ps(BitCast<__m512>(values), _mm512_set1_ps(limit)));
 }
@@ -52,6 +55,7 @@ MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
       _mm512_shuffle_epi8(_mm512_broadcast_i32x4(LoadAs<__m128i>(&table)), BitCast<__m512i>(indices)));
 }
 
+MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& values) {
   const IntBlock block = ToIntBlock<EncodeBFloat16>(values);
   return std::array{BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[0]))),

@@ -34,10 +34,11 @@ struct Fetch {
     constexpr int kForReading = 0, kToSecondLevel = 2;  // A batch of rows would crowd the first.
     __builtin_prefetch(reinterpret_cast<const void*>(address + offset), kForReading, kToSecondLevel);
   }
-  template <DType kType>
-  MS_OPS_INLINE void RequestBlock() const {
-    RequestLine();
-    if (BytesOf(kType, kBlock) > kCacheLine) RequestLine(kCacheLine);
+  template <DType kType, int kValues = kBlock>
+  MS_OPS_INLINE void Request() const {
+    constexpr int kBytes = BytesOf(kType, kValues);
+    MS_OPS_UNROLL
+    for (int offset = 0; offset < kBytes; offset += kCacheLine) RequestLine(offset);
   }
 };
 

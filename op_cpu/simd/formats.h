@@ -64,10 +64,9 @@ MS_OPS_INLINE auto Pack(const Block& block) {
   if constexpr (kType == DType::kInt4) return PackInt4(Encode<kType>(block));
 }
 
-template <DType kType>
-MS_OPS_INLINE void Store(char* to, const Block& block, bool streaming) {
-  const auto registers = Pack<kType>(block);
-  constexpr int kSize = sizeof registers[0], kCount = sizeof registers / kSize;
+template <int kBytes, typename Registers>
+MS_OPS_INLINE void StoreRegisters(char* to, const Registers& registers, bool streaming) {
+  constexpr int kSize = sizeof registers[0], kCount = kBytes / kSize;
   if (streaming) {
     MS_OPS_UNROLL
     for (int k = 0; k < kCount; ++k) StoreStreaming(to + k * kSize, registers[k]);
@@ -75,6 +74,11 @@ MS_OPS_INLINE void Store(char* to, const Block& block, bool streaming) {
     MS_OPS_UNROLL
     for (int k = 0; k < kCount; ++k) StoreAs(to + k * kSize, registers[k]);
   }
+}
+
+template <DType kType>
+MS_OPS_INLINE void Store(char* to, const Block& block, bool streaming) {
+  StoreRegisters<BytesOf(kType, kBlock)>(to, Pack<kType>(block), streaming);
 }
 
 // Returns choose(type), with `type` as a constant. It must be one of those listed.

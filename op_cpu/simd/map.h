@@ -18,7 +18,7 @@ struct Input {
     return Load<kType>(Advance(data, kType, block) + BytesOf(kType, lane));
   }
   MS_OPS_INLINE void PrefetchFor(int64_t block) const {
-    if (kPrefetched) fetch.Skip(block).RequestBlock<kType>();
+    if (kPrefetched) fetch.Skip(block).Request<kType>();
   }
   // Moves to a copy that can be read as a whole block.
   MS_OPS_INLINE void Pad(int64_t count, Block* copy) {

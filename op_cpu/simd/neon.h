@@ -24,6 +24,7 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(BitCast<Words>(vdupq_n_u16(LoadAs<uint16_t>(from))) << Words{28, 24, 20, 16}) >> 28;
 }
 
+MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE int32_t LargestLane(Ints values) { return vmaxvq_s32(values); }
@@ -38,6 +39,7 @@ MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
   };
   return std::array{pack(0), pack(2), pack(4), pack(6)};
 }
+MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& block) { return PackInt16(ToIntBlock<EncodeBFloat16>(block)); }
 MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
   const auto shorts = PackInt16(block);

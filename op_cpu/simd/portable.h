@@ -24,6 +24,12 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(nibbles * Words{1 << 28, 1 << 24, 1 << 20, 1 << 16}) >> 28;
 }
 
+// a * b + c, rounded once.
+MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
+  for (int lane = 0; lane < kLanes; ++lane) c[lane] = __builtin_fmaf(a[lane], b[lane], c[lane]);
+  return c;
+}
+
 // A quiet NaN becomes the limit.
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return Smaller(values, Splat(limit)); }
 
@@ -56,6 +62,7 @@ MS_OPS_INLINE auto PackAs(const IntBlock& block) {
 MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return PackAs<int16_t>(ToIntBlock<Float16::EncodeOverflowing>(block));
 }
+MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& block) {
   return PackAs<int16_t>(ToIntBlock<EncodeBFloat16>(block));
 }

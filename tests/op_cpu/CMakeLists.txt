@@ -12,6 +12,6 @@ target_link_libraries(kernel_tests PRIVATE ms_ops_cpu_kernels)
 option(MS_OPS_EMULATE_AVX512 "Build the AVX-512 kernels for AVX2, and test them too (clang only)" OFF)
 if(MS_OPS_EMULATE_AVX512)
   set_property(TARGET ms_ops_cpu_avx512 PROPERTY COMPILE_OPTIONS
-    -mavx2 -mf16c -Wno-psabi "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
+    -mavx2 -mfma -mf16c -Wno-psabi "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
   target_compile_definitions(kernel_tests PRIVATE MS_OPS_EMULATE_AVX512)
 endif()

@@ -146,8 +146,10 @@ void CheckHcPost(const Tensor& x, const Tensor& residual, const Tensor& post, co
     for (int64_t j = 0; j < n; ++j) {
       for (int64_t d = 0; d < p.columns; ++d) {
         float sum = posts[t * n + j] * xs[t * p.columns + d];
-        for (int64_t i = 0; i < n; ++i)
-          sum += combs[(t * n + i) * n + j] * residuals[(t * n + i) * p.columns + d];
+        for (int64_t i = 0; i < n; ++i) {
+          const float weight = combs[(t * n + i) * n + j], value = residuals[(t * n + i) * p.columns + d];
+          sum = n > 4 ? std::fma(weight, value, sum) : sum + weight * value;
+        }
         y.push_back(sum);
       }
     }

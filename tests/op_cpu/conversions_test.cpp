@@ -59,6 +59,12 @@ TEST(SixteenBitFloatsRoundAtEveryBoundary) {
       values.insert(values.end(), {Decode(DType::kFloat32, bits), Decode(DType::kFloat32, bits | 1u << 31)});
     }
     CheckMaskedScale(Vector(type, std::vector<float>(values.size(), 1)), Vector(DType::kFloat32, values), 1);
+    // hc_post stores in pairs. Each token's gate lands in an even and an odd column.
+    const int64_t tokens = values.size();
+    const std::vector<float> ones(2 * tokens, 1), zeros(tokens);
+    CheckHcPost(Tensor::Of(type, {tokens, 2}, ones), Tensor::Of(type, {tokens, 1, 2}, ones),
+                Tensor::Of(DType::kFloat32, {tokens, 1}, values),
+                Tensor::Of(DType::kFloat32, {tokens, 1, 1}, zeros));
   }
 }
 

@@ -66,6 +66,7 @@ Result Repeated(Part part) {
 #define _mm512_extracti64x4_epi64 emulated::As<__m256i>
 #define _mm512_cvtph_ps(a) emulated::ByHalves<__m512, __m128i>(_mm256_cvtph_ps, a)
 #define _mm512_cvtps_epi32(a) emulated::ByHalves<__m512i, __m256>(_mm256_cvtps_epi32, a)
+#define _mm512_fmadd_ps(a, b, c) emulated::ByHalves<__m512, __m256>(_mm256_fmadd_ps, a, b, c)
 #define _mm512_min_ps(a, b) emulated::ByHalves<__m512, __m256>(_mm256_min_ps, a, b)
 #define _mm512_shuffle_epi8(a, b) emulated::ByHalves<__m512i, __m256i>(_mm256_shuffle_epi8, a, b)
 #define _mm512_cvtps_ph(a, mode) \

@@ -54,7 +54,11 @@ def run(*command):
 def test_natively():
     build = Build.made("native", "c++")
     features = set(Path("/proc/cpuinfo").read_text().split())
-    needs = {"avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"}, "avx2": {"avx2"}, "neon": {"asimd"}}
+    needs = {
+        "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+        "avx2": {"avx2", "fma"},
+        "neon": {"asimd"},
+    }
     assert build.test() == [name for name in needs if needs[name] <= features] + ["portable"]
     assert build.shared_functions() == []
     if platform.machine() == "x86_64" and shutil.which("qemu-x86_64"):

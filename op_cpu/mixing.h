@@ -1,0 +1,140 @@
+// Part of one token's outputs: y[j] = post[j] * x + sum over i of comb[i, j] * residual[i].
+// Every processor sums in that order, and fuses in the same cases.
+#ifndef MS_OPS_OP_CPU_MIXING_H_
+#define MS_OPS_OP_CPU_MIXING_H_
+
+#include "op_cpu/simd/fetch.h"
+#include "op_cpu/simd/pairs.h"
+#include "op_host/hc_post_shapes.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+// The most columns that are mixed at once. Of 16 streams, widened, they fill a third of the first-level
+// cache.
+constexpr int kStripeWidth = 128;
+
+// Columns of one token, in whole pairs.
+struct Stripe {
+  const char *x, *residual;
+  const float *post, *comb;
+  char* y;
+  int64_t streams, width, pitch_bytes;
+  bool streaming;
+  int64_t ahead;  // From `residual` and `y` to as many bytes as the stripe has, to request meanwhile.
+
+  template <DType kType>
+  MS_OPS_INLINE Pair Residual(int64_t stream, int64_t column) const {
+    return LoadPair<kType>(Advance(residual + stream * pitch_bytes, kType, column));
+  }
+  // The share of one pair of some outputs. Each turn over the columns requests one stretch, in order.
+  template <DType kType, int kOutputs>
+  MS_OPS_INLINE void RequestAhead(int64_t first, int64_t column) const {
+    const int64_t bytes = ahead + BytesOf(kType, first * width + column * kOutputs);
+    Fetch::Ahead(residual, kType, bytes).Request<kType, kOutputs * kPair>();
+    if (!streaming) Fetch::Ahead(y, kType, bytes).Request<kType, kOutputs * kPair>();
+  }
+};
+
+// Up to here the sums keep up with memory although each step is rounded.
+constexpr int kFewStreams = 4;
+
+template <DType kType, int kStreams>
+MS_OPS_INLINE void MixFew(const Stripe& stripe) {
+  Floats post[kStreams], comb[kStreams * kStreams];
+  MS_OPS_UNROLL
+  for (int j = 0; j < kStreams; ++j) post[j] = Splat(stripe.post[j]);
+  MS_OPS_UNROLL
+  for (int k = 0; k < kStreams * kStreams; ++k) comb[k] = Splat(stripe.comb[k]);
+
+  for (int64_t column = 0; column < stripe.width; column += kPair) {
+    Pair sums[kStreams], values = LoadPair<kType>(Advance(stripe.x, kType, column));
+    stripe.RequestAhead<kType, kStreams>(0, column);
+    MS_OPS_UNROLL
+    for (int j = 0; j < kStreams; ++j) sums[j] = {post[j] * values.first, post[j] * values.second};
+    MS_OPS_UNROLL
+    for (int i = 0; i < kStreams; ++i) {
+      values = stripe.Residual<kType>(i, column);
+      MS_OPS_UNROLL
+      for (int j = 0; j < kStreams; ++j) {
+        sums[j].first += comb[i * kStreams + j] * values.first;
+        sums[j].second += comb[i * kStreams + j] * values.second;
+      }
+    }
+    MS_OPS_UNROLL
+    for (int j = 0; j < kStreams; ++j)
+      StorePair<kType>(Advance(stripe.y + j * stripe.pitch_bytes, kType, column), sums[j], stripe.streaming);
+  }
+}
+
+// Pairs of six outputs hide the latency of a multiply-add, and with their operands fill 16 registers.
+constexpr int kOutputsAtOnce = 6;
+
+constexpr int kStripePairs = kStripeWidth / kPair;
+
+struct Stage {
+  Pair streams[kStripePairs][kMaxStreams], outputs[kOutputsAtOnce][kStripePairs];
+};
+
+// Sums y[first] to y[first + kOutputs - 1]. The first turn also widens the streams for the later ones.
+template <DType kType, int kOutputs, bool kIsFirstTurn>
+void SumOutputs(const Stripe& arguments, int64_t first, Stage* stage) {
+  const Stripe stripe = arguments;  // A copy, which no store can change, stays in registers.
+  const float *const post = stripe.post + first, *const comb = stripe.comb + first;
+  for (int64_t column = 0, at = 0; column < stripe.width; column += kPair, ++at) {
+    Pair sums[kOutputs], values = LoadPair<kType>(Advance(stripe.x, kType, column));
+    stripe.RequestAhead<kType, kOutputs>(first, column);
+    MS_OPS_UNROLL
+    for (int j = 0; j < kOutputs; ++j) sums[j] = {post[j] * values.first, post[j] * values.second};
+    int64_t i = 0;
+    do {
+      values =
+          kIsFirstTurn ? stage->streams[at][i] = stripe.Residual<kType>(i, column) : stage->streams[at][i];
+      MS_OPS_UNROLL
+      for (int j = 0; j < kOutputs; ++j) {
+        const Floats weight = Splat(comb[i * stripe.streams + j]);
+        sums[j] = {MultiplyAdd(weight, values.first, sums[j].first),
+                   MultiplyAdd(weight, values.second, sums[j].second)};
+      }
+    } while (++i < stripe.streams);
+    MS_OPS_UNROLL
+    for (int j = 0; j < kOutputs; ++j) stage->outputs[j][at] = sums[j];
+  }
+}
+
+// A stream at a time: a core can stream to only a few unfinished cache lines.
+template <DType kType, bool kStreaming>
+void WriteOutputs(const Stripe& stripe, int64_t first, int64_t count, const Stage& stage) {
+  const int64_t pairs = stripe.width / kPair;
+  for (int64_t j = 0; j < count; ++j) {
+    char* const y = stripe.y + (first + j) * stripe.pitch_bytes;
+    MS_OPS_UNROLL
+    for (int at = 0; at < kStripePairs; ++at) {
+      if (at == pairs) break;
+      StorePair<kType>(Advance(y, kType, at * kPair), stage.outputs[j][at], kStreaming);
+    }
+  }
+}
+
+// Arithmetic limits more streams, so their steps are fused.
+template <DType kType>
+MS_OPS_INLINE void MixMany(const Stripe& stripe) {
+  static constexpr void (*kTurns[][2])(const Stripe&, int64_t, Stage*) = {
+      {SumOutputs<kType, 3, false>, SumOutputs<kType, 3, true>},
+      {SumOutputs<kType, 4, false>, SumOutputs<kType, 4, true>},
+      {SumOutputs<kType, 5, false>, SumOutputs<kType, 5, true>},
+      {SumOutputs<kType, 6, false>, SumOutputs<kType, 6, true>}};
+  Stage stage;
+  for (int64_t left = stripe.streams, outputs; left > 0; left -= outputs) {
+    outputs = left <= kOutputsAtOnce       ? left
+              : left <= 2 * kOutputsAtOnce ? left / 2
+                                           : left / 3;  // Even turns.
+    const int64_t first = stripe.streams - left;
+    kTurns[outputs - 3][first == 0](stripe, first, &stage);
+    (stripe.streaming ? WriteOutputs<kType, true> : WriteOutputs<kType, false>)(stripe, first, outputs,
+                                                                                stage);
+  }
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_MIXING_H_
