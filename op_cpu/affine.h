@@ -9,7 +9,7 @@
 namespace ms_ops::cpu::MS_OPS_ISA {
 
 // Which terms a formula has beside its step. The others are never read.
-enum TermSet { kShift = 1, kBase = 2, kShiftAndBase = kShift | kBase };
+enum TermSet { kStepAlone = 0, kShift = 1, kBase = 2, kShiftAndBase = kShift | kBase };
 
 struct Terms {
   float *shift, *step, *base;
@@ -57,7 +57,8 @@ struct Route {
 };
 
 struct Affine {
-  DType x_type, y_type;
+  DType x_type;
+  int x_bits, y_bits;
   TermSet term_set;
   // Each value has its own terms. A formula without a shift first multiplies x by `factor`.
   void (*by_value)(const Route& route, const Terms& terms, int64_t count, float factor);
@@ -70,10 +71,10 @@ struct Affine {
     return {x, y, streaming, Fetch::Ahead(x, x_type)};
   }
   Route Skip(const Route& route, int64_t count) const {
-    return {Advance(route.x, x_type, count), Advance(route.y, y_type, count), route.streaming,
-            route.fetch.Skip(count)};
+    return {static_cast<const char*>(route.x) + (count * x_bits >> 3),
+            static_cast<char*>(route.y) + (count * y_bits >> 3), route.streaming, route.fetch.Skip(count)};
   }
-  int64_t Traffic(int64_t count) const { return BytesOf(x_type, count) + BytesOf(y_type, count); }
+  int64_t Traffic(int64_t count) const { return count * (x_bits + y_bits) / 8; }
 };
 
 template <DType kX, DType kY, TermSet kTerms>
@@ -121,8 +122,13 @@ void SpreadTerms(const Terms& per_run, const RunCursor& first_run, int64_t count
 }
 
 template <DType kX, DType kY, TermSet kTerms>
-constexpr Affine kAffine = {
-    kX, kY, kTerms, AffineByValue<kX, kY, kTerms>, AffineByRun<kX, kY, kTerms>, SpreadTerms<kTerms>};
+constexpr Affine kAffine = {kX,
+                            BitsOf(kX),
+                            BitsOf(kY),
+                            kTerms,
+                            AffineByValue<kX, kY, kTerms>,
+                            AffineByRun<kX, kY, kTerms>,
+                            SpreadTerms<kTerms>};
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
 

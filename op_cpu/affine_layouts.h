@@ -54,27 +54,27 @@ struct Tile {
 };
 
 // Where rows will be joined, repeats their terms so that a span may start at any column.
-inline void RepeatForJoining(const Affine& affine, const Tile& tile, const Terms& terms) {
+inline void RepeatForJoining(TermSet term_set, const Tile& tile, const Terms& terms) {
   if (!tile.JoinsRows()) return;
   const int64_t needed = Smaller(tile.rows * tile.width, tile.width + kJoinedSpan);
   for (int64_t held = tile.width; held < needed; held *= 2) {
     const size_t bytes = Smaller(held, needed - held) * sizeof(float);
-    if (affine.term_set & kShift) std::memcpy(terms.shift + held, terms.shift, bytes);
-    if (affine.term_set & kBase) std::memcpy(terms.base + held, terms.base, bytes);
+    if (term_set & kShift) std::memcpy(terms.shift + held, terms.shift, bytes);
+    if (term_set & kBase) std::memcpy(terms.base + held, terms.base, bytes);
     std::memcpy(terms.step + held, terms.step, bytes);
   }
 }
 
-// Converts a tile whose rows all have the same terms, after RepeatForJoining().
-inline void ApplyToColumns(const Affine& affine, const Route& route, const Tile& tile, const Terms& terms) {
+// Calls visit(offset, terms, count) on each span of a tile whose rows share terms, after RepeatForJoining().
+template <typename Visit>
+void ForEachSpan(const Tile& tile, const Terms& terms, Visit visit) {
   if (!tile.JoinsRows()) {
-    for (int64_t row = 0; row < tile.rows; ++row)
-      affine.by_value(affine.Skip(route, row * tile.pitch), terms, tile.width, 1);
+    for (int64_t row = 0; row < tile.rows; ++row) visit(row * tile.pitch, terms, tile.width);
     return;
   }
   const int64_t count = tile.rows * tile.width, drift = kJoinedSpan % tile.width;
   for (int64_t done = 0, column = 0; done < count; done += kJoinedSpan) {
-    affine.by_value(affine.Skip(route, done), terms + column, Smaller<int64_t>(kJoinedSpan, count - done), 1);
+    visit(done, terms + column, Smaller<int64_t>(kJoinedSpan, count - done));
     column += drift - (column + drift < tile.width ? 0 : tile.width);
   }
 }
@@ -88,25 +88,43 @@ inline int64_t TileWidth(int64_t columns) {
   return ((columns - 1) / tiles / kCacheLine + 1) * kCacheLine;
 }
 
-// A whole tensor whose terms change with the column. load(row, column, width, terms) computes them for part
-// of a row, and returns how many rows from there on share them.
-template <typename LoadTerms>
-void ApplyByColumn(const Schedule& schedule, const Affine& affine, const void* x, void* y, int64_t rows,
-                   int64_t columns, LoadTerms load) {
-  const Route route = affine.From(x, y, schedule.streaming);
-  const int64_t tile_width = TileWidth(columns), tiles = (columns - 1) / tile_width + 1;
-  const Work work{tiles * rows, affine.Traffic(rows * columns),
-                  columns < kJoinedSpan ? AlignedRows(columns) : 1};
-  ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+// A matrix whose terms change with the column. Its items of work are the rows of each tile of columns.
+struct ColumnLayout {
+  int64_t rows, columns;
+
+  Work WorkOf(int64_t bytes) const {
+    const int64_t tiles = (columns - 1) / TileWidth(columns) + 1;
+    return {tiles * rows, bytes, columns < kJoinedSpan ? AlignedRows(columns) : 1};
+  }
+
+  // load(row, column, width, terms) computes the terms for part of a row, and returns how many rows from
+  // there on share them. visit(first, terms, count) gets each span of values.
+  template <typename LoadTerms, typename Visit>
+  void Walk(int64_t begin, int64_t end, TermSet term_set, LoadTerms load, Visit visit) const {
+    const int64_t tile_width = TileWidth(columns);
     TermStorage<kColumnTile> terms;
     while (begin < end) {
-      const int64_t row = begin % rows, column = begin / rows * tile_width,
-                    width = Smaller(tile_width, columns - column);
+      const int64_t row = begin % rows, column = begin / rows * tile_width;
+      const int64_t width = Smaller(tile_width, columns - column);
       const Tile tile{Smaller(end - begin, load(row, column, width, Terms(terms))), width, columns};
-      RepeatForJoining(affine, tile, terms);
-      ApplyToColumns(affine, affine.Skip(route, row * columns + column), tile, terms);
+      RepeatForJoining(term_set, tile, terms);
+      ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
+        visit(row * columns + column + offset, own, count);
+      });
       begin += tile.rows;
     }
+  }
+};
+
+template <typename LoadTerms>
+void ApplyByColumn(const Schedule& schedule, const Affine& affine, const void* x, void* y,
+                   const ColumnLayout& layout, LoadTerms load) {
+  const Route route = affine.From(x, y, schedule.streaming);
+  const Work work = layout.WorkOf(affine.Traffic(layout.rows * layout.columns));
+  ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+    layout.Walk(begin, end, affine.term_set, load, [&](int64_t first, const Terms& terms, int64_t count) {
+      affine.by_value(affine.Skip(route, first), terms, count, 1);
+    });
   });
 }
 

@@ -21,7 +21,7 @@ inline void AntiQuant(const Schedule& schedule, const AntiQuantProblem& p, const
   };
 
   if (p.layout == ScaleLayout::kAcrossRows) {
-    return ApplyByColumn(schedule, affine, x, y, rows, p.columns,
+    return ApplyByColumn(schedule, affine, x, y, {rows, p.columns},
                          [&](int64_t flat_row, int64_t column, int64_t width, const Terms& terms) {
                            const int64_t batch = flat_row / p.rows, row = flat_row % p.rows,
                                          group = row / p.group_size;

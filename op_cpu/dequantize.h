@@ -90,7 +90,7 @@ inline void Dequantize(const Schedule& schedule, const DequantizeProblem& p, con
   };
 
   if (is_broadcast(last - 1)) {  // Then the last axis is not, or the two would have been merged.
-    return ApplyByColumn(schedule, affine, x, y, p.count / columns, columns,
+    return ApplyByColumn(schedule, affine, x, y, {p.count / columns, columns},
                          [&](int64_t row, int64_t column, int64_t width, const Terms& terms) {
                            load(last, row * columns + column, width, terms);
                            return p.extent[last - 1] - row % p.extent[last - 1];

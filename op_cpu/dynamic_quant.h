@@ -17,7 +17,7 @@ class Quantizer {
         x_(x),
         smooth_scales_(smooth_scales),
         smoother_(p, x, smooth_scales, group_index),
-        is_staged_(p.has_smooth && p.mode != QuantMode::kPerChannel),
+        is_staged_(p.has_smooth && p.mode == QuantMode::kPerToken && p.columns <= kStageSize),
         y_(y),
         scale_(scale),
         offset_(offset) {
@@ -26,13 +26,16 @@ class Quantizer {
           WithCodeType(p.code_type, [](auto code) { return kAffine<decltype(value)::value, code, kBase>; });
       scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
       scan_columns_ = ScanColumns<value, ColumnExtremes>;
+      scan_smoothed_ = ScanSmoothed<value>;
+      encode_smoothed_ =
+          WithCodeType(p.code_type, [](auto code) { return EncodeSmoothed<decltype(value)::value, code>; });
     });
   }
 
   void Run(const Schedule& schedule) const {
     const int64_t count = p_.batches * p_.rows * p_.columns;
     if (count == 0) return DescribeEmptyReductions();
-    if (p_.mode == QuantMode::kPerTensor) return QuantizeAsOne(schedule, 0, count);
+    if (p_.mode == QuantMode::kPerTensor) return QuantizeAsOne(schedule, 0, p_.rows);
     if (p_.mode == QuantMode::kPerChannel) {
       const int64_t width = TileWidth(p_.columns), tiles = (p_.columns - 1) / width + 1;
       return ForEachPart(schedule, p_.batches * tiles, [&](const Schedule& inner, int64_t part) {
@@ -42,7 +45,7 @@ class Quantizer {
     }
     if (p_.columns > kStageSize) {
       return ForEachPart(schedule, p_.rows,
-                         [&](const Schedule& inner, int64_t row) { QuantizeAsOne(inner, row, p_.columns); });
+                         [&](const Schedule& inner, int64_t row) { QuantizeAsOne(inner, row, 1); });
     }
     // Short rows go in batches, if possible of whole blocks, which keeps the output aligned for streaming.
     const int64_t aligned = AlignedRows(p_.columns) * p_.columns <= kStageSize ? AlignedRows(p_.columns) : 1;
@@ -58,7 +61,6 @@ class Quantizer {
  private:
   using ColumnExtremes = Extremes<kColumnTile>;
   static constexpr int64_t kStageSize = 16384;  // The longest row that is read from memory only once.
-  static constexpr int64_t kPieceSize = 2048;   // Smoothed at once otherwise: they fit the first-level cache.
   static constexpr int64_t kBatchSize = 4096;  // Values: with the next batch, they fit the first-level cache.
 
   int64_t Traffic(int64_t count) const { return BytesOf(p_.x_type, count) + BytesOf(p_.code_type, count); }
@@ -123,7 +125,7 @@ class Quantizer {
     const Fetch fetch = ShareOfNext(first, count, 0, scanned);
     if (is_staged_) {
       extremes.Reset(rows);
-      smoother_.ApplyAndScan(first, count, fetch, stage, true, &extremes);
+      smoother_.StageAndScan(first_row, rows, fetch, stage, &extremes);
     } else {
       scan_rows_(XAt(first), fetch, rows, p_.columns, &extremes);
     }
@@ -150,34 +152,48 @@ class Quantizer {
     });
   }
 
-  // One scale for the index-th stretch of `count` values: the tensor, or a long row.
-  void QuantizeAsOne(const Schedule& schedule, int64_t index, int64_t count) const {
+  // One scale for the index-th group of `rows` rows: the tensor, or a long row.
+  void QuantizeAsOne(const Schedule& schedule, int64_t index, int64_t rows) const {
+    if (p_.has_smooth) return QuantizeSmoothedAsOne(schedule, index, rows);
+    const int64_t count = rows * p_.columns;
+    const Route route = encode_.Skip(encode_.From(x_, y_, schedule.streaming), index * count);
     const Work work{count, Traffic(count), kCacheLine};
-    const auto for_pieces = [&](int64_t begin, int64_t end, auto visit) {
-      alignas(kCacheLine) float stage[kPieceSize];
-      const int64_t step = is_staged_ ? kPieceSize : end - begin;
-      for (int64_t i = begin; i < end; i += step) visit(index * count + i, Smaller(step, end - i), stage);
+    RowExtremes extremes;
+    Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
+      const Route part = encode_.Skip(route, begin);
+      scan_rows_(part.x, part.fetch, 1, end - begin, found);
+    });
+    TermStorage<1> terms;
+    DeriveTerms(extremes, index, 1, terms);
+    ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+      ApplyToRuns(encode_, encode_.Skip(route, begin), {end - begin, end - begin}, 0, end - begin, terms);
+    });
+  }
+
+  void QuantizeSmoothedAsOne(const Schedule& schedule, int64_t index, int64_t rows) const {
+    const ColumnLayout layout{rows, p_.columns};
+    const Work work = layout.WorkOf(Traffic(rows * p_.columns));
+    const auto walk = [&](int64_t begin, int64_t end, auto visit) {
+      const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& factors) {
+        return Smaller(rows - row, smoother_.LoadFactors(index * rows + row, column, width, factors.step));
+      };
+      layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Terms& factors, int64_t count) {
+        visit(index * rows * p_.columns + first, factors.step, count);
+      });
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
-      for_pieces(begin, end, [&](int64_t first, int64_t size, float* stage) {
-        const Fetch fetch = Fetch::Ahead(XAt(first), p_.x_type);
-        if (is_staged_) return smoother_.ApplyAndScan(first, size, fetch, stage, false, found);
-        RowExtremes piece;
-        scan_rows_(XAt(first), fetch, 1, size, &piece);
-        found->Include(piece, 1);
+      walk(begin, end, [&](int64_t first, const float* factors, int64_t count) {
+        const KeyRange<int32_t> range = scan_smoothed_(XAt(first), factors, count);
+        found->Include(0, Ints{} + range.high, Ints{} + range.low);
       });
     });
     TermStorage<1> terms;
     DeriveTerms(extremes, index, 1, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      for_pieces(begin, end, [&](int64_t first, int64_t size, float* stage) {
-        Route route = encode_.From(XAt(first), Advance(y_, p_.code_type, first), schedule.streaming);
-        if (is_staged_) {
-          smoother_.Apply(first, size, ShareOfNext(first, size, 0, 3), stage);
-          route = {stage, route.y, route.streaming, ShareOfNext(first, size, 3, 8)};
-        }
-        ApplyToRuns(encode_, route, {size, size}, 0, size, terms);
+      walk(begin, end, [&](int64_t first, const float* factors, int64_t count) {
+        encode_smoothed_(XAt(first), factors, count, terms, Advance(y_, p_.code_type, first),
+                         schedule.streaming);
       });
     });
   }
@@ -204,10 +220,14 @@ class Quantizer {
     });
     TermStorage<kColumnTile> terms;
     DeriveTerms(extremes, batch * p_.columns + column, width, terms);
-    RepeatForJoining(encode_, {p_.rows, width, p_.columns}, terms);
+    RepeatForJoining(kBase, {p_.rows, width, p_.columns}, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
-        if (!p_.has_smooth) return ApplyToColumns(encode_, route, tile, terms);
+        if (!p_.has_smooth) {
+          return ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
+            encode_.by_value(encode_.Skip(route, offset), own, count, 1);
+          });
+        }
         for (int64_t row = 0; row < tile.rows; ++row) {
           encode_.by_value(encode_.Skip(route, row * tile.pitch), terms, width, factors[row]);
         }
@@ -224,6 +244,8 @@ class Quantizer {
   Affine encode_;
   void (*scan_rows_)(const void* v, Fetch, int64_t rows, int64_t columns, RowExtremes*);
   void (*scan_columns_)(const void* x, const float* factors, const Tile&, ColumnExtremes*);
+  decltype(&ScanSmoothed<DType::kFloat32>) scan_smoothed_;
+  decltype(&EncodeSmoothed<DType::kFloat32, DType::kInt8>) encode_smoothed_;
 };
 
 inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p, const void* x,

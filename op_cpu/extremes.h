@@ -134,7 +134,8 @@ void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnEx
   // Several rows per visit to the extremes, but few enough for the processor to follow as streams.
   constexpr int64_t kRowsAtOnce = 4;
   const int64_t pitch_bytes = BytesOf(kType, tile.pitch), last = tile.width - kLanes;
-  const int64_t ahead = Larger(kRowsAtOnce, kLookAhead / pitch_bytes) * pitch_bytes;
+  const int64_t ahead = Larger(kRowsAtOnce, kLookAhead / pitch_bytes) * pitch_bytes,
+                gap = tile.pitch - tile.width;
   for (int64_t first_row = 0; first_row < tile.rows; first_row += kRowsAtOnce) {
     const char* rows[kRowsAtOnce];
     Floats row_factors[kRowsAtOnce];
@@ -145,10 +146,14 @@ void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnEx
       row_factors[k] = Splat(factors[row]);
     }
     for (int64_t i = 0;; i = Smaller(i + kLanes, last)) {
+      // Later rows are requested one after the other, which memory serves faster than all four by turns.
+      const int64_t passed = kRowsAtOnce * i;
+      const int64_t gaps = (passed >= tile.width) + (passed >= 2 * tile.width) + (passed >= 3 * tile.width);
+      Fetch::Ahead(rows[0], kType, ahead + BytesOf(kType, passed + gaps * gap))
+          .Request<kType, kRowsAtOnce * kLanes>();
       Ints highs = LoadAs<Ints>(extremes->high + i), lows = LoadAs<Ints>(extremes->low + i);
       MS_OPS_UNROLL
       for (int k = 0; k < kRowsAtOnce; ++k) {
-        Fetch::Ahead(Advance(rows[k], kType, i), kType, ahead).RequestLine();
         const Ints keys = KeysOf(Load<kType>(Advance(rows[k], kType, i)) * row_factors[k]);
         highs = Larger(highs, keys);
         lows = Smaller(lows, keys);
