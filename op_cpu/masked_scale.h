@@ -22,7 +22,7 @@ void MaskedScaleAs(const Schedule& schedule, const MaskedScaleProblem& p, const 
 inline void MaskedScale(const Schedule& schedule, const MaskedScaleProblem& p, const void* x,
                         const void* mask, void* y) {
   const auto kernel = WithFloatType(p.x_type, [&](auto value) {
-    return WithType<DType::kUInt8, DType::kInt8, DType::kFloat32, DType::kFloat16, DType::kBFloat16>(
+    return WithConstant<DType::kUInt8, DType::kInt8, DType::kFloat32, DType::kFloat16, DType::kBFloat16>(
         p.mask_type == DType::kBool ? DType::kUInt8 : p.mask_type,
         [](auto factor) { return &MaskedScaleAs<decltype(value)::value, factor>; });
   });

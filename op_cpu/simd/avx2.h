@@ -38,6 +38,9 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return _mm256_min_ps(values, Splat(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return BitCast<Ints>(_mm256_cvtps_epi32(values)); }
+MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
+  return _mm256_round_ps(HalfAwayFromZero(values), _MM_FROUND_TO_ZERO);
+}
 
 MS_OPS_INLINE int32_t LargestLane(Ints values) {
   __m128i v = _mm_max_epi32(_mm256_castsi256_si128(Raw(values)), _mm256_extracti128_si256(Raw(values), 1));

@@ -47,6 +47,9 @@ MS_OPS_INLINE Floats AtMost(Floats values, float limit) {
 MS_OPS_INLINE Ints RoundToCode(Floats values) {
   return BitCast<Ints>(_mm512_cvtps_epi32(BitCast<__m512>(values)));
 }
+MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
+  return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(HalfAwayFromZero(values)), _MM_FROUND_TO_ZERO));
+}
 
 MS_OPS_INLINE int32_t LargestLane(Ints values) { return _mm512_reduce_max_epi32(Raw(values)); }
 

@@ -81,23 +81,23 @@ MS_OPS_INLINE void Store(char* to, const Block& block, bool streaming) {
   StoreRegisters<BytesOf(kType, kBlock)>(to, Pack<kType>(block), streaming);
 }
 
-// Returns choose(type), with `type` as a constant. It must be one of those listed.
-template <DType kFirst, DType... kRest, typename Choose>
-auto WithType(DType type, Choose choose) {
+// Returns choose(value), with `value` as a constant. It must be one of those listed.
+template <auto kFirst, auto... kRest, typename Choose>
+auto WithConstant(decltype(kFirst) value, Choose choose) {
   if constexpr (sizeof...(kRest) > 0) {
-    if (type != kFirst) return WithType<kRest...>(type, choose);
+    if (value != kFirst) return WithConstant<kRest...>(value, choose);
   }
-  return choose(std::integral_constant<DType, kFirst>());
+  return choose(std::integral_constant<decltype(kFirst), kFirst>());
 }
 
 template <typename Choose>
 auto WithFloatType(DType type, Choose choose) {
-  return WithType<DType::kFloat32, DType::kFloat16, DType::kBFloat16>(type, choose);
+  return WithConstant<DType::kFloat32, DType::kFloat16, DType::kBFloat16>(type, choose);
 }
 
 template <typename Choose>
 auto WithCodeType(DType type, Choose choose) {
-  return WithType<DType::kInt8, DType::kInt4, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8>(
+  return WithConstant<DType::kInt8, DType::kInt4, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8>(
       type, choose);
 }
 

@@ -27,6 +27,7 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
+MS_OPS_INLINE Floats RoundTiesAway(Floats values) { return vrndaq_f32(values); }
 MS_OPS_INLINE int32_t LargestLane(Ints values) { return vmaxvq_s32(values); }
 
 MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {

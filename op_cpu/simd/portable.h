@@ -39,6 +39,14 @@ MS_OPS_INLINE Ints RoundToCode(Floats values) {
   return BitCast<Ints>(Larger(values, Splat(-128)) + kAnchor) - BitCast<int32_t>(kAnchor);
 }
 
+MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
+  constexpr float kWhole = 0x1p23f;  // From here on every float is a whole number.
+  const Floats magnitude = BitCast<Floats>(MagnitudeBits(values));
+  const Floats to_even = magnitude < kWhole ? magnitude + kWhole - kWhole : magnitude;
+  const Floats away = magnitude - to_even == 0.5f ? to_even + 1 : to_even;
+  return BitCast<Floats>(BitCast<Ints>(away) | (BitCast<Ints>(values) & INT32_MIN));
+}
+
 MS_OPS_INLINE int32_t LargestLane(Ints v) { return Larger(Larger(v[0], v[1]), Larger(v[2], v[3])); }
 
 // Indices are 0 to 15, and table[0] is 0.

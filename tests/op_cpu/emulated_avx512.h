@@ -53,6 +53,7 @@ Result Repeated(Part part) {
 }  // namespace emulated
 
 #undef _mm512_cvtps_ph
+#undef _mm512_roundscale_ps
 #undef _mm512_extracti64x4_epi64
 #define _mm512_cvtepi8_epi32 emulated::Convert<__m512i, int8_t, int32_t>
 #define _mm512_cvtepu8_epi32 emulated::Convert<__m512i, uint8_t, int32_t>
@@ -69,6 +70,8 @@ Result Repeated(Part part) {
 #define _mm512_fmadd_ps(a, b, c) emulated::ByHalves<__m512, __m256>(_mm256_fmadd_ps, a, b, c)
 #define _mm512_min_ps(a, b) emulated::ByHalves<__m512, __m256>(_mm256_min_ps, a, b)
 #define _mm512_shuffle_epi8(a, b) emulated::ByHalves<__m512i, __m256i>(_mm256_shuffle_epi8, a, b)
+#define _mm512_roundscale_ps(a, mode) \
+  emulated::ByHalves<__m512, __m256>([](__m256 half) { return _mm256_round_ps(half, mode); }, a)
 #define _mm512_cvtps_ph(a, mode) \
   emulated::ByHalves<__m256i, __m256>([](__m256 half) { return _mm256_cvtps_ph(half, mode); }, a)
 

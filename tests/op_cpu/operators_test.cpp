@@ -73,7 +73,8 @@ TEST(DequantizeFollowsTheContract) {
 
 TEST(MinFirstRoundsTiesAwayFromZero) {
   std::vector<float> lo, hi;  // With a range of 255 the step is 1, and lo itself is rounded.
-  for (float value : {-2.5f, -1.5f, -0.5f, -0.25f, 0.5f, 1.5f, 2.5f, 4194304.5f, 8388609.0f}) {
+  for (float value :
+       {-2.5f, -1.5f, -0.5f, -0.49999997f, -0.25f, 0.49999997f, 0.5f, 1.5f, 2.5f, 4194304.5f, 8388609.0f}) {
     lo.push_back(value);
     hi.push_back(value + 255);
   }
