@@ -45,6 +45,7 @@ def sections() -> dict[str, Section]:
         "headline": Section(cases.headline(), measure.against_peers, tables.headline),
         "modes": Section(cases.modes_and_dtypes(), measure.against_copy, tables.each_over_copy),
         "short-rows": Section(cases.short_rows(), measure.against_copy, tables.each_over_copy),
+        "awkward": Section(cases.awkward_shapes(), measure.against_copy, tables.without_target),
         "decode": Section(_rows(1) + _rows(16), measure.at_decode_size, tables.decode),
         "growth": Section(cases.headline(10 * ROWS, tokens=10 * TOKENS), _grown, tables.growth),
         "eager": Section(_rows(1, 4096), measure.eagerly, tables.eager),

@@ -89,8 +89,10 @@ def dequantize(
     convention: str = "cann",
     shape: tuple[int, int] = (ROWS, COLUMNS),
 ) -> Case:
-    per = {"tensor": (1,), "row": (shape[0], 1), "column": shape[1:], "element": shape}[ranges]
-    operands = Operand(x, shape), Operand("float32", per, -2, -1), Operand("float32", per, 1, 2)
+    """`ranges` says what each bound is per, or both if they differ: "row and column"."""
+    per = {"tensor": (1,), "row": (shape[0], 1), "column": shape[1:], "element": shape}
+    low, high = per[ranges.split()[0]], per[ranges.split()[-1]]
+    operands = Operand(x, shape), Operand("float32", low, -2, -1), Operand("float32", high, 1, 2)
     words = f"{x} {list(shape)} to {y}, {mode} ({convention}) per {ranges}"
     return Case("dequantize", words, operands, {"mode": mode, "convention": convention, "dtype": y})
 
@@ -173,7 +175,7 @@ def modes_and_dtypes() -> Iterator[Case]:
     yield from (anti_quant(scales="tensor"), anti_quant(transpose=True))
 
     yield from itertools.starmap(hc_post, product(FLOATS, FLOATS))
-    for streams in (1, 2, 3, 8, 16):
+    for streams in (1, 2, 3, 5, 8, 12, 16):
         yield hc_post("bfloat16", streams=streams, shape=(TOKENS * STREAMS // streams, HIDDEN))
 
 
@@ -181,10 +183,23 @@ def short_rows() -> Iterator[Case]:
     for columns in (67, 373):
         shape = (ROWS * COLUMNS // columns, columns)
         yield dynamic_quant(symmetric=True, shape=shape)
-        yield from (dynamic_quant(mode=mode, shape=shape) for mode in QUANT_MODES)
-        yield dynamic_quant(smoothing="by one vector", shape=shape)
+        for mode, smoothing in itertools.product(QUANT_MODES, ("", "by one vector")):
+            yield dynamic_quant(mode=mode, smoothing=smoothing, shape=shape)
         yield from (dequantize(ranges=ranges, shape=shape) for ranges in ("row", "column"))
         yield masked_scale(shape=shape)
         yield from (anti_quant(transpose=transpose, shape=shape) for transpose in (False, True))
-        yield anti_quant(scales=32, transpose=True, shape=shape)
+        yield from (anti_quant(y=y, scales=32, transpose=True, shape=shape) for y in FLOATS[:2])
         yield from (hc_post(x, shape=(TOKENS * HIDDEN // columns, columns)) for x in FLOATS[:2])
+        yield hc_post("bfloat16", streams=16, shape=(TOKENS * HIDDEN // 4 // columns, columns))
+
+
+def awkward_shapes() -> Iterator[Case]:
+    """The slowest that we know. They have no target."""
+    for mode, columns in itertools.product(("MIN_COMBINED", "MIN_FIRST"), (COLUMNS, 67)):
+        yield dequantize(
+            "int8", "float16", "row and column", mode, shape=(ROWS * COLUMNS // columns, columns)
+        )
+    narrow = (ROWS * COLUMNS // 8, 8)
+    yield dynamic_quant(shape=narrow)
+    yield dynamic_quant(mode="perchannel", smoothing="by one vector", shape=narrow)
+    yield hc_post(shape=(TOKENS * HIDDEN // 8, 8))

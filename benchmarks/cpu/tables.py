@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from benchmarks.ascend.document import table
 from benchmarks.cpu.cases import Case
@@ -60,17 +60,21 @@ def headline(results: Results) -> str:
     return f"{text}\n\nGeometric mean lead over torch.compile (≥ {LEAD_OVER_TORCH}): {verdict}."
 
 
-def each_over_copy(results: Results) -> str:
+def each_over_copy(results: Results, limit: Callable[[Case], float] = allowance) -> str:
     rows = (
         [
             _title(case),
             f"{figures['ours']:.3g}",
             f"{figures['copy']:.3g}",
-            _at_most(over_copy(figures), allowance(case)),
+            _at_most(over_copy(figures), limit(case)),
         ]
         for case, figures in results
     )
     return table(["Call, in ms", ">ms_ops", ">Copy", ">Over the copy"], rows)
+
+
+def without_target(results: Results) -> str:
+    return each_over_copy(results, lambda _: math.inf)
 
 
 def summary_over_copy(results: Results) -> str:

@@ -14,6 +14,15 @@ inline bool GetProcessCores(cpu_set_t* cores) {
   return sched_getaffinity(getpid(), sizeof *cores, cores) == 0;
 }
 
+// Moves this thread off `core`, if it is there and may run elsewhere. It stays free to return.
+inline void LeaveCore(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 }  // namespace ms_ops::cpu
 
 #endif  // MS_OPS_OP_CPU_RUNTIME_AFFINITY_H_

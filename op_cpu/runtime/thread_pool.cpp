@@ -37,6 +37,7 @@ struct Job {
   Work work;
   int64_t least;  // Items in a range.
   int threads;
+  int callers_core = sched_getcpu();
   std::atomic<int> joined{1};
   std::atomic<int64_t> next{0};
 
@@ -115,7 +116,11 @@ class Pool {
       const uint64_t seen = generation_;
       ++visitors_;
       Job* const job = job_;
-      if (job != nullptr && job->joined++ < job->threads) job->Drain();
+      if (job != nullptr && job->joined++ < job->threads) {
+        // Linux wakes a worker on its caller's core when the others look busy, as with MindSpore's spinning.
+        LeaveCore(job->callers_core);
+        job->Drain();
+      }
       if (--visitors_ == 0 && is_waiting_) {
         Synchronize();
         job_left_.notify_one();

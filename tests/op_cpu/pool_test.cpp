@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "op_cpu/runtime/affinity.h"
 #include "op_cpu/runtime/schedule.h"
 #include "runner.h"
 
@@ -83,6 +84,19 @@ TEST(WorkersOfAPinnedCallerUseAllOfTheProcessCores) {
     });
   }).join();
   CHECK(unpinned == (CPU_COUNT(&allowed) > 1 ? kThreads - 1 : kThreads));
+}
+
+TEST(LeavingACoreKeepsTheAffinity) {
+  cpu_set_t before, after;
+  CHECK(sched_getaffinity(0, sizeof before, &before) == 0);
+  int moves = 0;
+  for (int i = 0; i < 20; ++i) {
+    const int core = sched_getcpu();
+    cpu::LeaveCore(core);
+    moves += sched_getcpu() != core;
+  }
+  CHECK(CPU_COUNT(&before) > 1 ? moves >= 10 : moves == 0);  // The scheduler may move it back.
+  CHECK(sched_getaffinity(0, sizeof after, &after) == 0 && CPU_EQUAL(&before, &after));
 }
 
 // Neither qemu-user nor the sanitizers can start threads in the child of a threaded process.
