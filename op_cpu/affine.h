@@ -48,6 +48,23 @@ struct TermVectors {
   }
 };
 
+// The terms of a block that several runs share, as an input of Evaluate().
+template <TermSet kTerms>
+struct MixedTerms {
+  TermVectors<kTerms> vectors[kBlockVectors];
+
+  MS_OPS_INLINE explicit MixedTerms(const TermVectors<kTerms>& first) {
+    MS_OPS_UNROLL
+    for (int k = 0; k < kBlockVectors; ++k) vectors[k] = first;
+  }
+  MS_OPS_INLINE void KeepOnly(const LeadingLanes& kept, const TermVectors<kTerms>& rest) {
+    MS_OPS_UNROLL
+    for (int k = 0; k < kBlockVectors; ++k) vectors[k] = vectors[k].Where(kept.At(k * kLanes), rest);
+  }
+  MS_OPS_INLINE TermVectors<kTerms> At(int64_t, int lane) const { return vectors[lane / kLanes]; }
+  MS_OPS_INLINE void PrefetchFor(int64_t) const {}
+};
+
 // Where a loop reads and writes.
 struct Route {
   const void* x;
@@ -60,9 +77,9 @@ struct Affine {
   DType x_type;
   int x_bits, y_bits;
   TermSet term_set;
-  // Each value has its own terms. A formula without a shift first multiplies x by `factor`.
-  void (*by_value)(const Route& route, const Terms& terms, int64_t count, float factor);
-  // Each run has its own terms. No run is shorter than a block, and `count` is whole blocks.
+  // Each value has its own terms.
+  void (*by_value)(const Route& route, const Terms& terms, int64_t count);
+  // Each run has its own terms. Only a row's last run is shorter than a block, and `count` is whole blocks.
   void (*by_run)(const Route& route, const Terms& terms, const RunCursor& runs, int64_t count);
   // Gives each of `count` values the terms of its run.
   void (*spread)(const Terms& per_run, const RunCursor& runs, int64_t count, const Terms& per_value);
@@ -78,10 +95,9 @@ struct Affine {
 };
 
 template <DType kX, DType kY, TermSet kTerms>
-void AffineByValue(const Route& route, const Terms& terms, int64_t count, float factor) {
-  const auto formula = [=](Floats x, Floats shift, Floats step, Floats base) MS_OPS_INLINE_LAMBDA {
-    return TermVectors<kTerms>{shift, step, base}(kTerms & kShift ? x : x * factor);
-  };
+void AffineByValue(const Route& route, const Terms& terms, int64_t count) {
+  const auto formula = [](Floats x, Floats shift, Floats step, Floats base)
+                           MS_OPS_INLINE_LAMBDA { return TermVectors<kTerms>{shift, step, base}(x); };
   Map<kY>(route.y, count, route.streaming, formula, Input<kX>(route.x, route.fetch),
           Staged(kTerms & kShift ? terms.shift : terms.step), Staged(terms.step),
           Staged(kTerms & kBase ? terms.base : terms.step));
@@ -99,11 +115,17 @@ void AffineByRun(const Route& route, const Terms& per_run, const RunCursor& firs
     const int64_t end = Smaller(runs.end(), count);
     for (; i + kBlock <= end; i += kBlock) Store<kY>(Advance(y, kY, i), Evaluate(i, own, x), streaming);
     if (i == end) continue;
-    // The run ends within this block, and the next has the rest.
-    const auto next = TermVectors<kTerms>::Of(terms, runs.run() + 1);
-    const auto formula = [&](Floats values, Ints is_own)
-                             MS_OPS_INLINE_LAMBDA { return own.Where(is_own, next)(values); };
-    Store<kY>(Advance(y, kY, i), Evaluate(i, formula, x, LeadingLanes{end - i}), streaming);
+
+    // The run ends within this block. The next has the rest, unless it is the short one at the end of a row.
+    MixedTerms<kTerms> mixed(own);
+    mixed.KeepOnly({end - i}, TermVectors<kTerms>::Of(terms, runs.run() + 1));
+    if (runs.NextEnd() < i + kBlock) {
+      runs.Next();
+      mixed.KeepOnly({runs.end() - i}, TermVectors<kTerms>::Of(terms, runs.run() + 1));
+    }
+    const auto formula = [](Floats values, const TermVectors<kTerms>& of_lanes)
+                             MS_OPS_INLINE_LAMBDA { return of_lanes(values); };
+    Store<kY>(Advance(y, kY, i), Evaluate(i, formula, x, mixed), streaming);
     i += kBlock;
   }
 }

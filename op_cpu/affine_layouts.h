@@ -18,14 +18,15 @@ constexpr int kJoinedSpan = 512;
 // Converts `count` values, which lie from position `first` of the layout on. `terms` starts at their run.
 inline void ApplyToRuns(const Affine& affine, const Route& route, const RunLayout& layout, int64_t first,
                         int64_t count, const Terms& terms) {
-  if (layout.run_length == 1) return affine.by_value(route, terms, count, 1);
-  int64_t done = layout.Shortest() >= kBlock ? count / kBlock * kBlock : 0;
+  if (layout.run_length == 1) return affine.by_value(route, terms, count);
+  // Where a block would hold many runs, writing out their terms is faster than selecting them.
+  int64_t done = layout.run_length >= kBlock ? count / kBlock * kBlock : 0;
   if (done > 0) affine.by_run(route, terms, RunCursor(layout, first), done);
   for (TermStorage<kSpan> spread; done < count; done += kSpan) {
     const int64_t size = Smaller<int64_t>(kSpan, count - done);
     affine.spread(terms + (layout.RunAt(first + done) - layout.RunAt(first)), RunCursor(layout, first + done),
                   size, spread);
-    affine.by_value(affine.Skip(route, done), spread, size, 1);
+    affine.by_value(affine.Skip(route, done), spread, size);
   }
 }
 
@@ -35,7 +36,7 @@ template <typename LoadTerms>
 void ApplyByRun(const Schedule& schedule, const Affine& affine, const void* x, void* y, int64_t count,
                 const RunLayout& layout, LoadTerms load) {
   const Route route = affine.From(x, y, schedule.streaming);
-  const int64_t step = Larger<int64_t>(kSpan, (kSpan - 1) * layout.Shortest() / kCacheLine * kCacheLine);
+  const int64_t step = Larger<int64_t>(kSpan, layout.ValuesWithin(kSpan) / kCacheLine * kCacheLine);
   ParallelFor(schedule, {count, affine.Traffic(count), kCacheLine}, [&](int64_t begin, int64_t end) {
     TermStorage<kSpan> terms;
     for (int64_t first = begin; first < end; first += step) {
@@ -123,7 +124,7 @@ void ApplyByColumn(const Schedule& schedule, const Affine& affine, const void* x
   const Work work = layout.WorkOf(affine.Traffic(layout.rows * layout.columns));
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
     layout.Walk(begin, end, affine.term_set, load, [&](int64_t first, const Terms& terms, int64_t count) {
-      affine.by_value(affine.Skip(route, first), terms, count, 1);
+      affine.by_value(affine.Skip(route, first), terms, count);
     });
   });
 }

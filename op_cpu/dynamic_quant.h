@@ -27,8 +27,10 @@ class Quantizer {
       scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
       scan_columns_ = ScanColumns<value, ColumnExtremes>;
       scan_smoothed_ = ScanSmoothed<value>;
-      encode_smoothed_ =
-          WithCodeType(p.code_type, [](auto code) { return EncodeSmoothed<decltype(value)::value, code>; });
+      WithCodeType(p.code_type, [&](auto code) {
+        encode_smoothed_ = EncodeSmoothed<decltype(value)::value, code>;
+        encode_smoothed_rows_ = EncodeSmoothedRows<decltype(value)::value, code>;
+      });
     });
   }
 
@@ -192,8 +194,8 @@ class Quantizer {
     DeriveTerms(extremes, index, 1, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       walk(begin, end, [&](int64_t first, const float* factors, int64_t count) {
-        encode_smoothed_(XAt(first), factors, count, terms, Advance(y_, p_.code_type, first),
-                         schedule.streaming);
+        encode_smoothed_(encode_.Skip(encode_.From(x_, y_, schedule.streaming), first), factors, terms,
+                         count);
       });
     });
   }
@@ -223,14 +225,10 @@ class Quantizer {
     RepeatForJoining(kBase, {p_.rows, width, p_.columns}, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
-        if (!p_.has_smooth) {
-          return ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
-            encode_.by_value(encode_.Skip(route, offset), own, count, 1);
-          });
-        }
-        for (int64_t row = 0; row < tile.rows; ++row) {
-          encode_.by_value(encode_.Skip(route, row * tile.pitch), terms, width, factors[row]);
-        }
+        if (p_.has_smooth) return encode_smoothed_rows_(route, tile, factors, terms);
+        ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
+          encode_.by_value(encode_.Skip(route, offset), own, count);
+        });
       });
     });
   }
@@ -246,6 +244,7 @@ class Quantizer {
   void (*scan_columns_)(const void* x, const float* factors, const Tile&, ColumnExtremes*);
   decltype(&ScanSmoothed<DType::kFloat32>) scan_smoothed_;
   decltype(&EncodeSmoothed<DType::kFloat32, DType::kInt8>) encode_smoothed_;
+  decltype(&EncodeSmoothedRows<DType::kFloat32, DType::kInt8>) encode_smoothed_rows_;
 };
 
 inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p, const void* x,

@@ -38,20 +38,21 @@ struct Extremes {
   }
 };
 
-template <typename Lane, typename Keys>
-MS_OPS_INLINE Lane LargestKey(Keys keys) {
-  if constexpr (sizeof(Lane) == 4) {
-    return LargestLane(keys);
-  } else {
-    const Keys moved_up = BitCast<Keys>(BitCast<Words>(keys) << 16);
-    return static_cast<Lane>(LargestLane(BitCast<Ints>(Larger(keys, moved_up))) >> 16);
-  }
-}
-
 template <typename Lane>
 struct KeyRange {
   Lane high, low;
 };
+
+// Complementing reverses the order, so that both extremes are found as maxima.
+template <typename Lane, typename Keys>
+MS_OPS_INLINE KeyRange<Lane> RangeOfLanes(Keys highs, Keys lows) {
+  constexpr int kShift = 32 - 8 * sizeof(Lane);
+  const auto in_upper_halves = [](Keys keys) MS_OPS_INLINE_LAMBDA {
+    return BitCast<Ints>(Larger(keys, BitCast<Keys>(BitCast<Words>(keys) << kShift)));
+  };
+  const auto largest = LargestLanes(in_upper_halves(highs), in_upper_halves(~lows));
+  return {static_cast<Lane>(largest[0] >> kShift), static_cast<Lane>(~largest[1] >> kShift)};
+}
 
 // The largest and smallest of `count` keys, one vector or more. keys_at(index) may be asked twice for a key.
 template <typename Lane, typename KeysAt>
@@ -70,7 +71,7 @@ MS_OPS_INLINE KeyRange<Lane> ScanKeys(int64_t count, const Fetch& fetch, KeysAt 
     for (int k = 0; k < kPerLine; k += kPerVector) include(i + k);
   }
   for (; i + kPerVector < count; i += kPerVector) include(i);
-  return {LargestKey<Lane>(highs), static_cast<Lane>(~LargestKey<Lane>(~lows))};
+  return RangeOfLanes<Lane>(highs, lows);
 }
 
 // The keys of a row's extremes, in the width of its floats. With kMagnitude, both are its largest magnitude.

@@ -79,8 +79,8 @@ inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void*
   const DType type = p.value_type;
   const int64_t n = p.streams, tile_width = TileWidth(p.columns), tiles = (p.columns - 1) / tile_width + 1;
   const auto mix_tokens = WithFloatType(type, [&](auto known) { return MixTokensOf<known>(n); });
-  constexpr int64_t kGates = 1024;                      // Widened at once.
-  const int64_t overrunning = (kPair - 1) / p.columns;  // Tokens at the end of a range.
+  constexpr int64_t kGates = kMaxStreams * kMaxStreams;  // Widened at once. More would wait for memory.
+  const int64_t overrunning = (kPair - 1) / p.columns;   // Tokens at the end of a range.
 
   const Work work{tiles * p.tokens, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {

@@ -9,9 +9,8 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-// The most columns that are mixed at once. Of 16 streams, widened, they fill a third of the first-level
-// cache.
-constexpr int kStripeWidth = 128;
+// The most columns that are mixed at once. Of 16 streams, widened, they fill half the first-level cache.
+constexpr int kStripeWidth = 256;
 
 // Columns of one token, in whole pairs.
 struct Stripe {
@@ -69,26 +68,21 @@ MS_OPS_INLINE void MixFew(const Stripe& stripe) {
 // Pairs of six outputs hide the latency of a multiply-add, and with their operands fill 16 registers.
 constexpr int kOutputsAtOnce = 6;
 
-constexpr int kStripePairs = kStripeWidth / kPair;
-
-struct Stage {
-  Pair streams[kStripePairs][kMaxStreams], outputs[kOutputsAtOnce][kStripePairs];
-};
+using Widened = Pair[kMaxStreams];
 
 // Sums y[first] to y[first + kOutputs - 1]. The first turn also widens the streams for the later ones.
 template <DType kType, int kOutputs, bool kIsFirstTurn>
-void SumOutputs(const Stripe& arguments, int64_t first, Stage* stage) {
+void SumOutputs(const Stripe& arguments, int64_t first, Widened* widened) {
   const Stripe stripe = arguments;  // A copy, which no store can change, stays in registers.
   const float *const post = stripe.post + first, *const comb = stripe.comb + first;
-  for (int64_t column = 0, at = 0; column < stripe.width; column += kPair, ++at) {
+  for (int64_t column = 0; column < stripe.width; column += kPair, ++widened) {
     Pair sums[kOutputs], values = LoadPair<kType>(Advance(stripe.x, kType, column));
     stripe.RequestAhead<kType, kOutputs>(first, column);
     MS_OPS_UNROLL
     for (int j = 0; j < kOutputs; ++j) sums[j] = {post[j] * values.first, post[j] * values.second};
     int64_t i = 0;
     do {
-      values =
-          kIsFirstTurn ? stage->streams[at][i] = stripe.Residual<kType>(i, column) : stage->streams[at][i];
+      values = kIsFirstTurn ? (*widened)[i] = stripe.Residual<kType>(i, column) : (*widened)[i];
       MS_OPS_UNROLL
       for (int j = 0; j < kOutputs; ++j) {
         const Floats weight = Splat(comb[i * stripe.streams + j]);
@@ -97,41 +91,25 @@ void SumOutputs(const Stripe& arguments, int64_t first, Stage* stage) {
       }
     } while (++i < stripe.streams);
     MS_OPS_UNROLL
-    for (int j = 0; j < kOutputs; ++j) stage->outputs[j][at] = sums[j];
-  }
-}
-
-// A stream at a time: a core can stream to only a few unfinished cache lines.
-template <DType kType, bool kStreaming>
-void WriteOutputs(const Stripe& stripe, int64_t first, int64_t count, const Stage& stage) {
-  const int64_t pairs = stripe.width / kPair;
-  for (int64_t j = 0; j < count; ++j) {
-    char* const y = stripe.y + (first + j) * stripe.pitch_bytes;
-    MS_OPS_UNROLL
-    for (int at = 0; at < kStripePairs; ++at) {
-      if (at == pairs) break;
-      StorePair<kType>(Advance(y, kType, at * kPair), stage.outputs[j][at], kStreaming);
-    }
+    for (int j = 0; j < kOutputs; ++j)
+      StorePair<kType>(Advance(stripe.y + (first + j) * stripe.pitch_bytes, kType, column), sums[j],
+                       stripe.streaming);
   }
 }
 
 // Arithmetic limits more streams, so their steps are fused.
 template <DType kType>
 MS_OPS_INLINE void MixMany(const Stripe& stripe) {
-  static constexpr void (*kTurns[][2])(const Stripe&, int64_t, Stage*) = {
+  static constexpr void (*kTurns[][2])(const Stripe&, int64_t, Widened*) = {
       {SumOutputs<kType, 3, false>, SumOutputs<kType, 3, true>},
       {SumOutputs<kType, 4, false>, SumOutputs<kType, 4, true>},
       {SumOutputs<kType, 5, false>, SumOutputs<kType, 5, true>},
       {SumOutputs<kType, 6, false>, SumOutputs<kType, 6, true>}};
-  Stage stage;
+  Widened widened[kStripeWidth / kPair];
   for (int64_t left = stripe.streams, outputs; left > 0; left -= outputs) {
-    outputs = left <= kOutputsAtOnce       ? left
-              : left <= 2 * kOutputsAtOnce ? left / 2
-                                           : left / 3;  // Even turns.
+    outputs = left / (1 + (left > kOutputsAtOnce) + (left > 2 * kOutputsAtOnce));  // Over the turns left.
     const int64_t first = stripe.streams - left;
-    kTurns[outputs - 3][first == 0](stripe, first, &stage);
-    (stripe.streaming ? WriteOutputs<kType, true> : WriteOutputs<kType, false>)(stripe, first, outputs,
-                                                                                stage);
+    kTurns[outputs - 3][first == 0](stripe, first, widened);
   }
 }
 

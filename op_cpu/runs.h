@@ -9,9 +9,14 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 struct RunLayout {
   int64_t columns, run_length;
 
-  int64_t Shortest() const { return (columns - 1) % run_length + 1; }
+  int64_t RunsInRow() const { return (columns - 1) / run_length + 1; }
+  // So many values touch no more than `runs` runs, wherever they start. Only one run in a row is short.
+  int64_t ValuesWithin(int64_t runs) const {
+    const int64_t whole = runs - 1, rest = whole % RunsInRow();
+    return whole / RunsInRow() * columns + Larger<int64_t>(rest - 1, 0) * run_length;
+  }
   int64_t RunAt(int64_t position) const {
-    return position / columns * ((columns - 1) / run_length + 1) + position % columns / run_length;
+    return position / columns * RunsInRow() + position % columns / run_length;
   }
 };
 
@@ -27,6 +32,11 @@ class RunCursor {
   int64_t run() const { return run_; }
   int64_t end() const { return end_; }
 
+  MS_OPS_INLINE int64_t NextEnd() const {
+    RunCursor next = *this;
+    next.Next();
+    return next.end_;
+  }
   MS_OPS_INLINE void Next() {
     ++run_;
     row_end_ += end_ == row_end_ ? layout_.columns : 0;

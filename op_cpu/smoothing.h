@@ -1,4 +1,4 @@
-// v = x * smooth_scales, for the modes that smooth by column.
+// The loops of dynamic_quant that smooth: v = x * smooth_scales.
 #ifndef MS_OPS_OP_CPU_SMOOTHING_H_
 #define MS_OPS_OP_CPU_SMOOTHING_H_
 
@@ -7,9 +7,13 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-struct Product {
-  MS_OPS_INLINE Floats operator()(Floats value, Floats factor) const { return value * factor; }
-};
+// For less than a vector of values.
+template <DType kX, DType kSmooth>
+KeyRange<int32_t> SmoothAndScanFew(const void* x, const void* factors, int64_t count, float* v) {
+  const auto product = [](Floats value, Floats factor) { return value * factor; };
+  Map<DType::kFloat32>(v, count, false, product, Input<kX>(x), Input<kSmooth, false>(factors));
+  return ScanRow<int32_t, false>(v, count, {});
+}
 
 // Rows that share their factors.
 struct SmoothedRows {
@@ -23,24 +27,26 @@ struct SmoothedRows {
 template <DType kX, DType kSmooth>
 void SmoothAndScanRows(const SmoothedRows& arguments, RowExtremes* extremes, int64_t slot) {
   const SmoothedRows part = arguments;  // A copy, which no store can change, stays in registers.
-  for (int64_t first = 0; first < part.rows * part.width; first += part.width, ++slot) {
-    const auto smooth = [&](int64_t i) MS_OPS_INLINE_LAMBDA {
-      const Floats v =
-          Load<kX>(Advance(part.x, kX, first + i)) * Load<kSmooth>(Advance(part.factors, kSmooth, i));
-      StoreAs(part.v + first + i, v);
-      return KeysOf(v);
-    };
-    KeyRange<int32_t> range;
-    if (part.width >= kLanes) {
-      range = ScanKeys<int32_t>(part.width, part.fetch.Skip(first), smooth);
-    } else {
-      Map<DType::kFloat32>(part.v + first, part.width, false, Product(),
-                           Input<kX>(Advance(part.x, kX, first)), Input<kSmooth, false>(part.factors));
-      range = ScanRow<int32_t, false>(part.v + first, part.width, part.fetch);
+  const auto for_rows = [&](auto scan) MS_OPS_INLINE_LAMBDA {
+    for (int64_t row = 0; row < part.rows; ++row) {
+      const KeyRange<int32_t> range = scan(Advance(part.x, kX, row * part.width), part.v + row * part.width,
+                                           part.fetch.Skip(row * part.width));
+      extremes->high[slot + row] = range.high;
+      extremes->low[slot + row] = range.low;
     }
-    extremes->high[slot] = range.high;
-    extremes->low[slot] = range.low;
+  };
+  if (part.width < kLanes) {
+    return for_rows([&](const char* x, float* v, const Fetch&) {
+      return SmoothAndScanFew<kX, kSmooth>(x, part.factors, part.width, v);
+    });
   }
+  for_rows([&](const char* x, float* v, const Fetch& fetch) MS_OPS_INLINE_LAMBDA {
+    return ScanKeys<int32_t>(part.width, fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
+      const Floats values = Load<kX>(Advance(x, kX, i)) * Load<kSmooth>(Advance(part.factors, kSmooth, i));
+      StoreAs(v + i, values);
+      return KeysOf(values);
+    });
+  });
 }
 
 // What does not fit the stage is smoothed twice, once here and once in EncodeSmoothed().
@@ -49,8 +55,7 @@ KeyRange<int32_t> ScanSmoothed(const void* x, const float* factors, int64_t coun
   const Input<kX> values(x);
   if (count < kLanes) {
     float v[kLanes];
-    Map<DType::kFloat32>(v, count, false, Product(), values, Staged(factors));
-    return ScanRow<int32_t, false>(v, count, values.fetch);
+    return SmoothAndScanFew<kX, DType::kFloat32>(x, factors, count, v);
   }
   return ScanKeys<int32_t>(count, values.fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
     return KeysOf(values.At(i, 0) * LoadAs<Floats>(factors + i));
@@ -58,12 +63,30 @@ KeyRange<int32_t> ScanSmoothed(const void* x, const float* factors, int64_t coun
 }
 
 template <DType kX, DType kCode>
-void EncodeSmoothed(const void* x, const float* factors, int64_t count, const Terms& one, void* y,
-                    bool streaming) {
-  const auto encode = TermVectors<kBase>::Of(one, 0);
+void EncodeSmoothed(const Route& route, const float* factors, const Terms& only, int64_t count) {
+  const auto encode = TermVectors<kBase>::Of(only, 0);
   const auto formula = [=](Floats value, Floats factor)
                            MS_OPS_INLINE_LAMBDA { return encode(value * factor); };
-  Map<kCode>(y, count, streaming, formula, Input<kX>(x), Staged(factors));
+  Map<kCode>(route.y, count, route.streaming, formula, Input<kX>(route.x, route.fetch), Staged(factors));
+}
+
+// Per channel: each row has a factor, and each column its terms.
+template <DType kX, DType kCode>
+void EncodeSmoothedRows(const Route& corner, const Tile& rows, const float* factors, const Terms& terms) {
+  const Route route = corner;  // Copies, which no store can change, stay in registers.
+  const Tile tile = rows;
+  const Staged steps(terms.step), bases(terms.base);
+  for (int64_t row = 0; row < tile.rows; ++row) {
+    const auto formula =
+        [factor = factors[row]](Floats value, Floats step, Floats base)
+            MS_OPS_INLINE_LAMBDA { return TermVectors<kBase>{{}, step, base}(value * factor); };
+    // A narrow row is written as a whole block where the rows after it overwrite the rest.
+    const bool overruns =
+        tile.width < kBlock && tile.pitch == tile.width && (tile.rows - row) * tile.width >= kBlock;
+    const int64_t first = row * tile.pitch;
+    Map<kCode>(Advance(route.y, kCode, first), overruns ? kBlock : tile.width, route.streaming && !overruns,
+               formula, Input<kX>(Advance(route.x, kX, first), route.fetch.Skip(first)), steps, bases);
+  }
 }
 
 class Smoother {
@@ -71,20 +94,30 @@ class Smoother {
   Smoother(const DynamicQuantProblem& p, const void* x, const void* smooth_scales, const void* group_index)
       : p_(p), x_(x), smooth_scales_(smooth_scales), group_index_(group_index) {
     WithFloatType(p.x_type, [&](auto value) {
-      smooth_and_scan_ = WithFloatType(
+      by_widened_ = SmoothAndScanRows<value, DType::kFloat32>;
+      by_stored_ = WithFloatType(
           p.smooth_type, [](auto factor) { return SmoothAndScanRows<decltype(value)::value, factor>; });
     });
   }
 
   void StageAndScan(int64_t first_row, int64_t rows, const Fetch& fetch, float* v,
                     RowExtremes* extremes) const {
+    float widened[kSpan];
     for (int64_t done = 0, alike; done < rows; done += alike) {
       const int64_t row = first_row + done, expert = ExpertOf(row), staged = done * p_.columns;
       alike = Smaller(rows - done, EndRowOf(expert) - row);
-      const void* const factors = Advance(smooth_scales_, p_.smooth_type, expert * p_.columns);
-      smooth_and_scan_({Advance(x_, p_.x_type, row * p_.columns), factors, fetch.Skip(staged), alike,
-                        p_.columns, v + staged},
-                       extremes, done);
+      SmoothedRows part{Advance(x_, p_.x_type, row * p_.columns),
+                        Advance(smooth_scales_, p_.smooth_type, expert * p_.columns),
+                        fetch.Skip(staged),
+                        alike,
+                        p_.columns,
+                        v + staged};
+      const bool widens = alike > 2 && p_.columns <= kSpan;  // Once for all of these rows.
+      if (widens) {
+        LoadFactors(row, 0, p_.columns, widened);
+        part.factors = widened;
+      }
+      (widens ? by_widened_ : by_stored_)(part, extremes, done);
     }
   }
 
@@ -118,7 +151,7 @@ class Smoother {
 
   const DynamicQuantProblem& p_;
   const void *x_, *smooth_scales_, *group_index_;
-  void (*smooth_and_scan_)(const SmoothedRows&, RowExtremes*, int64_t slot);
+  decltype(&SmoothAndScanRows<DType::kFloat32, DType::kFloat32>) by_stored_, by_widened_;
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

@@ -42,10 +42,11 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   return _mm256_round_ps(HalfAwayFromZero(values), _MM_FROUND_TO_ZERO);
 }
 
-MS_OPS_INLINE int32_t LargestLane(Ints values) {
-  __m128i v = _mm_max_epi32(_mm256_castsi256_si128(Raw(values)), _mm256_extracti128_si256(Raw(values), 1));
-  v = _mm_max_epi32(v, _mm_shuffle_epi32(v, _MM_SHUFFLE(1, 0, 3, 2)));
-  return _mm_cvtsi128_si32(_mm_max_epi32(v, _mm_shuffle_epi32(v, _MM_SHUFFLE(2, 3, 0, 1))));
+MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
+  const __m256i both =
+      _mm256_max_epi32(_mm256_unpacklo_epi32(Raw(a), Raw(b)), _mm256_unpackhi_epi32(Raw(a), Raw(b)));
+  const __m128i half = _mm_max_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1));
+  return BitCast<TwoInts>(_mm_cvtsi128_si64(_mm_max_epi32(half, _mm_unpackhi_epi64(half, half))));
 }
 
 MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {

@@ -51,7 +51,9 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(HalfAwayFromZero(values)), _MM_FROUND_TO_ZERO));
 }
 
-MS_OPS_INLINE int32_t LargestLane(Ints values) { return _mm512_reduce_max_epi32(Raw(values)); }
+MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
+  return {_mm512_reduce_max_epi32(Raw(a)), _mm512_reduce_max_epi32(Raw(b))};
+}
 
 MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
   return BitCast<Shorts>(

@@ -34,7 +34,7 @@ using Staged = Input<DType::kFloat32, false>;
 struct LeadingLanes {
   int64_t count;
 
-  MS_OPS_INLINE Ints At(int64_t, int lane) const {
+  MS_OPS_INLINE Ints At(int lane) const {
     static constexpr auto kSetThenClear = [] {
       std::array<int32_t, 2 * kBlock> masks = {};
       for (int i = 0; i < kBlock; ++i) masks[i] = -1;
@@ -42,7 +42,6 @@ struct LeadingLanes {
     }();
     return LoadAs<Ints>(&kSetThenClear[kBlock - count + lane]);
   }
-  MS_OPS_INLINE void PrefetchFor(int64_t) const {}
 };
 
 template <typename Formula, typename... Inputs>

@@ -28,7 +28,7 @@ MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f3
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) { return vrndaq_f32(values); }
-MS_OPS_INLINE int32_t LargestLane(Ints values) { return vmaxvq_s32(values); }
+MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) { return {vmaxvq_s32(a), vmaxvq_s32(b)}; }
 
 MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
   return BitCast<Shorts>(vqtbl1q_u8(LoadAs<uint8x16_t>(&table), BitCast<uint8x16_t>(indices)));

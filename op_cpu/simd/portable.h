@@ -47,7 +47,11 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   return BitCast<Floats>(BitCast<Ints>(away) | (BitCast<Ints>(values) & INT32_MIN));
 }
 
-MS_OPS_INLINE int32_t LargestLane(Ints v) { return Larger(Larger(v[0], v[1]), Larger(v[2], v[3])); }
+// The largest lane of each.
+MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
+  const auto largest = [](Ints v) { return Larger(Larger(v[0], v[1]), Larger(v[2], v[3])); };
+  return {largest(a), largest(b)};
+}
 
 // Indices are 0 to 15, and table[0] is 0.
 MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {

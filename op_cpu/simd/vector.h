@@ -21,6 +21,7 @@ using Ints = int32_t __attribute__((vector_size(kVectorBytes)));
 using Words = uint32_t __attribute__((vector_size(kVectorBytes)));
 using Shorts = int16_t __attribute__((vector_size(kVectorBytes)));
 
+using TwoInts = std::array<int32_t, 2>;
 using ByteTable = std::array<uint8_t, 16>;
 
 // Loops step by a block: the fewest values that fill a 16-byte store in every type, int4 included.
