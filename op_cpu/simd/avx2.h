@@ -80,16 +80,20 @@ MS_OPS_INLINE auto PackBFloat16(const Block& block) {
   };
   return std::array{pack(block[0], block[1]), pack(block[2], block[3])};
 }
+MS_OPS_INLINE __m256i PackWithinHalves(const IntBlock& block) {
+  return _mm256_packs_epi16(_mm256_packs_epi32(Raw(block[0]), Raw(block[1])),
+                            _mm256_packs_epi32(Raw(block[2]), Raw(block[3])));
+}
 MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
-  const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(Raw(block[0]), Raw(block[1])),
-                                           _mm256_packs_epi32(Raw(block[2]), Raw(block[3])));
-  return std::array{BitCast<Ints>(_mm256_permutevar8x32_epi32(bytes, Raw(Ints{0, 4, 1, 5, 2, 6, 3, 7})))};
+  const __m256i order = Raw(Ints{0, 4, 1, 5, 2, 6, 3, 7});
+  return std::array{BitCast<Ints>(_mm256_permutevar8x32_epi32(PackWithinHalves(block), order))};
 }
 MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
-  const __m256i codes = _mm256_max_epi8(Raw(PackInt8(block)[0]), _mm256_set1_epi8(-8));
+  const __m256i codes = _mm256_max_epi8(PackWithinHalves(block), _mm256_set1_epi8(-8));
   const __m256i pairs = _mm256_maddubs_epi16(codes & _mm256_set1_epi8(0x0F), _mm256_set1_epi16(0x1001));
-  const __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
-  return std::array{BitCast<HalfRegister>(bytes)};
+  const __m256i bytes = _mm256_packus_epi16(pairs, pairs);
+  return std::array{BitCast<HalfRegister>(
+      _mm_unpacklo_epi16(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)))};
 }
 MS_OPS_INLINE auto PackFloat16(const Block& block) {
   const auto pack = [](Floats values) MS_OPS_INLINE_LAMBDA {
