@@ -135,8 +135,9 @@ void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnEx
   // Several rows per visit to the extremes, but few enough for the processor to follow as streams.
   constexpr int64_t kRowsAtOnce = 4;
   const int64_t pitch_bytes = BytesOf(kType, tile.pitch), last = tile.width - kLanes;
-  const int64_t ahead = Larger(kRowsAtOnce, kLookAhead / pitch_bytes) * pitch_bytes,
-                gap = tile.pitch - tile.width;
+  // It follows long rows faster unaided. Short ones lie together, and are requested in order.
+  const bool requests = pitch_bytes < 2 * kLookAhead;
+  const int64_t ahead = Larger(kRowsAtOnce * pitch_bytes, kLookAhead);
   for (int64_t first_row = 0; first_row < tile.rows; first_row += kRowsAtOnce) {
     const char* rows[kRowsAtOnce];
     Floats row_factors[kRowsAtOnce];
@@ -147,11 +148,8 @@ void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnEx
       row_factors[k] = Splat(factors[row]);
     }
     for (int64_t i = 0;; i = Smaller(i + kLanes, last)) {
-      // Later rows are requested one after the other, which memory serves faster than all four by turns.
-      const int64_t passed = kRowsAtOnce * i;
-      const int64_t gaps = (passed >= tile.width) + (passed >= 2 * tile.width) + (passed >= 3 * tile.width);
-      Fetch::Ahead(rows[0], kType, ahead + BytesOf(kType, passed + gaps * gap))
-          .Request<kType, kRowsAtOnce * kLanes>();
+      if (requests)
+        Fetch::Ahead(rows[0], kType, ahead).Skip(kRowsAtOnce * i).Request<kType, kRowsAtOnce * kLanes>();
       Ints highs = LoadAs<Ints>(extremes->high + i), lows = LoadAs<Ints>(extremes->low + i);
       MS_OPS_UNROLL
       for (int k = 0; k < kRowsAtOnce; ++k) {
