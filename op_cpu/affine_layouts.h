@@ -80,6 +80,12 @@ void ForEachSpan(const Tile& tile, const Terms& terms, Visit visit) {
   }
 }
 
+inline void ApplyToColumns(const Affine& affine, const Route& route, const Tile& tile, const Terms& terms) {
+  ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
+    affine.by_value(affine.Skip(route, offset), own, count);
+  });
+}
+
 // How many rows it takes to end on a whole block again.
 inline int64_t AlignedRows(int64_t columns) { return kBlock / Smaller<int64_t>(kBlock, columns & -columns); }
 
@@ -99,7 +105,7 @@ struct ColumnLayout {
   }
 
   // load(row, column, width, terms) computes the terms for part of a row, and returns how many rows from
-  // there on share them. visit(first, terms, count) gets each span of values.
+  // there on share them. visit(first, tile, terms) gets each tile that has one set of terms.
   template <typename LoadTerms, typename Visit>
   void Walk(int64_t begin, int64_t end, TermSet term_set, LoadTerms load, Visit visit) const {
     const int64_t tile_width = TileWidth(columns);
@@ -109,9 +115,7 @@ struct ColumnLayout {
       const int64_t width = Smaller(tile_width, columns - column);
       const Tile tile{Smaller(end - begin, load(row, column, width, Terms(terms))), width, columns};
       RepeatForJoining(term_set, tile, terms);
-      ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
-        visit(row * columns + column + offset, own, count);
-      });
+      visit(row * columns + column, tile, Terms(terms));
       begin += tile.rows;
     }
   }
@@ -123,8 +127,8 @@ void ApplyByColumn(const Schedule& schedule, const Affine& affine, const void* x
   const Route route = affine.From(x, y, schedule.streaming);
   const Work work = layout.WorkOf(affine.Traffic(layout.rows * layout.columns));
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-    layout.Walk(begin, end, affine.term_set, load, [&](int64_t first, const Terms& terms, int64_t count) {
-      affine.by_value(affine.Skip(route, first), terms, count);
+    layout.Walk(begin, end, affine.term_set, load, [&](int64_t first, const Tile& tile, const Terms& terms) {
+      ApplyToColumns(affine, affine.Skip(route, first), tile, terms);
     });
   });
 }

@@ -175,27 +175,23 @@ class Quantizer {
   void QuantizeSmoothedAsOne(const Schedule& schedule, int64_t index, int64_t rows) const {
     const ColumnLayout layout{rows, p_.columns};
     const Work work = layout.WorkOf(Traffic(rows * p_.columns));
-    const auto walk = [&](int64_t begin, int64_t end, auto visit) {
-      const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& factors) {
-        return Smaller(rows - row, smoother_.LoadFactors(index * rows + row, column, width, factors.step));
-      };
-      layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Terms& factors, int64_t count) {
-        visit(index * rows * p_.columns + first, factors.step, count);
-      });
+    const Route start = encode_.Skip(encode_.From(x_, y_, schedule.streaming), index * rows * p_.columns);
+    const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& factors) {
+      return Smaller(rows - row, smoother_.LoadFactors(index * rows + row, column, width, factors.step));
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
-      walk(begin, end, [&](int64_t first, const float* factors, int64_t count) {
-        const KeyRange<int32_t> range = scan_smoothed_(XAt(first), factors, count);
-        found->Include(0, Ints{} + range.high, Ints{} + range.low);
+      layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Tile& tile, const Terms& factors) {
+        scan_smoothed_(encode_.Skip(start, first).x, tile, factors, found);
       });
     });
     TermStorage<1> terms;
     DeriveTerms(extremes, index, 1, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      walk(begin, end, [&](int64_t first, const float* factors, int64_t count) {
-        encode_smoothed_(encode_.Skip(encode_.From(x_, y_, schedule.streaming), first), factors, terms,
-                         count);
+      layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Tile& tile, const Terms& factors) {
+        ForEachSpan(tile, factors, [&](int64_t offset, const Terms& own, int64_t count) {
+          encode_smoothed_(encode_.Skip(start, first + offset), own.step, terms, count);
+        });
       });
     });
   }
@@ -226,9 +222,7 @@ class Quantizer {
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
         if (p_.has_smooth) return encode_smoothed_rows_(route, tile, factors, terms);
-        ForEachSpan(tile, terms, [&](int64_t offset, const Terms& own, int64_t count) {
-          encode_.by_value(encode_.Skip(route, offset), own, count);
-        });
+        ApplyToColumns(encode_, route, tile, terms);
       });
     });
   }

@@ -128,39 +128,62 @@ void ScanNarrowColumns(const void* x, const float* factors, const Tile& tile, Co
   extremes->Include(0, highs, lows);
 }
 
+// Rows that are read side by side: enough to share the rest of a loop's work, and few enough for the
+// processor to follow as streams. Past the tile's end, its last row is repeated.
+template <DType kType>
+class RowGroup {
+ public:
+  static constexpr int kRows = 4;
+
+  MS_OPS_INLINE RowGroup(const void* x, const Tile& tile, int64_t first_row) : tile_(tile) {
+    MS_OPS_UNROLL
+    for (int k = 0; k < kRows; ++k)
+      rows_[k] = Advance(x, kType, Smaller(first_row + k, tile.rows - 1) * tile.pitch);
+  }
+
+  MS_OPS_INLINE Floats At(int row, int64_t column) const {
+    return Load<kType>(Advance(rows_[row], kType, column));
+  }
+
+  // The tile is a vector wide at least. The last vector overlaps the one before it.
+  template <typename Visit>
+  MS_OPS_INLINE void ForEachVector(Visit visit) const {
+    // The processor follows long rows faster unaided. Short ones lie together, and are requested in order.
+    const int64_t pitch_bytes = BytesOf(kType, tile_.pitch), last = tile_.width - kLanes;
+    const Fetch fetch = Fetch::Ahead(rows_[0], kType, Larger(kRows * pitch_bytes, kLookAhead));
+    for (int64_t column = 0;; column = Smaller(column + kLanes, last)) {
+      if (pitch_bytes < 2 * kLookAhead) fetch.Skip(kRows * column).Request<kType, kRows * kLanes>();
+      visit(column);
+      if (column == last) break;
+    }
+  }
+
+ private:
+  Tile tile_;
+  const char* rows_[kRows];
+};
+
 // Adds rows, each times its factor, to the extremes of their columns.
 template <DType kType, typename ColumnExtremes>
 void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnExtremes* extremes) {
   if (tile.width < kLanes) return ScanNarrowColumns<kType>(x, factors, tile, extremes);
-  // Several rows per visit to the extremes, but few enough for the processor to follow as streams.
-  constexpr int64_t kRowsAtOnce = 4;
-  const int64_t pitch_bytes = BytesOf(kType, tile.pitch), last = tile.width - kLanes;
-  // It follows long rows faster unaided. Short ones lie together, and are requested in order.
-  const bool requests = pitch_bytes < 2 * kLookAhead;
-  const int64_t ahead = Larger(kRowsAtOnce * pitch_bytes, kLookAhead);
-  for (int64_t first_row = 0; first_row < tile.rows; first_row += kRowsAtOnce) {
-    const char* rows[kRowsAtOnce];
-    Floats row_factors[kRowsAtOnce];
+  constexpr int kRows = RowGroup<kType>::kRows;
+  for (int64_t first_row = 0; first_row < tile.rows; first_row += kRows) {
+    const RowGroup<kType> rows(x, tile, first_row);
+    Floats row_factors[kRows];
     MS_OPS_UNROLL
-    for (int k = 0; k < kRowsAtOnce; ++k) {
-      const int64_t row = Smaller(first_row + k, tile.rows - 1);
-      rows[k] = Advance(x, kType, row * tile.pitch);
-      row_factors[k] = Splat(factors[row]);
-    }
-    for (int64_t i = 0;; i = Smaller(i + kLanes, last)) {
-      if (requests)
-        Fetch::Ahead(rows[0], kType, ahead).Skip(kRowsAtOnce * i).Request<kType, kRowsAtOnce * kLanes>();
+    for (int k = 0; k < kRows; ++k) row_factors[k] = Splat(factors[Smaller(first_row + k, tile.rows - 1)]);
+    rows.ForEachVector([&](int64_t i) MS_OPS_INLINE_LAMBDA {
       Ints highs = LoadAs<Ints>(extremes->high + i), lows = LoadAs<Ints>(extremes->low + i);
       MS_OPS_UNROLL
-      for (int k = 0; k < kRowsAtOnce; ++k) {
-        const Ints keys = KeysOf(Load<kType>(Advance(rows[k], kType, i)) * row_factors[k]);
+      for (int k = 0; k < kRows; ++k) {
+        const Ints keys = KeysOf(rows.At(k, i) * row_factors[k]);
         highs = Larger(highs, keys);
         lows = Smaller(lows, keys);
       }
       StoreAs(extremes->high + i, highs);
       StoreAs(extremes->low + i, lows);
-      if (i == last) break;
-    }
+    });
   }
 }
 

@@ -49,9 +49,8 @@ void SmoothAndScanRows(const SmoothedRows& arguments, RowExtremes* extremes, int
   });
 }
 
-// What does not fit the stage is smoothed twice, once here and once in EncodeSmoothed().
 template <DType kX>
-KeyRange<int32_t> ScanSmoothed(const void* x, const float* factors, int64_t count) {
+KeyRange<int32_t> ScanSmoothedSpan(const void* x, const float* factors, int64_t count) {
   const Input<kX> values(x);
   if (count < kLanes) {
     float v[kLanes];
@@ -59,6 +58,35 @@ KeyRange<int32_t> ScanSmoothed(const void* x, const float* factors, int64_t coun
   }
   return ScanKeys<int32_t>(count, values.fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
     return KeysOf(values.At(i, 0) * LoadAs<Floats>(factors + i));
+  });
+}
+
+template <DType kX>
+KeyRange<int32_t> ScanSmoothedRows(const void* x, const float* factors, const Tile& tile) {
+  Ints highs = Ints{} + INT32_MIN, lows = Ints{} + INT32_MAX;
+  for (int64_t first_row = 0; first_row < tile.rows; first_row += RowGroup<kX>::kRows) {
+    const RowGroup<kX> rows(x, tile, first_row);
+    rows.ForEachVector([&](int64_t i) MS_OPS_INLINE_LAMBDA {
+      MS_OPS_UNROLL
+      for (int k = 0; k < RowGroup<kX>::kRows; ++k) {
+        const Ints keys = KeysOf(rows.At(k, i) * LoadAs<Floats>(factors + i));
+        highs = Larger(highs, keys);
+        lows = Smaller(lows, keys);
+      }
+    });
+  }
+  return RangeOfLanes<int32_t>(highs, lows);
+}
+
+// Adds a tile to the first extremes. What does not fit the stage is smoothed here, and again to be encoded.
+template <DType kX>
+void ScanSmoothed(const void* x, const Tile& tile, const Terms& factors, RowExtremes* extremes) {
+  const auto include = [&](KeyRange<int32_t> range) {
+    extremes->Include(0, Ints{} + range.high, Ints{} + range.low);
+  };
+  if (tile.rows > 1 && tile.width >= kJoinedSpan) return include(ScanSmoothedRows<kX>(x, factors.step, tile));
+  ForEachSpan(tile, factors, [&](int64_t offset, const Terms& own, int64_t count) {
+    include(ScanSmoothedSpan<kX>(Advance(x, kX, offset), own.step, count));
   });
 }
 
