@@ -38,7 +38,7 @@ void MixTokens(const Mix& arguments) {
   const bool streaming = mix.streaming && CanStream(mix.y, width_bytes) && pitch_bytes % kCacheLine == 0;
   const int64_t line = streaming ? -reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
   // A later token is requested stream after stream, which memory serves faster than all of them by turns.
-  const int64_t later = ((kLookAhead - 1) / width_bytes + 1) * n * pitch_bytes;
+  const int64_t later = ((2 * kLookAhead - 1) / (n * width_bytes) + 1) * n * pitch_bytes;
   const int64_t gap = pitch_bytes - width_bytes;
 
   for (int64_t token = 0; token < mix.tile.rows; ++token) {
