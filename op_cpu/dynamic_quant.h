@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "op_cpu/extremes.h"
+#include "op_cpu/scan_ahead.h"
 #include "op_cpu/smoothing.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
@@ -22,14 +22,16 @@ class Quantizer {
         scale_(scale),
         offset_(offset) {
     WithFloatType(is_staged_ ? DType::kFloat32 : p.x_type, [&](auto value) {
-      encode_ =
-          WithCodeType(p.code_type, [](auto code) { return kAffine<decltype(value)::value, code, kBase>; });
       scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
       scan_columns_ = ScanColumns<value, ColumnExtremes>;
       scan_smoothed_ = ScanSmoothed<value>;
       WithCodeType(p.code_type, [&](auto code) {
-        encode_smoothed_ = EncodeSmoothed<decltype(value)::value, code>;
-        encode_smoothed_rows_ = EncodeSmoothedRows<decltype(value)::value, code>;
+        constexpr DType kX = decltype(value)::value;
+        encode_ = kAffine<kX, code, kBase>;
+        encode_and_scan_ =
+            p.symmetric ? EncodeAndScanNext<kX, code, true> : EncodeAndScanNext<kX, code, false>;
+        encode_smoothed_ = EncodeSmoothed<kX, code>;
+        encode_smoothed_rows_ = EncodeSmoothedRows<kX, code>;
       });
     });
   }
@@ -54,6 +56,7 @@ class Quantizer {
     const int64_t batch =
         Larger(aligned, Smaller<int64_t>(kRowBatch, kBatchSize / p_.columns) / aligned * aligned);
     ParallelFor(schedule, {p_.rows, Traffic(count), batch}, [&](int64_t begin, int64_t end) {
+      if (batch == 1 && !is_staged_ && end - begin > 1) return QuantizeLongRows(schedule, begin, end);
       for (int64_t row = begin; row < end; row += batch) {
         QuantizeRows(schedule, row, Smaller(batch, end - row));
       }
@@ -135,6 +138,17 @@ class Quantizer {
     const Route route{is_staged_ ? stage : XAt(first), Advance(y_, p_.code_type, first), schedule.streaming,
                       ShareOfNext(first, count, scanned, 8)};
     ApplyToRuns(encode_, route, {p_.columns, p_.columns}, 0, count, terms);
+  }
+
+  void QuantizeLongRows(const Schedule& schedule, int64_t begin, int64_t end) const {
+    Route route = encode_.Skip(encode_.From(x_, y_, schedule.streaming), begin * p_.columns);
+    RowExtremes extremes;
+    TermStorage<1> terms;
+    scan_rows_(route.x, route.fetch, 1, p_.columns, &extremes);
+    for (int64_t row = begin; row < end; ++row, route = encode_.Skip(route, p_.columns)) {
+      DeriveTerms(extremes, row, 1, terms);
+      encode_and_scan_(route, XAt(Smaller(row + 1, end - 1) * p_.columns), terms, p_.columns, &extremes);
+    }
   }
 
   // Reduces the work in parallel: scan(begin, end, extremes) adds to `count` extremes.
@@ -236,6 +250,7 @@ class Quantizer {
   Affine encode_;
   void (*scan_rows_)(const void* v, Fetch, int64_t rows, int64_t columns, RowExtremes*);
   void (*scan_columns_)(const void* x, const float* factors, const Tile&, ColumnExtremes*);
+  decltype(&EncodeAndScanNext<DType::kFloat32, DType::kInt8, true>) encode_and_scan_;
   decltype(&ScanSmoothed<DType::kFloat32>) scan_smoothed_;
   decltype(&EncodeSmoothed<DType::kFloat32, DType::kInt8>) encode_smoothed_;
   decltype(&EncodeSmoothedRows<DType::kFloat32, DType::kInt8>) encode_smoothed_rows_;

@@ -74,21 +74,33 @@ MS_OPS_INLINE KeyRange<Lane> ScanKeys(int64_t count, const Fetch& fetch, KeysAt 
   return RangeOfLanes<Lane>(highs, lows);
 }
 
-// The keys of a row's extremes, in the width of its floats. With kMagnitude, both are its largest magnitude.
+template <DType kType>
+using LaneOf = std::conditional_t<kType == DType::kFloat32, int32_t, int16_t>;
+template <typename Lane>
+using KeysOfLane = std::conditional_t<sizeof(Lane) == 4, Ints, Shorts>;
+template <typename Lane>
+constexpr Lane kLargestKey = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
+
+// One key or a vector of them, in the width of the floats.
+template <typename Keys, typename Lane, bool kMagnitude>
+MS_OPS_INLINE Keys ReadKeys(const void* row, int64_t index) {
+  const auto bits = LoadAs<Keys>(static_cast<const char*>(row) + index * sizeof(Lane));
+  return kMagnitude ? bits & kLargestKey<Lane> : Ordered<Lane>(bits);
+}
+
+// The keys of a row's extremes. With kMagnitude, both are its largest magnitude.
 template <typename Lane, bool kMagnitude>
 MS_OPS_INLINE KeyRange<Lane> ScanRow(const void* row, int64_t count, const Fetch& fetch) {
-  using Keys = std::conditional_t<sizeof(Lane) == 4, Ints, Shorts>;
-  constexpr Lane kLargest = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
-  const auto read = [&](auto like, int64_t i) MS_OPS_INLINE_LAMBDA -> decltype(like) {
-    const auto bits = LoadAs<decltype(like)>(static_cast<const char*>(row) + i * sizeof(Lane));
-    return kMagnitude ? bits & kLargest : Ordered<Lane>(bits);
-  };
-  KeyRange<Lane> range = {-kLargest - 1, kLargest};
+  KeyRange<Lane> range = {-kLargestKey<Lane> - 1, kLargestKey<Lane>};
   if (count * sizeof(Lane) >= kVectorBytes) {
-    range = ScanKeys<Lane>(count, fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA { return read(Keys{}, i); });
+    range = ScanKeys<Lane>(count, fetch, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
+      return ReadKeys<KeysOfLane<Lane>, Lane, kMagnitude>(row, i);
+    });
   } else {
-    for (int64_t i = 0; i < count; ++i)
-      range = {Larger(range.high, read(Lane{}, i)), Smaller(range.low, read(Lane{}, i))};
+    for (int64_t i = 0; i < count; ++i) {
+      const Lane key = ReadKeys<Lane, Lane, kMagnitude>(row, i);
+      range = {Larger(range.high, key), Smaller(range.low, key)};
+    }
   }
   return {range.high, kMagnitude ? range.high : range.low};
 }
@@ -99,7 +111,7 @@ using RowExtremes = Extremes<kRowBatch>;
 
 template <DType kType, bool kMagnitude>
 void ScanRows(const void* x, Fetch fetch, int64_t rows, int64_t columns, RowExtremes* extremes) {
-  using Lane = std::conditional_t<kType == DType::kFloat32, int32_t, int16_t>;
+  using Lane = LaneOf<kType>;
   Lane highs[kRowBatch] = {}, lows[kRowBatch] = {};
   for (int64_t row = 0; row < rows; ++row) {
     const auto range =

@@ -35,6 +35,13 @@ TEST(DynamicQuantFollowsTheContract) {
   }
 }
 
+TEST(LongRowsAreScannedWhileTheOneBeforeIsEncoded) {
+  for (int i = 0; i < 60; ++i) {
+    const Tensor x = Tensor::Random(AnyFloat(), {Between(2, 5), 32 * Between(65, 300) + Pick({0, 0, 2})});
+    CheckDynamicQuant(x, x, {}, {false, false, AnyCode(), OneIn(2), QuantMode::kPerToken, kHiFloat8Max});
+  }
+}
+
 TEST(OneExtremeIsFoundAtEveryPlaceInARowOrColumn) {
   for (DType type : {DType::kFloat32, DType::kFloat16, DType::kBFloat16}) {
     for (int64_t size : {3, 7, 9, 17, 33, 67, 131}) {
