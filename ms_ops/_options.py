@@ -1,5 +1,6 @@
 """Reads options forgivingly, and refuses unknown ones with the valid choices."""
 
+import ctypes
 import numbers
 import reprlib
 from collections.abc import Sequence
@@ -58,15 +59,16 @@ def flag(op: str, argument: str, value: Any) -> bool:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) or (isinstance(value, np.generic) and np.can_cast(value, float))
+    return isinstance(value, (float, numbers.Real)) or (
+        isinstance(value, np.generic) and np.can_cast(value, float)
+    )
 
 
 def number(op: str, argument: str, value: Any) -> float:
     """`value`, rounded to float32."""
     if not is_number(value):
         raise TypeError(f"{op}: {argument} is {reprlib.repr(value)}; it must be a Python number")
-    with np.errstate(over="ignore"):
-        return float(np.float32(value))
+    return ctypes.c_float(float(value)).value  # NumPy is slower, and would warn of an overflow.
 
 
 def positive_int(op: str, argument: str, value: Any) -> int:

@@ -60,7 +60,7 @@ def launcher(variant: Variant, route: Route, is_eager: bool) -> Launcher:
     """What to call with the inputs and then the attributes."""
     ascend, family, is_traced = route
     if is_eager:
-        build = eager.traced if is_traced else eager.plain
+        build = eager.general if ascend or is_traced else eager.lean
     else:
         build = primitives.exported if _is_exporting() else primitives.compiled
     key = variant.key, ascend, build

@@ -37,12 +37,11 @@ class _LeanCustom(ops.Custom):
             gradients = variant.bprop(*(every[place] for place in range(count)), *arguments[-2:])
             return tuple(gradients[place] for place in passed)
 
-        # Without shapes and dtypes here, MindSpore would infer in C++, and reopen the library for each.
+        # Given None for shapes and dtypes, MindSpore would infer in C++, and reopen the library for each.
         super().__init__(primitives.cpu_entry(variant.signature), (), (), "aot", bprop)
-        # With the inputs' dtypes they also tell the variants apart, which PyNative needs.
-        self.add_prim_attr(
-            "ms_ops_constants", " ".join(_described(variant, *one) for one in constants.items())
-        )
+        # With the inputs' dtypes, the constants also tell the variants apart, which PyNative needs.
+        described = (_described(variant, *one) for one in constants.items())
+        self.add_prim_attr("ms_ops_constants", " ".join(described))
         self._is_passed = [place in passed for place in range(count)]
         self._inferred = functools.lru_cache(maxsize=256)(functools.partial(_inferred, variant, passed))
 
@@ -106,14 +105,13 @@ def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
     return launch_copy if dtype in OPAQUE_TYPES else launch
 
 
-def plain(variant: Variant, ascend: bool) -> Launcher:
-    if ascend:
-        return traced(variant, ascend)
+def lean(variant: Variant, ascend: bool) -> Launcher:
+    """For the CPU device, outside a trace."""
     return _copying_opaque_views(variant, _without_casts(_LeanCustom(variant).run))
 
 
-def traced(variant: Variant, ascend: bool) -> Launcher:
-    """A trace puts the primitive into a graph, which may have dynamic shapes or be exported."""
+def general(variant: Variant, ascend: bool) -> Launcher:
+    """On the primitive of a graph. A trace puts it into one, which may have dynamic shapes or be exported."""
     custom = primitives.compiled(variant, ascend) if ascend else primitives.exported(variant, ascend)
     launch = _without_casts(lambda arguments: custom(*arguments))
     return launch if ascend else _copying_opaque_views(variant, launch)

@@ -35,7 +35,7 @@ def _stand_in(known: Any, dtype: str) -> Tensor | None:
     return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
 
 
-def remembered(function: Callable[..., T]) -> Callable[..., T]:
+def _remembered(function: Callable[..., T]) -> Callable[..., T]:
     """Caches results. An unhashable argument still reaches `function`, which says what is wrong with it."""
     cached = functools.lru_cache(maxsize=1024, typed=True)(function)
 
@@ -54,7 +54,7 @@ def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., t
 
     A call gives the launcher, the attributes, and for each input its stand-in or None.
     """
-    variant_of = remembered(configure)
+    variant_of = _remembered(configure)
 
     def bind(route: _binding.Route, is_eager: bool, *known: Any) -> tuple[Any, ...]:
         variant = variant_of(*[Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known])
@@ -66,7 +66,7 @@ def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., t
         launcher = _binding.launcher(variant, route, is_eager)
         return launcher, variant.attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
-    bound = remembered(bind)
+    bound = _remembered(bind)
 
     @functools.wraps(configure)
     def choose(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:

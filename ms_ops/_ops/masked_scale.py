@@ -4,12 +4,10 @@ from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
 from ms_ops._folding import folded
-from ms_ops._ops.arguments import configuration, remembered, stop_gradient, tensor_type
+from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._rules import masked_scale as rules
 
 SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
-
-_read_scale = remembered(rules.read)
 
 
 def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
@@ -25,7 +23,7 @@ def _configure(x: Any, mask: Any) -> Variant:
 @folded
 def _factor(scale: Any, given: Any) -> float:
     """It is no part of the variant, so that a scale that changes each step makes no new primitive."""
-    return _read_scale(scale)
+    return rules.read(scale)
 
 
 def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
