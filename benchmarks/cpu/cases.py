@@ -161,6 +161,8 @@ def modes_and_dtypes() -> Iterator[Case]:
     yield from (dynamic_quant(mode=mode, symmetric=True) for mode in QUANT_MODES[1:])
     yield from (dynamic_quant(mode=mode, smoothing="by expert") for mode in QUANT_MODES[:2])
     yield from (dynamic_quant(x, mode=mode) for x, mode in product(FLOATS[1:], QUANT_MODES))
+    for x, code, mode in product(FLOATS[1:], ("int4", "hifloat8"), QUANT_MODES[1:]):
+        yield dynamic_quant(x, code, mode, smoothing="by one vector")
 
     yield from itertools.starmap(dequantize, product(("int8", "uint8", "int32"), FLOATS))
     for mode, convention in product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), ("cann", "tensorflow")):
@@ -199,7 +201,8 @@ def awkward_shapes() -> Iterator[Case]:
         yield dequantize(
             "int8", "float16", "row and column", mode, shape=(ROWS * COLUMNS // columns, columns)
         )
+    for mode in ("pertoken", "perchannel"):
+        yield dynamic_quant("bfloat16", "hifloat8", mode, False, "by one vector", (ROWS * COLUMNS // 67, 67))
     narrow = (ROWS * COLUMNS // 8, 8)
     yield dynamic_quant(shape=narrow)
     yield dynamic_quant(mode="perchannel", smoothing="by one vector", shape=narrow)
-    yield hc_post(shape=(TOKENS * HIDDEN // 8, 8))
