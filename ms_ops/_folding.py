@@ -4,19 +4,21 @@ A graph compiles helpers and shape arithmetic anew for each call site. Whatever 
 constant.
 """
 
+import contextlib
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import mindspore as ms
+from mindspore import Tensor
 from mindspore._c_expression import TensorPy
 
 from ms_ops import _options
-from ms_ops._dtypes import MINDSPORE_TYPES
 from ms_ops._rules.shape import Spec
 
-_DTYPE_NAMES = {id(dtype): name for name, dtype in MINDSPORE_TYPES.items()}  # Hashing a dtype is slow.
-_spec = functools.lru_cache(maxsize=1024)(Spec)
+_MOST_REMEMBERED = 1024
+
+_dtype_name = functools.cache(_options.dtype_name)
 
 
 class RunTimeValue:
@@ -27,22 +29,50 @@ class RunTimeValue:
 
 
 def _known_eagerly(value: Any) -> Any:
-    """Runs for every argument of every eager call, so it avoids Tensor's metaclass and properties."""
-    if not isinstance(value, TensorPy):
-        return value
-    dtype = value._dtype
-    return _spec(_DTYPE_NAMES.get(id(dtype)) or _options.dtype_name(dtype), value._shape)
+    return Spec(_dtype_name(value.dtype), value.shape) if isinstance(value, Tensor) else value
 
 
 def _known_in_graph(abstract: dict[str, Any]) -> Any:
     dtype, value = abstract["dtype"], abstract["value"]
     if isinstance(dtype, ms.dtype.TensorType):
-        return Spec(_options.dtype_name(dtype.element_type()), tuple(abstract["shape"]))
+        return Spec(_dtype_name(dtype.element_type()), tuple(abstract["shape"]))
     return RunTimeValue() if value is None and dtype not in (None, ms.dtype.type_none) else value
 
 
-def folded(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function` gets a Spec for each tensor, and `given`: the arguments themselves, or None in a graph."""
+def _remembering(function: Callable[..., Any], context: Callable[[], Hashable]) -> Callable[..., Any]:
+    results: dict[tuple[Any, ...], Any] = {}
+
+    # Every eager call of an operator comes here, so it avoids Tensor's metaclass and properties, and the slow
+    # hash of a dtype.
+    def call(*arguments: Any) -> Any:
+        known = [
+            (id(one._dtype), one._shape) if isinstance(one, TensorPy) else (type(one), one)
+            for one in arguments
+        ]
+        key = (context(), *known)
+        try:
+            return results[key][0]
+        except (KeyError, TypeError):
+            pass
+        result = function(*arguments)
+        if len(results) >= _MOST_REMEMBERED:
+            results.clear()
+        with contextlib.suppress(TypeError):  # An argument may have no hash.
+            # The dtypes are held, so that no other object takes their ids.
+            results[key] = result, [one._dtype for one in arguments if isinstance(one, TensorPy)]
+        return result
+
+    return call
+
+
+def folded(function: Callable[..., Any], context: Callable[[], Hashable] | None = None) -> Callable[..., Any]:
+    """`function` gets a Spec for each tensor, and `given`: the arguments themselves, or None in a graph.
+
+    With `context`, eager results are remembered. They must depend only on its value and on what is known.
+    """
+
+    def call(*arguments: Any) -> Any:
+        return function(*map(_known_eagerly, arguments), given=arguments)
 
     # Not ms.constexpr: MindSpore would fill a dummy tensor as large as each argument for it.
     class Folded(ms.ops.PrimitiveWithInfer):
@@ -52,8 +82,7 @@ def folded(function: Callable[..., Any]) -> Callable[..., Any]:
             # The device or the simulated chip may differ at the next compilation.
             self.add_prim_attr("forbid_reuse_result", True)
 
-        def __call__(self, *arguments: Any) -> Any:
-            return function(*map(_known_eagerly, arguments), given=arguments)
+        __call__ = staticmethod(call if context is None else _remembering(call, context))
 
         def __infer__(self, *arguments: dict[str, Any]) -> dict[str, Any]:
             value = function(*map(_known_in_graph, arguments), given=None)

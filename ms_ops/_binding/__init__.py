@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import sys
 import traceback
+from collections.abc import Hashable
 from typing import Any
 
 import mindspore as ms
@@ -20,9 +21,6 @@ from ms_ops._options import listed
 from ms_ops.sim import _session
 
 __all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route", "set_launch_hook"]
-
-# Whether the device is Ascend, the family of the real or simulated chip, and whether a trace is recording.
-Route = tuple[bool, str | None, bool]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
 _launchers: dict[tuple[str, bool, Any], Launcher] = {}
@@ -49,26 +47,27 @@ def set_launch_hook(address: int) -> None:
         _library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
 
 
-def route() -> Route:
-    """All that a launcher depends on, beside its variant."""
+def route() -> Hashable:
+    """All that a launcher depends on, beside its variant. Each eager call asks."""
+    simulated = _session.active_chip()
+    return _devices.get_device_target(), simulated and simulated.family, jit_context() is None
+
+
+def launcher(variant: Variant, is_eager: bool) -> tuple[Launcher, tuple[Any, ...]]:
+    """What to call on the current device, and the attributes to pass it after the inputs."""
     ascend = on_ascend()
-    chip = _ascend.chip() if ascend else _session.active_chip()
-    return ascend, chip.family if chip else None, jit_context() is not None
-
-
-def launcher(variant: Variant, route: Route, is_eager: bool) -> Launcher:
-    """What to call with the inputs and then the attributes."""
-    ascend, family, is_traced = route
     if is_eager:
-        build = eager.general if ascend or is_traced else eager.lean
+        build = eager.lean if not ascend and jit_context() is None else eager.general
     else:
         build = primitives.exported if _is_exporting() else primitives.compiled
     key = variant.key, ascend, build
     if key not in _launchers:
         _launchers[key] = build(variant, ascend)
-    if family is not None:
-        _check_chip(variant, family)
-    return _launchers[key]
+    chip = _ascend.chip() if ascend else _session.active_chip()
+    if chip is not None:
+        _check_chip(variant, chip.family)
+    varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
+    return _launchers[key], (*variant.attributes, *varying)
 
 
 def _check_chip(variant: Variant, family: str) -> None:

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import mindspore as ms
+import numpy as np
 from mindspore import Tensor, ops
 from mindspore._c_expression import MixedPrecisionType
 from mindspore.graph.api import _pynative_executor
@@ -21,6 +23,7 @@ Launcher = Callable[..., Any]
 
 _EXECUTOR = _pynative_executor._executor  # Below its Python wrapper, whose every call counts here.
 _NO_CASTS = MixedPrecisionType.NOTSET
+_shape_of = operator.itemgetter("shape")
 _SCALAR_FORMATS = {bool: ("bool", "?"), int: ("int64", "q"), float: ("float32", "f")}
 
 
@@ -34,6 +37,7 @@ class _LeanCustom(ops.Custom):
 
         def bprop(*arguments: Any) -> tuple[Any, ...]:
             every = constants | dict(zip(passed, arguments, strict=False))
+            every |= {place: float(every[place]) for place in range(count - len(variant.varying), count)}
             gradients = variant.bprop(*(every[place] for place in range(count)), *arguments[-2:])
             return tuple(gradients[place] for place in passed)
 
@@ -42,14 +46,18 @@ class _LeanCustom(ops.Custom):
         # With the inputs' dtypes, the constants also tell the variants apart, which PyNative needs.
         described = (_described(variant, *one) for one in constants.items())
         self.add_prim_attr("ms_ops_constants", " ".join(described))
-        self._is_passed = [place in passed for place in range(count)]
+        for unused in ("autodiff", "imply_path", "multi_output", "uniq_name"):  # Each call would copy them.
+            self.del_prim_attr(unused)
+        self.is_passed = [place in passed for place in range(count)]
         self._inferred = functools.lru_cache(maxsize=256)(functools.partial(_inferred, variant, passed))
 
-    def run(self, arguments: tuple[Any, ...]) -> Any:
-        return _EXECUTOR.run_op_async(self, "Custom", [*itertools.compress(arguments, self._is_passed)])
-
     def __infer__(self, *arguments: dict[str, Any]) -> dict[str, Any]:
-        return self._inferred(*[tuple(argument["shape"]) for argument in arguments])
+        return self._inferred(*map(tuple, map(_shape_of, arguments)))
+
+
+def as_tensor(varying: float) -> Tensor:
+    """The kernel cannot tell it from a scalar, for each new value of which PyNative would compile anew."""
+    return Tensor(np.array(varying, np.float32))
 
 
 def _constants(variant: Variant) -> dict[int, Any]:
@@ -80,13 +88,13 @@ def _inferred(variant: Variant, passed: list[int], *shapes: Shape) -> dict[str, 
     return {"shape": shape if several else shape[0], "dtype": dtype if several else dtype[0], "value": None}
 
 
-def _without_casts(run: Callable[[tuple[Any, ...]], Any]) -> Launcher:
+def _without_casts(run: Callable[[list[Any]], Any], is_passed: Iterable[bool]) -> Launcher:
     """Under Cell.to_float, PyNative would cast every float input, scales too, after the dtypes were read."""
     set_casts = _EXECUTOR.set_mixed_precision_type
 
     def launch(*arguments: Any) -> Any:
         set_casts(_NO_CASTS, True)
-        result = run(arguments)
+        result = run([*itertools.compress(arguments, is_passed)])
         # Not after an error: MindSpore has then emptied this stack, and popping it would corrupt memory.
         set_casts(_NO_CASTS, False)
         return result
@@ -107,11 +115,13 @@ def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
 
 def lean(variant: Variant, ascend: bool) -> Launcher:
     """For the CPU device, outside a trace."""
-    return _copying_opaque_views(variant, _without_casts(_LeanCustom(variant).run))
+    custom = _LeanCustom(variant)
+    run = functools.partial(_EXECUTOR.run_op_async, custom, "Custom")
+    return _copying_opaque_views(variant, _without_casts(run, custom.is_passed))
 
 
 def general(variant: Variant, ascend: bool) -> Launcher:
     """On the primitive of a graph. A trace puts it into one, which may have dynamic shapes or be exported."""
     custom = primitives.compiled(variant, ascend) if ascend else primitives.exported(variant, ascend)
-    launch = _without_casts(lambda arguments: custom(*arguments))
+    launch = _without_casts(lambda arguments: custom(*arguments), itertools.repeat(True))
     return launch if ascend else _copying_opaque_views(variant, launch)

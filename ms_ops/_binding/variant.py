@@ -31,7 +31,9 @@ class Variant:
     options: tuple[Any, ...]
     input_types: tuple[str, ...]
     bprop: Callable[..., tuple[Any, ...]]
-    attributes: tuple[bool | int | float, ...] = ()  # Their values, unless they differ from call to call.
+    attributes: tuple[bool | int | float, ...] = ()
+    # The last attributes, which may change at each step. Variants that differ in these share a primitive.
+    varying: tuple[float, ...] = ()
     absent: tuple[str, ...] = ()  # The inputs that are placeholders.
     # C++ shape inference sees no scalar inputs, so options that change a shape go on the primitive too.
     shape_attributes: dict[str, int] = dataclasses.field(default_factory=dict)

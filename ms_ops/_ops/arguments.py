@@ -1,7 +1,7 @@
 """Turns an operator's arguments into a launch."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,45 +35,29 @@ def _stand_in(known: Any, dtype: str) -> Tensor | None:
     return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
 
 
-def _remembered(function: Callable[..., T]) -> Callable[..., T]:
-    """Caches results. An unhashable argument still reaches `function`, which says what is wrong with it."""
-    cached = functools.lru_cache(maxsize=1024, typed=True)(function)
-
-    def call(*arguments: Any) -> T:
-        try:
-            return cached(*arguments)
-        except TypeError:
-            pass
-        return function(*arguments)
-
-    return call
-
-
 def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., tuple[Any, ...]]:
     """`configure` gets the inputs, without their shapes, and then the options. It runs once for each set.
 
     A call gives the launcher, the attributes, and for each input its stand-in or None.
     """
-    variant_of = _remembered(configure)
-
-    def bind(route: _binding.Route, is_eager: bool, *known: Any) -> tuple[Any, ...]:
-        variant = variant_of(*[Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known])
-        inputs = known[: len(variant.input_types)]
-        if (
-            is_eager
-        ):  # Refused by a callback, the call would cost PyNative the gradients that it is recording.
-            variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
-        launcher = _binding.launcher(variant, route, is_eager)
-        return launcher, variant.attributes, tuple(map(_stand_in, inputs, variant.input_types))
-
-    bound = _remembered(bind)
+    remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
 
     @functools.wraps(configure)
-    def choose(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
-        is_eager = given is not None
-        return (bound if is_eager else bind)(_binding.route(), is_eager, *known)
+    def bind(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
+        constants = [Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known]
+        try:
+            variant = remembered(*constants)
+        except TypeError:
+            if all(isinstance(constant, Hashable) for constant in constants):
+                raise
+            variant = configure(*constants)  # It says better what is wrong.
+        inputs = known[: len(variant.input_types)]
+        if given is not None:  # A callback's refusal would cost PyNative the gradients that it is recording.
+            variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
+        launcher, attributes = _binding.launcher(variant, is_eager=given is not None)
+        return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
-    return folded(choose)
+    return folded(bind, context=_binding.route)
 
 
 class _StopInGraphs(ops.Primitive):

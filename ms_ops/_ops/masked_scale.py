@@ -3,7 +3,6 @@ from typing import Any
 from mindspore import Tensor
 
 from ms_ops._binding import Signature, Variant
-from ms_ops._folding import folded
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._rules import masked_scale as rules
 
@@ -15,15 +14,9 @@ def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tupl
 
 
 @configuration
-def _configure(x: Any, mask: Any) -> Variant:
+def _configure(x: Any, mask: Any, scale: Any) -> Variant:
     input_types = (tensor_type(SIGNATURE.name, "x", x), tensor_type(SIGNATURE.name, "mask", mask))
-    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop)
-
-
-@folded
-def _factor(scale: Any, given: Any) -> float:
-    """It is no part of the variant, so that a scale that changes each step makes no new primitive."""
-    return rules.read(scale)
+    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop, varying=(rules.read(scale),))
 
 
 def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
@@ -34,5 +27,5 @@ def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:
         mask: A bool, uint8, int8 or float tensor of the same shape. It multiplies; it does not select.
         scale: A number.
     """
-    launch, _, _ = _configure(x, mask)
-    return launch(x, stop_gradient(mask), _factor(scale))
+    launch, attributes, _ = _configure(x, mask, scale)
+    return launch(x, stop_gradient(mask), *attributes)

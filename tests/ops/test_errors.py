@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import mindspore as ms
 import numpy as np
@@ -153,11 +154,17 @@ def test_the_dtypes_missing_on_each_chip_are_those_of_the_op_defs():
             assert dtypes(op_type, family) == dtypes(op_type, "ascend950") - set(missing)
 
 
+class UnseenDevice(str):
+    """Misses whatever earlier calls remembered."""
+
+    __hash__ = object.__hash__
+
+
 @pytest.fixture
 def new_primitives(monkeypatch):
     """Eager calls bind afresh, to the primitives of a trace, which infer in C++."""
-    unseen_route = (*_binding.route()[:2], object())
-    monkeypatch.setattr(_binding, "route", lambda: unseen_route)
+    monkeypatch.setattr(_binding, "_devices", SimpleNamespace(get_device_target=lambda: UnseenDevice("CPU")))
+    monkeypatch.setattr(_binding, "jit_context", object)
     monkeypatch.setattr(_binding, "_launchers", {})
 
 

@@ -74,6 +74,20 @@ def test_dynamic_shapes_in_pynative(call):
         run(lambda *args: ms.value_and_grad(net, 0)(*args)[0], call, rows, columns)
 
 
+@pytest.mark.cpu_device
+def test_a_scale_that_changes_at_each_eager_call():
+    x, mask = ms.Tensor([1.0, 2.0]), ms.Tensor([True, True])
+    for step in range(1100):  # More calls than are remembered.
+        scale = 1 + step * 2**-20
+        y, gradient = ms.value_and_grad(ms_ops.masked_scale, 0)(x, mask, scale)
+        assert y.asnumpy().tolist() == [scale, 2 * scale] and gradient.asnumpy().tolist() == [scale, scale]
+
+
+def test_an_eager_option_that_has_no_hash():
+    codes = ms.Tensor(np.int8([2, -4]))
+    assert ms_ops.anti_quant(codes, 0.5, dtype=np.array("float32")).dtype == ms.float32
+
+
 def test_rank_zero_stays_a_tensor(runner):
     y = runner(calls.masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
     assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
