@@ -48,7 +48,7 @@ void MixTokens(const Mix& arguments) {
       const char* const x = mix.x + token * pitch_bytes + byte;
       for (int64_t i = 0; i < width; i += kBlock) Fetch::Ahead(x, kType).Skip(i).Request<kType>();
       kMixStripe({x, mix.residual + first, mix.post + token * n, mix.comb + token * n * n, mix.y + first, n,
-                  width, pitch_bytes, streaming, later + requested - byte});
+                  width, pitch_bytes, streaming, mix.streaming && !streaming, later + requested - byte});
     };
     ForEachStripe(Larger<int64_t>(kPair, mix.tile.width), line, mix_stripe);
   }

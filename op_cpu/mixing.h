@@ -19,7 +19,8 @@ struct Stripe {
   char* y;
   int64_t streams, width, pitch_bytes;
   bool streaming;
-  int64_t ahead;  // From `residual` and `y` to as many bytes as the stripe has, to request meanwhile.
+  bool requests_y;  // If it is too large for the caches, yet cannot be streamed.
+  int64_t ahead;    // From `residual` and `y` to as many bytes as the stripe has, to request meanwhile.
 
   template <DType kType>
   MS_OPS_INLINE Pair Residual(int64_t stream, int64_t column) const {
@@ -30,7 +31,7 @@ struct Stripe {
   MS_OPS_INLINE void RequestAhead(int64_t first, int64_t column) const {
     const int64_t bytes = ahead + BytesOf(kType, first * width + column * kOutputs);
     Fetch::Ahead(residual, kType, bytes).Request<kType, kOutputs * kPair>();
-    if (!streaming) Fetch::Ahead(y, kType, bytes).Request<kType, kOutputs * kPair>();
+    if (requests_y) Fetch::Ahead(y, kType, bytes).Request<kType, kOutputs * kPair>();
   }
 };
 
