@@ -7,11 +7,14 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
+template <typename Lane>
+constexpr Lane kLargestKey = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
+
 // Maps a float's bits to an integer of the same order, and back. Works on scalars and vectors.
 template <typename Lane, typename Bits>
 MS_OPS_INLINE Bits Ordered(Bits bits) {
   constexpr int kSignShift = 8 * sizeof(Lane) - 1;
-  return bits ^ ((bits >> kSignShift) & static_cast<Lane>((1u << kSignShift) - 1));
+  return bits ^ ((bits >> kSignShift) & kLargestKey<Lane>);
 }
 
 MS_OPS_INLINE Ints KeysOf(Floats values) { return Ordered<int32_t>(BitCast<Ints>(values)); }
@@ -78,8 +81,6 @@ template <DType kType>
 using LaneOf = std::conditional_t<kType == DType::kFloat32, int32_t, int16_t>;
 template <typename Lane>
 using KeysOfLane = std::conditional_t<sizeof(Lane) == 4, Ints, Shorts>;
-template <typename Lane>
-constexpr Lane kLargestKey = static_cast<Lane>((1u << (8 * sizeof(Lane) - 1)) - 1);
 
 // One key or a vector of them, in the width of the floats.
 template <typename Keys, typename Lane, bool kMagnitude>

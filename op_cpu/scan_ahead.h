@@ -14,7 +14,8 @@ void EncodeAndScanNext(const Route& route, const void* next, const Terms& terms,
   using Keys = KeysOfLane<Lane>;
   constexpr int kPerVector = kVectorBytes / sizeof(Lane);
   // Only an 8-bit float can tell that a zero offset was added: it has a negative zero.
-  const auto encode = TermVectors < kSymmetric && !IsFloat8(kCode) ? kStepAlone : kBase > ::Of(terms, 0);
+  constexpr TermSet kTerms = kSymmetric && !IsFloat8(kCode) ? kStepAlone : kBase;
+  const auto encode = TermVectors<kTerms>::Of(terms, 0);
   const Input<kX, false> x(route.x);
   const Fetch fetch = Fetch::Ahead(next, kX);
   Keys highs = ReadKeys<Keys, Lane, kSymmetric>(next, 0), lows = highs;

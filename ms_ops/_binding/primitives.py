@@ -12,10 +12,14 @@ from ms_ops._dtypes import MINDSPORE_TYPES
 from ms_ops.sim import _session
 
 
-def cpu_entry(signature: Signature) -> str:
-    """The library's function for the CPU device, ready for MindSpore to call."""
+def _load_library() -> None:
     _library.load()
     _library.check_admitted()
+
+
+def cpu_entry(signature: Signature) -> str:
+    """The library's function for the CPU device, ready for MindSpore to call."""
+    _load_library()
     _session.follow_environment()
     return f"{_library.PATH}:{signature.op_type}"
 
@@ -45,8 +49,7 @@ def compiled(variant: Variant, ascend: bool) -> Any:
         **{f"ms_ops_{name}": value for name, value in variant.shape_attributes.items()},
     }
     if ascend:
-        _library.load()
-        _library.check_admitted()
+        _load_library()
         return _ascend.bind(signature, infer_shape, infer_dtype, variant.bprop, attributes)
 
     custom = ops.Custom(cpu_entry(signature), infer_shape, infer_dtype, "aot", variant.bprop)
