@@ -193,16 +193,16 @@ def short_rows() -> Iterator[Case]:
         yield from (anti_quant(y=y, scales=32, transpose=True, shape=shape) for y in FLOATS[:2])
         yield from (hc_post(x, shape=(TOKENS * HIDDEN // columns, columns)) for x in FLOATS[:2])
         yield hc_post("bfloat16", streams=16, shape=(TOKENS * HIDDEN // 4 // columns, columns))
+        for mode in ("pertoken", "perchannel"):
+            yield dynamic_quant("bfloat16", "hifloat8", mode, False, "by one vector", shape)
+        for mode in ("MIN_COMBINED", "MIN_FIRST"):
+            yield dequantize("int8", "float16", "row and column", mode, shape=shape)
 
 
 def awkward_shapes() -> Iterator[Case]:
-    """The slowest that we know. They have no target."""
-    for mode, columns in itertools.product(("MIN_COMBINED", "MIN_FIRST"), (COLUMNS, 67)):
-        yield dequantize(
-            "int8", "float16", "row and column", mode, shape=(ROWS * COLUMNS // columns, columns)
-        )
-    for mode in ("pertoken", "perchannel"):
-        yield dynamic_quant("bfloat16", "hifloat8", mode, False, "by one vector", (ROWS * COLUMNS // 67, 67))
+    """Slow shapes that no target names."""
+    for mode in ("MIN_COMBINED", "MIN_FIRST"):
+        yield dequantize("int8", "float16", "row and column", mode)
     narrow = (ROWS * COLUMNS // 8, 8)
     yield dynamic_quant(shape=narrow)
     yield dynamic_quant(mode="perchannel", smoothing="by one vector", shape=narrow)
