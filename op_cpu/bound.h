@@ -7,16 +7,25 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
+struct Bound {
+  const float* values;
+  const int64_t* strides;
+
+  bool IsBroadcast(int axis) const { return axis >= 0 && strides[axis] == 0; }
+};
+
 // Places count over the axes up to `axis`. Later axes are broadcast, so the stride along `axis` is 0 or 1.
-class Bound {
+class BoundReader {
  public:
-  Bound(const DequantizeProblem& p, const float* values, const int64_t* strides, int axis, int64_t first)
-      : values_(values), extents_(p.extent), strides_(strides), axis_(axis) {
+  BoundReader(const DequantizeProblem& p, const Bound& bound, int axis, int64_t first)
+      : values_(bound.values), extents_(p.extent), strides_(bound.strides), axis_(axis) {
     for (int outer = axis; outer >= 0; first /= extents_[outer--]) {
       place_[outer] = first % extents_[outer];
-      index_ += place_[outer] * strides[outer];
+      index_ += place_[outer] * strides_[outer];
     }
   }
+
+  const void* Here() const { return Advance(values_, DType::kFloat32, index_); }
 
   // Copies the next `count` values, and up to a vector more.
   void Copy(int64_t count, float* to) {
@@ -44,7 +53,6 @@ class Bound {
   }
 
  private:
-  const void* Here() const { return Advance(values_, DType::kFloat32, index_); }
   int64_t LeftInRow() const { return extents_[axis_] - place_[axis_]; }
 
   void Move(int64_t step) {

@@ -1,63 +1,29 @@
-// y = (x + shift) * step + base, with terms that each mode derives from the range [lo, hi].
+// y = (x + shift) * step + base: walks each layout of the bounds, and ranges.h derives the terms.
 #ifndef MS_OPS_OP_CPU_DEQUANTIZE_H_
 #define MS_OPS_OP_CPU_DEQUANTIZE_H_
 
 #include "op_cpu/affine_layouts.h"
 #include "op_cpu/bound.h"
+#include "op_cpu/by_row.h"
+#include "op_cpu/ranges.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-enum class RangeRule { kFromLow, kRoundedShift, kRoundedBase, kScaledByHigh, kScaledByBoth };
-
-inline RangeRule RuleOf(const DequantizeProblem& p) {
-  const bool tensorflow = p.convention == Convention::kTensorFlow;
-  if (p.mode == DequantizeMode::kScaled)
-    return tensorflow && p.x_type != DType::kUInt8 ? RangeRule::kScaledByBoth : RangeRule::kScaledByHigh;
-  if (p.mode == DequantizeMode::kMinCombined) return RangeRule::kFromLow;
-  return tensorflow                  ? RangeRule::kRoundedBase
-         : p.x_type == DType::kInt32 ? RangeRule::kFromLow
-                                     : RangeRule::kRoundedShift;
-}
-
-template <DType kX, RangeRule kRule>
-MS_OPS_INLINE TermVectors<kShiftAndBase> TermsOf(Floats lo, Floats hi) {
-  constexpr float kBias = kX == DType::kInt32 ? 0x1p31f : kX == DType::kUInt8 ? 0 : 128;
-  constexpr float kLevels = kX == DType::kInt32 ? 0x1p32f : 255;  // As float32 rounds them.
-  const Floats zero = {}, range = hi - lo, step = range / kLevels, by_high = hi / (kLevels - kBias);
-  switch (kRule) {
-    case RangeRule::kFromLow:
-      return {Splat(kBias), step, lo};
-    case RangeRule::kRoundedShift:
-      return {range == 0 ? zero : kBias - RoundTiesAway(lo * -255 / range), step, range == 0 ? lo : zero};
-    case RangeRule::kRoundedBase:
-      return {zero, step, range == 0 ? lo : RoundTiesAway(lo / step) * step + kBias * step};
-    case RangeRule::kScaledByHigh:
-      return {zero, by_high, zero};
-    default:
-      return {zero, LargerOrNan(lo / -kBias, by_high), zero};
-  }
-}
-
-// In place: lo arrives in base, and hi in step.
-template <DType kX, RangeRule kRule>
-void RangesToTerms(int64_t count, const Terms& terms) {
-  for (int64_t i = 0; i < count; i += kLanes)
-    TermsOf<kX, kRule>(LoadAs<Floats>(terms.base + i), LoadAs<Floats>(terms.step + i)).StoreTo(terms, i);
-}
+using ByValue = Input<DType::kFloat32>;
 
 // Where each value has its own range. In one loop, the divisions overlap with the rest.
-template <DType kX, DType kY, RangeRule kRule>
-void DequantizeByValue(const Route& route, const void* lo, const void* hi, int64_t count) {
-  const auto formula = [](Floats x, Floats low, Floats high)
-                           MS_OPS_INLINE_LAMBDA { return TermsOf<kX, kRule>(low, high)(x); };
-  Map<kY>(route.y, count, route.streaming, formula, Input<kX>(route.x, route.fetch),
-          Input<DType::kFloat32>(lo), Input<DType::kFloat32>(hi));
+template <DType kX, DType kY, RangeRule kRule, typename Low, typename High>
+void DequantizeEach(const Route& route, const Low& lo, const High& hi, int64_t count) {
+  MapPipelined<kY, Ranges<kX, kRule>>(route.y, count, route.streaming, Input<kX>(route.x, route.fetch), lo,
+                                      hi);
 }
 
 struct DequantizeLoops {
   Affine affine;
   void (*ranges_to_terms)(int64_t count, const Terms& terms);
-  void (*by_value)(const Route& route, const void* lo, const void* hi, int64_t count);
+  void (*by_value)(const Route& route, const ByValue& lo, const ByValue& hi, int64_t count);
+  void (*low_by_row)(const Route& route, const ByRow& lo, const Staged& hi, int64_t count);
+  void (*high_by_row)(const Route& route, const Staged& lo, const ByRow& hi, int64_t count);
 };
 
 inline DequantizeLoops LoopsFor(const DequantizeProblem& p) {
@@ -68,49 +34,108 @@ inline DequantizeLoops LoopsFor(const DequantizeProblem& p) {
                           Rule::kScaledByBoth>(RuleOf(p), [](auto rule) {
         constexpr DType kX = decltype(code)::value, kY = decltype(out)::value;
         return DequantizeLoops{kAffine<kX, kY, kShiftAndBase>, RangesToTerms<kX, rule>,
-                               DequantizeByValue<kX, kY, rule>};
+                               DequantizeEach<kX, kY, rule>, DequantizeEach<kX, kY, rule>,
+                               DequantizeEach<kX, kY, rule>};
       });
     });
   });
 }
 
+class Dequantizer {
+ public:
+  Dequantizer(const Schedule& schedule, const DequantizeProblem& p, const void* x, const float* min_range,
+              const float* max_range, void* y)
+      : schedule_(schedule),
+        p_(p),
+        x_(x),
+        lo_{min_range, p.min_stride},
+        hi_{max_range, p.max_stride},
+        y_(y),
+        loops_(LoopsFor(p)),
+        last_(p.rank - 1),
+        layout_{p.count / p.extent[last_], p.extent[last_]} {}
+
+  void Run() const {
+    if (lo_.IsBroadcast(last_) && hi_.IsBroadcast(last_)) return RangeByRow();
+    if (lo_.IsBroadcast(last_ - 1) && hi_.IsBroadcast(last_ - 1)) return RangeByColumn();
+    if (Cross(lo_, hi_)) return BoundByRowAndByColumn(lo_, hi_);
+    if (Cross(hi_, lo_)) return BoundByRowAndByColumn(hi_, lo_);
+    RangeByValue();
+  }
+
+ private:
+  bool Cross(const Bound& by_row, const Bound& by_column) const {
+    return by_row.IsBroadcast(last_) && by_column.IsBroadcast(last_ - 1) && layout_.columns >= kBlock;
+  }
+  int64_t LeftInMatrix(int64_t row) const { return p_.extent[last_ - 1] - row % p_.extent[last_ - 1]; }
+
+  void LoadTerms(int axis, int64_t first, int64_t count, const Terms& terms) const {
+    BoundReader(p_, lo_, axis, first).Copy(count, terms.base);
+    BoundReader(p_, hi_, axis, first).Copy(count, terms.step);
+    loops_.ranges_to_terms(count, terms);
+  }
+
+  void RangeByRow() const {
+    ApplyByRun(schedule_, loops_.affine, x_, y_, p_.count, {layout_.columns, layout_.columns},
+               [&](int64_t row, int64_t rows, const Terms& terms) {
+                 LoadTerms(Larger(last_ - 1, 0), row, rows, terms);
+               });
+  }
+
+  void RangeByColumn() const {
+    ApplyByColumn(schedule_, loops_.affine, x_, y_, layout_,
+                  [&](int64_t row, int64_t column, int64_t width, const Terms& terms) {
+                    LoadTerms(last_, row * layout_.columns + column, width, terms);
+                    return LeftInMatrix(row);
+                  });
+  }
+
+  void BoundByRowAndByColumn(const Bound& by_row, const Bound& by_column) const {
+    const Affine& affine = loops_.affine;
+    const Route start = affine.From(x_, y_, schedule_.streaming);
+    const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& columns) {
+      BoundReader(p_, by_column, last_, row * layout_.columns + column).Copy(width, columns.step);
+      return LeftInMatrix(row);
+    };
+    const auto convert = [&](int64_t first, const Tile& tile, const Terms& columns) {
+      const ByRow rows(BoundReader(p_, by_row, last_, first).Here(), tile.pitch);
+      ForEachSpan(tile, columns, [&](int64_t offset, const Terms& own, int64_t count) {
+        const Route route = affine.Skip(start, first + offset);
+        if (&by_row == &lo_) return loops_.low_by_row(route, rows.Skip(offset), Staged(own.step), count);
+        loops_.high_by_row(route, Staged(own.step), rows.Skip(offset), count);
+      });
+    };
+    ParallelFor(schedule_, layout_.WorkOf(affine.Traffic(p_.count)),
+                [&](int64_t begin, int64_t end) { layout_.Walk(begin, end, kStepAlone, load, convert); });
+  }
+
+  void RangeByValue() const {
+    const Affine& affine = loops_.affine;
+    const Route start = affine.From(x_, y_, schedule_.streaming);
+    ParallelFor(schedule_, {p_.count, affine.Traffic(p_.count), kCacheLine}, [&](int64_t begin, int64_t end) {
+      BoundReader lo(p_, lo_, last_, begin), hi(p_, hi_, last_, begin);
+      TermStorage<kSpan> room;
+      for (int64_t first = begin; first < end; first += kSpan) {
+        const int64_t count = Smaller<int64_t>(kSpan, end - first);
+        loops_.by_value(affine.Skip(start, first), ByValue(lo.Take(count, room.base)),
+                        ByValue(hi.Take(count, room.step)), count);
+      }
+    });
+  }
+
+  const Schedule& schedule_;
+  const DequantizeProblem& p_;
+  const void* x_;
+  Bound lo_, hi_;
+  void* y_;
+  DequantizeLoops loops_;
+  int last_;
+  ColumnLayout layout_;
+};
+
 inline void Dequantize(const Schedule& schedule, const DequantizeProblem& p, const void* x,
                        const float* min_range, const float* max_range, void* y) {
-  if (p.count == 0) return;
-  const DequantizeLoops loops = LoopsFor(p);
-  const Affine& affine = loops.affine;
-  const int last = p.rank - 1;
-  const int64_t columns = p.extent[last];
-  const auto is_broadcast = [&](int axis) {
-    return axis >= 0 && p.min_stride[axis] == 0 && p.max_stride[axis] == 0;
-  };
-  const auto load = [&](int axis, int64_t first, int64_t count, const Terms& terms) {
-    Bound(p, min_range, p.min_stride, axis, first).Copy(count, terms.base);
-    Bound(p, max_range, p.max_stride, axis, first).Copy(count, terms.step);
-    loops.ranges_to_terms(count, terms);
-  };
-
-  if (is_broadcast(last)) {
-    return ApplyByRun(
-        schedule, affine, x, y, p.count, {columns, columns},
-        [&](int64_t row, int64_t rows, const Terms& terms) { load(Larger(last - 1, 0), row, rows, terms); });
-  }
-  if (is_broadcast(last - 1)) {
-    return ApplyByColumn(schedule, affine, x, y, {p.count / columns, columns},
-                         [&](int64_t row, int64_t column, int64_t width, const Terms& terms) {
-                           load(last, row * columns + column, width, terms);
-                           return p.extent[last - 1] - row % p.extent[last - 1];
-                         });
-  }
-  const Route route = affine.From(x, y, schedule.streaming);
-  ParallelFor(schedule, {p.count, affine.Traffic(p.count), kCacheLine}, [&](int64_t begin, int64_t end) {
-    Bound lo(p, min_range, p.min_stride, last, begin), hi(p, max_range, p.max_stride, last, begin);
-    TermStorage<kSpan> room;
-    for (int64_t first = begin; first < end; first += kSpan) {
-      const int64_t count = Smaller<int64_t>(kSpan, end - first);
-      loops.by_value(affine.Skip(route, first), lo.Take(count, room.base), hi.Take(count, room.step), count);
-    }
-  });
+  if (p.count > 0) Dequantizer(schedule, p, x, min_range, max_range, y).Run();
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

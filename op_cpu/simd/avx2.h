@@ -35,11 +35,17 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(LoadAs<uint32_t>(from) * shifts) >> 28;
 }
 
+MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
+  Floats chosen;  // GCC puts a needless comparison before the intrinsic.
+  asm("vblendvps %3, %2, %1, %0" : "=x"(chosen) : "x"(if_clear), "x"(if_set), "x"(mask));
+  return chosen;
+}
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return _mm256_min_ps(values, Splat(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return BitCast<Ints>(_mm256_cvtps_epi32(values)); }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
-  return _mm256_round_ps(HalfAwayFromZero(values), _MM_FROUND_TO_ZERO);
+  const Floats half = Select(BitCast<Ints>(values), Splat(-kNearlyHalf), Splat(kNearlyHalf));
+  return _mm256_round_ps(values + half, _MM_FROUND_TO_ZERO);
 }
 
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {

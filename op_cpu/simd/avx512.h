@@ -38,6 +38,9 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(twice << Words{28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24}) >> 28;
 }
 
+MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
+  return mask < 0 ? if_set : if_clear;
+}
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
   return BitCast<Floats>(_mm512_fmadd_ps(BitCast<__m512>(a), BitCast<__m512>(b), BitCast<__m512>(c)));
 }
@@ -48,7 +51,8 @@ MS_OPS_INLINE Ints RoundToCode(Floats values) {
   return BitCast<Ints>(_mm512_cvtps_epi32(BitCast<__m512>(values)));
 }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
-  return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(HalfAwayFromZero(values)), _MM_FROUND_TO_ZERO));
+  const Floats half = BitCast<Floats>((BitCast<Ints>(values) & INT32_MIN) | BitCast<int32_t>(kNearlyHalf));
+  return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(values + half), _MM_FROUND_TO_ZERO));
 }
 
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {

@@ -40,7 +40,7 @@ struct LeadingLanes {
       for (int i = 0; i < kBlock; ++i) masks[i] = -1;
       return masks;
     }();
-    return LoadAs<Ints>(&kSetThenClear[kBlock - count + lane]);
+    return LoadAs<Ints>(kSetThenClear.data() + kBlock - count + lane);
   }
 };
 
@@ -73,15 +73,39 @@ MS_OPS_INLINE void Fill(void* y, int64_t count, bool streaming, BlockAt block_at
   if (is_short) std::memcpy(y, &whole, BytesOf(kType, count));
 }
 
+template <typename... Inputs>
+MS_OPS_INLINE void PadIfShort(int64_t count, Block* copies, Inputs&... inputs) {
+  if (__builtin_expect(count < kBlock, false)) (inputs.Pad(count, copies++), ...);
+}
+
 template <DType kType, typename Formula, typename... Inputs>
 MS_OPS_INLINE void Map(void* y, int64_t count, bool streaming, Formula formula, Inputs... inputs) {
   Block copies[sizeof...(inputs)];
-  if (__builtin_expect(count < kBlock, false)) {
-    Block* copy = copies;
-    (inputs.Pad(count, copy++), ...);
-  }
+  PadIfShort(count, copies, inputs...);
   Fill<kType>(y, count, streaming,
               [&](int64_t i) MS_OPS_INLINE_LAMBDA { return Evaluate(i, formula, inputs...); });
+}
+
+// y[i] = Formula(inputs[i]...)(x[i]). Each Formula is built a block early, so that no step waits for it.
+template <DType kType, typename Formula, typename X, typename... Inputs>
+MS_OPS_INLINE void MapPipelined(void* y, int64_t count, bool streaming, X x, Inputs... inputs) {
+  Block copies[1 + sizeof...(inputs)];
+  PadIfShort(count, copies, x, inputs...);
+  Formula formulas[kBlockVectors];
+  MS_OPS_UNROLL
+  for (int k = 0; k < kBlockVectors; ++k) formulas[k] = Formula(inputs.At(0, k * kLanes)...);
+  const int64_t last = Larger<int64_t>(0, count - kBlock);
+  Fill<kType>(y, count, streaming, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
+    const int64_t next = Smaller(i + kBlock, last);
+    (x.PrefetchFor(i), ..., inputs.PrefetchFor(i));
+    Block block;
+    MS_OPS_UNROLL
+    for (int k = 0; k < kBlockVectors; ++k) {
+      block[k] = formulas[k](x.At(i, k * kLanes));
+      formulas[k] = Formula(inputs.At(next, k * kLanes)...);
+    }
+    return block;
+  });
 }
 
 // Widens from[first .. first + count) of any float type, times an exact `factor` such as -1.

@@ -24,6 +24,9 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(BitCast<Words>(vdupq_n_u16(LoadAs<uint16_t>(from))) << Words{28, 24, 20, 16}) >> 28;
 }
 
+MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
+  return mask < 0 ? if_set : if_clear;
+}
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }

@@ -24,6 +24,11 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(nibbles * Words{1 << 28, 1 << 24, 1 << 20, 1 << 16}) >> 28;
 }
 
+// By each lane's sign.
+MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
+  return mask < 0 ? if_set : if_clear;
+}
+
 // a * b + c, rounded once.
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
   for (int lane = 0; lane < kLanes; ++lane) c[lane] = __builtin_fmaf(a[lane], b[lane], c[lane]);

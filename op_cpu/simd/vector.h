@@ -62,14 +62,8 @@ MS_OPS_INLINE T Smaller(T a, T b) {
   return a < b ? a : b;
 }
 
-MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
-  return mask < 0 ? if_set : if_clear;
-}
-
-// Truncating the result rounds ties away from zero. A whole half would carry the float just below it up to 1.
-MS_OPS_INLINE Floats HalfAwayFromZero(Floats values) {
-  return values + BitCast<Floats>((BitCast<Ints>(values) & INT32_MIN) | BitCast<int32_t>(0x1.fffffep-2f));
-}
+// Adding this away from zero and truncating rounds ties away. A whole half would carry this float up to 1.
+constexpr float kNearlyHalf = 0x1.fffffep-2f;
 
 // Like NumPy's maximum: a NaN on either side wins.
 MS_OPS_INLINE Floats LargerOrNan(Floats a, Floats b) { return ((a > b) | (a != a)) ? a : b; }

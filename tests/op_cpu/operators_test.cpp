@@ -56,6 +56,12 @@ TEST(OneExtremeIsFoundAtEveryPlaceInARowOrColumn) {
   }
 }
 
+static void CheckAnyDequantize(const Shape& shape, const Tensor& lo, const Tensor& hi) {
+  CheckDequantize(Tensor::Random(Pick({DType::kInt8, DType::kUInt8, DType::kInt32}), shape), lo, hi,
+                  {Pick({DequantizeMode::kMinCombined, DequantizeMode::kMinFirst, DequantizeMode::kScaled}),
+                   Pick({Convention::kCann, Convention::kTensorFlow}), AnyFloat()});
+}
+
 TEST(DequantizeFollowsTheContract) {
   for (int i = 0; i < 400; ++i) {
     Shape shape(Between(0, kMaxRank));
@@ -72,9 +78,19 @@ TEST(DequantizeFollowsTheContract) {
     const Tensor lo = Tensor::Random(DType::kFloat32, any_range());
     const Tensor hi =
         OneIn(10) ? lo : Tensor::Random(DType::kFloat32, OneIn(2) ? lo.spec().shape : any_range());
-    CheckDequantize(Tensor::Random(Pick({DType::kInt8, DType::kUInt8, DType::kInt32}), shape), lo, hi,
-                    {Pick({DequantizeMode::kMinCombined, DequantizeMode::kMinFirst, DequantizeMode::kScaled}),
-                     Pick({Convention::kCann, Convention::kTensorFlow}), AnyFloat()});
+    CheckAnyDequantize(shape, lo, hi);
+  }
+}
+
+TEST(OneBoundIsByRowAndTheOtherByColumn) {
+  for (int i = 0; i < 150; ++i) {
+    const Shape shape = AnyMatrices(false);
+    Tensor lo = Tensor::Random(DType::kFloat32, {OneIn(2) ? shape[0] : 1, shape[1], 1});
+    Tensor hi = Tensor::Random(DType::kFloat32, {OneIn(2) ? shape[0] : 1, 1, shape[2]});
+    if (lo.count() > 0 && hi.count() > 0)
+      hi.SetBits(Between(0, hi.count() - 1), lo.Bits(0));  // A width of 0.
+    if (OneIn(2)) std::swap(lo, hi);
+    CheckAnyDequantize(shape, lo, hi);
   }
 }
 

@@ -1,0 +1,76 @@
+// How each mode of dequantize derives the terms of y = (x + shift) * step + base from the range [lo, hi].
+#ifndef MS_OPS_OP_CPU_RANGES_H_
+#define MS_OPS_OP_CPU_RANGES_H_
+
+#include "op_cpu/affine.h"
+#include "op_host/dequantize_shapes.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+enum class RangeRule { kFromLow, kRoundedShift, kRoundedBase, kScaledByHigh, kScaledByBoth };
+
+inline RangeRule RuleOf(const DequantizeProblem& p) {
+  const bool tensorflow = p.convention == Convention::kTensorFlow;
+  if (p.mode == DequantizeMode::kScaled)
+    return tensorflow && p.x_type != DType::kUInt8 ? RangeRule::kScaledByBoth : RangeRule::kScaledByHigh;
+  if (p.mode == DequantizeMode::kMinCombined) return RangeRule::kFromLow;
+  return tensorflow                  ? RangeRule::kRoundedBase
+         : p.x_type == DType::kInt32 ? RangeRule::kFromLow
+                                     : RangeRule::kRoundedShift;
+}
+
+// A vector of ranges. Constructing it does the first division, which MapPipelined() can thus start early.
+template <DType kX, RangeRule kRule>
+class Ranges {
+ public:
+  Ranges() = default;
+  MS_OPS_INLINE Ranges(Floats lo, Floats hi) : lo_(lo), width_(hi - lo) {
+    quotient_ = kRule == RangeRule::kRoundedShift ? lo * -255 / width_
+                : kIsScaled                       ? hi / (kLevels - kBias)
+                                                  : width_ / kLevels;
+  }
+
+  MS_OPS_INLINE Floats operator()(Floats x) const {
+    const Floats y = UsualTerms()(x);
+    return kIsRounded ? Select(width_ == 0, lo_, y) : y;
+  }
+  MS_OPS_INLINE TermVectors<kShiftAndBase> ToTerms() const {
+    const auto usual = UsualTerms();
+    const TermVectors<kShiftAndBase> terms{usual.shift, usual.step, usual.base};
+    return kIsRounded ? terms.Where(width_ != 0, {Floats{}, Floats{}, lo_}) : terms;
+  }
+
+ private:
+  static constexpr float kBias = kX == DType::kInt32 ? 0x1p31f : kX == DType::kUInt8 ? 0 : 128;
+  static constexpr float kLevels = kX == DType::kInt32 ? 0x1p32f : 255;  // As float32 rounds them.
+  static constexpr bool kIsScaled = kRule == RangeRule::kScaledByHigh || kRule == RangeRule::kScaledByBoth;
+  // These rules divide by the width, and give lo where it is zero.
+  static constexpr bool kIsRounded = kRule == RangeRule::kRoundedShift || kRule == RangeRule::kRoundedBase;
+
+  MS_OPS_INLINE auto UsualTerms() const {
+    const Floats zero = {}, step = kRule == RangeRule::kRoundedShift ? width_ / kLevels : quotient_;
+    if constexpr (kRule == RangeRule::kFromLow) return TermVectors<kShiftAndBase>{Splat(kBias), step, lo_};
+    if constexpr (kRule == RangeRule::kRoundedShift)
+      return TermVectors<kShift>{kBias - RoundTiesAway(quotient_), step, zero};
+    if constexpr (kRule == RangeRule::kRoundedBase)
+      return TermVectors<kBase>{zero, step, RoundTiesAway(lo_ / step) * step + kBias * step};
+    if constexpr (kRule == RangeRule::kScaledByHigh) return TermVectors<kBase>{zero, step, zero};
+    if constexpr (kRule == RangeRule::kScaledByBoth)
+      return TermVectors<kBase>{zero, LargerOrNan(lo_ / -kBias, step), zero};
+  }
+
+  Floats lo_, width_, quotient_;
+};
+
+// In place: lo arrives in base, and hi in step.
+template <DType kX, RangeRule kRule>
+void RangesToTerms(int64_t count, const Terms& terms) {
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const Ranges<kX, kRule> ranges(LoadAs<Floats>(terms.base + i), LoadAs<Floats>(terms.step + i));
+    ranges.ToTerms().StoreTo(terms, i);
+  }
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_RANGES_H_
