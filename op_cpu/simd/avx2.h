@@ -13,6 +13,13 @@ using HalfRegister = int32_t __attribute__((vector_size(16)));
 MS_OPS_INLINE __m256i Raw(Ints values) { return BitCast<__m256i>(values); }
 MS_OPS_INLINE __m128i Load8Bytes(const char* from) { return _mm_cvtsi64_si128(LoadAs<int64_t>(from)); }
 
+// Hides a constant's value from the compiler.
+template <typename Vector>
+MS_OPS_INLINE Vector Opaque(Vector constant) {
+  asm("" : "+x"(constant));
+  return constant;
+}
+
 MS_OPS_INLINE Ints LoadInt8(const char* from) {
   return BitCast<Ints>(_mm256_cvtepi8_epi32(Load8Bytes(from)));
 }
@@ -30,8 +37,7 @@ MS_OPS_INLINE Floats LoadBFloat16(const char* from) {
 MS_OPS_INLINE Ints LoadInt4(const char* from) {
   // On Zen 2 a product takes half as long as a shift by a vector, and the compiler would swap one for the
   // other.
-  Words shifts = Words{1, 1, 1, 1, 1, 1, 1, 1} << Words{28, 24, 20, 16, 12, 8, 4, 0};
-  asm("" : "+x"(shifts));
+  const Words shifts = Opaque(Words{1, 1, 1, 1, 1, 1, 1, 1} << Words{28, 24, 20, 16, 12, 8, 4, 0});
   return BitCast<Ints>(LoadAs<uint32_t>(from) * shifts) >> 28;
 }
 
@@ -55,8 +61,23 @@ MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   return BitCast<TwoInts>(_mm_cvtsi128_si64(_mm_max_epi32(half, _mm_unpackhi_epi64(half, half))));
 }
 
-MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
-  return BitCast<Shorts>(
+// Narrow() works within each half of a register, so the first vector gets values 0 to 7 and 16 to 23.
+MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {
+  const auto pack = [&](int k) MS_OPS_INLINE_LAMBDA {
+    const __m256i mixed = _mm256_packs_epi32(Raw(UpperHalf(block[k])), Raw(UpperHalf(block[k + 2])));
+    return BitCast<Shorts>(_mm256_permute4x64_epi64(mixed, _MM_SHUFFLE(3, 1, 2, 0)));
+  };
+  return {WideBytes{pack(0), pack(1)}};
+}
+MS_OPS_INLINE Bytes Narrow(const WideBytes& wide) {
+  return BitCast<Bytes>(_mm256_packs_epi16(BitCast<__m256i>(wide[0]), BitCast<__m256i>(wide[1])));
+}
+MS_OPS_INLINE Bytes AddSaturating(Bytes values, int8_t addend) {
+  // Short of registers, GCC would build the constant anew in each block.
+  return BitCast<Bytes>(_mm256_adds_epi8(BitCast<__m256i>(values), Opaque(_mm256_set1_epi8(addend))));
+}
+MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices) {
+  return BitCast<UnsignedBytes>(
       _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadAs<__m128i>(&table)), BitCast<__m256i>(indices)));
 }
 

@@ -59,9 +59,20 @@ MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   return {_mm512_reduce_max_epi32(Raw(a)), _mm512_reduce_max_epi32(Raw(b))};
 }
 
-MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
-  return BitCast<Shorts>(
-      _mm512_shuffle_epi8(_mm512_broadcast_i32x4(LoadAs<__m128i>(&table)), BitCast<__m512i>(indices)));
+MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {
+  const __m256i first = _mm512_cvtepi32_epi16(Raw(UpperHalf(block[0])));
+  const __m256i second = _mm512_cvtepi32_epi16(Raw(UpperHalf(block[1])));
+  return {WideBytes{BitCast<Shorts>(_mm512_inserti64x4(_mm512_castsi256_si512(first), second, 1))}};
+}
+MS_OPS_INLINE Bytes Narrow(const WideBytes& wide) {
+  return BitCast<Bytes>(_mm512_cvtsepi16_epi8(BitCast<__m512i>(wide[0])));
+}
+MS_OPS_INLINE Bytes AddSaturating(Bytes values, int8_t addend) {
+  return BitCast<Bytes>(_mm256_adds_epi8(BitCast<__m256i>(values), _mm256_set1_epi8(addend)));
+}
+MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices) {
+  return BitCast<UnsignedBytes>(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadAs<__m128i>(&table)), BitCast<__m256i>(indices)));
 }
 
 MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }

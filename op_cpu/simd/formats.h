@@ -49,8 +49,6 @@ MS_OPS_INLINE IntBlock Encode(const Block& block) {
     if constexpr (!IsFloat8(kType)) codes[k] = RoundToCode(values);
     if constexpr (kType == DType::kFloat8E4M3) codes[k] = Float8E4M3::EncodeSaturating(values);
     if constexpr (kType == DType::kFloat8E5M2) codes[k] = Float8E5M2::EncodeSaturating(values);
-    if (kType == DType::kHiFloat8 && k % 2 == 0)
-      hifloat8::Encode(values, AtMost(block[k + 1], kLimit), &codes[k]);
   }
   return codes;
 }
@@ -60,7 +58,8 @@ MS_OPS_INLINE auto Pack(const Block& block) {
   if constexpr (kType == DType::kFloat32) return ToIntBlock<BitCast<Ints, Floats>>(block);
   if constexpr (kType == DType::kFloat16) return PackFloat16(block);
   if constexpr (kType == DType::kBFloat16) return PackBFloat16(block);
-  if constexpr (BitsOf(kType) == 8) return PackInt8(Encode<kType>(block));
+  if constexpr (kType == DType::kHiFloat8) return hifloat8::Pack(block);
+  if constexpr (BitsOf(kType) == 8 && kType != DType::kHiFloat8) return PackInt8(Encode<kType>(block));
   if constexpr (kType == DType::kInt4) return PackInt4(Encode<kType>(block));
 }
 

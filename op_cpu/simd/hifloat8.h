@@ -40,39 +40,65 @@ MS_OPS_INLINE Floats Decode(const char* codes) {
   return BitCast<Floats>(bits);
 }
 
-// A magnitude's rank among all values differs from its code in bits that hold for eight ranks in a row.
-inline constexpr ByteTable kRankToCodeFlips = [] {
+// How many magnitudes lie below that with these float32 bits.
+constexpr int RankOf(int32_t magnitude) {
+  int rank = 0;
+  for (int code = 0; code < kNanCode; ++code) rank += kValueOfCode[code] < magnitude;
+  return rank;
+}
+
+// A place counts half ranks, in a signed byte. Each rank has two: the one before its value, and the one
+// after.
+constexpr int8_t FirstPlaceOf(int32_t magnitude) {
+  return static_cast<int8_t>(2 * RankOf(magnitude) + INT8_MIN);
+}
+
+// The upper seven bits of a place differ from its code in bits that hold for eight ranks in a row.
+inline constexpr ByteTable kPlaceToCodeFlips = [] {
   ByteTable flips = {};
   for (int code = 0; code < kNanCode; ++code) {
-    int rank = 0;
-    for (int other = 0; other < kNanCode; ++other) rank += kValueOfCode[other] < kValueOfCode[code];
-    flips[rank / 8] = static_cast<uint8_t>(rank ^ code);
+    const uint8_t place = FirstPlaceOf(kValueOfCode[code]);
+    flips[place >> 4] = static_cast<uint8_t>(place >> 1 ^ code);
   }
   return flips;
 }();
 
-// Ties go away from zero, so the upper halves of the floats decide, and twice as many fit a vector.
-MS_OPS_INLINE Shorts EncodeUpperHalves(Shorts upper) {
-  // Sixteenths of a binade: one fraction bit more than any code has.
-  const Shorts exact = (upper & 0x7FFF) >> 3;
-  const auto at = [](int exponent)
-                      MS_OPS_INLINE_LAMBDA { return Shorts{} + static_cast<int16_t>((127 + exponent) * 16); };
-  const auto climbed = [&](int from, int to) MS_OPS_INLINE_LAMBDA {
-    return Smaller(Larger(exact, at(from)), at(to)) - at(from);
-  };
-  // A binade holds one value from 2^-22 on, and twice as many within each narrower band.
-  const Shorts sixteenths = climbed(-22, 15) + climbed(-15, 15) + 2 * (climbed(-7, 8) + 2 * climbed(-3, 4));
-  const Shorts rank = (sixteenths + 16 + 8) >> 4;
-  const Shorts code = rank ^ LookUp(kRankToCodeFlips, rank >> 3);
-  return (code | ((upper < 0) & -kNanCode)) & (exact >= at(-23));  // There is no negative zero.
+constexpr int32_t PowerOfTwo(int exponent) { return (127 + exponent) << 23; }
+
+// The places that values would have if every binade had as many fraction bits as that of 2^kExponent.
+template <int kExponent, int kFractionBits>
+MS_OPS_INLINE Bytes PlacesOnLine(WideBytes upper) {
+  constexpr int16_t kOne = PowerOfTwo(0) >> 16;
+  constexpr int8_t kPlaceOfOne = FirstPlaceOf(PowerOfTwo(kExponent)) + 1 - kExponent * (2 << kFractionBits);
+  MS_OPS_UNROLL
+  for (Shorts& bits : upper) bits = ((bits & INT16_MAX) - kOne) >> (6 - kFractionBits);
+  return AddSaturating(Narrow(upper), kPlaceOfOne);
 }
 
-// Saturates.
-MS_OPS_INLINE void Encode(Floats first, Floats second, Ints* codes) {
-  const Words upper = BitCast<Words>(first) >> 16 | (BitCast<Words>(second) & 0xFFFF0000);
-  const Words both = BitCast<Words>(EncodeUpperHalves(BitCast<Shorts>(upper)));
-  codes[0] = BitCast<Ints>(both << 16) >> 16;
-  codes[1] = BitCast<Ints>(both) >> 16;
+// Ties go away from zero, so the upper halves of the floats decide, and the rest is done in bytes.
+MS_OPS_INLINE UnsignedBytes EncodeUpperHalves(const WideBytes& upper) {
+  constexpr int8_t kSmallest = FirstPlaceOf(PowerOfTwo(-22)), kLargest = FirstPlaceOf(PowerOfTwo(15));
+  // Binades hold ever more values up to 1 and ever fewer after it: a convex curve, and then a concave one.
+  const Bytes denormal = PlacesOnLine<-22, 0>(upper);
+  const Bytes convex = Larger(Larger(Larger(denormal, Bytes{} + kSmallest), PlacesOnLine<-15, 1>(upper)),
+                              Larger(PlacesOnLine<-7, 2>(upper), PlacesOnLine<-3, 3>(upper)));
+  const Bytes concave =
+      Smaller(Smaller(PlacesOnLine<4, 2>(upper), PlacesOnLine<8, 1>(upper)), Bytes{} + kLargest);
+  const auto places = BitCast<UnsignedBytes>(Smaller(convex, concave));
+  // The upper half of a quiet NaN is -64 or more, and there is no negative zero.
+  const auto is_negative = BitCast<UnsignedBytes>(Narrow(upper) == INT8_MIN);
+  const auto is_zero = BitCast<UnsignedBytes>(denormal == INT8_MIN);
+  return ((places >> 1 ^ LookUp(kPlaceToCodeFlips, places >> 4)) | (is_negative & kNanCode)) & ~is_zero;
+}
+
+// Saturates. A quiet NaN gets the largest code.
+MS_OPS_INLINE auto Pack(const Block& block) {
+  using Register = int32_t __attribute__((vector_size(kByteLanes)));
+  const WideByteBlock upper = UpperHalves(block);
+  std::array<Register, kBlock / kByteLanes> codes;
+  MS_OPS_UNROLL
+  for (int k = 0; k < kBlock / kByteLanes; ++k) codes[k] = BitCast<Register>(EncodeUpperHalves(upper[k]));
+  return codes;
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA::hifloat8

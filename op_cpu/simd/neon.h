@@ -33,8 +33,18 @@ MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) { return vrndaq_f32(values); }
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) { return {vmaxvq_s32(a), vmaxvq_s32(b)}; }
 
-MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
-  return BitCast<Shorts>(vqtbl1q_u8(LoadAs<uint8x16_t>(&table), BitCast<uint8x16_t>(indices)));
+MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {
+  const auto pack = [&](int k) MS_OPS_INLINE_LAMBDA {
+    return BitCast<Shorts>(vuzp2q_s16(BitCast<int16x8_t>(block[k]), BitCast<int16x8_t>(block[k + 1])));
+  };
+  return {WideBytes{pack(0), pack(2)}, WideBytes{pack(4), pack(6)}};
+}
+MS_OPS_INLINE Bytes Narrow(const WideBytes& wide) { return vqmovn_high_s16(vqmovn_s16(wide[0]), wide[1]); }
+MS_OPS_INLINE Bytes AddSaturating(Bytes values, int8_t addend) {
+  return vqaddq_s8(values, vdupq_n_s8(addend));
+}
+MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices) {
+  return vqtbl1q_u8(LoadAs<uint8x16_t>(&table), indices);
 }
 
 MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
@@ -47,8 +57,8 @@ MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBF
 MS_OPS_INLINE auto PackBFloat16(const Block& block) { return PackInt16(ToIntBlock<EncodeBFloat16>(block)); }
 MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
   const auto shorts = PackInt16(block);
-  return std::array{BitCast<Ints>(vqmovn_high_s16(vqmovn_s16(shorts[0]), shorts[1])),
-                    BitCast<Ints>(vqmovn_high_s16(vqmovn_s16(shorts[2]), shorts[3]))};
+  return std::array{BitCast<Ints>(Narrow({shorts[0], shorts[1]})),
+                    BitCast<Ints>(Narrow({shorts[2], shorts[3]}))};
 }
 MS_OPS_INLINE auto PackInt4(const IntBlock& block) {
   const auto codes = PackInt8(block);

@@ -6,10 +6,10 @@
 
 namespace ms_ops::cpu::portable {
 
-template <typename Narrow>
+template <typename Lane>
 MS_OPS_INLINE Ints LoadWidened(const char* from) {
-  typedef Narrow Narrows __attribute__((vector_size(kLanes * sizeof(Narrow))));
-  return __builtin_convertvector(LoadAs<Narrows>(from), Ints);
+  typedef Lane Lanes __attribute__((vector_size(kLanes * sizeof(Lane))));
+  return __builtin_convertvector(LoadAs<Lanes>(from), Ints);
 }
 
 // Each load reads exactly one vector's worth of values.
@@ -58,20 +58,38 @@ MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   return {largest(a), largest(b)};
 }
 
-// Indices are 0 to 15, and table[0] is 0.
-MS_OPS_INLINE Shorts LookUp(const ByteTable& table, Shorts indices) {
-  for (int lane = 0; lane < 2 * kLanes; ++lane) indices[lane] = table[indices[lane]];
-  return indices;
-}
-
-template <typename Narrow>
+template <typename Lane>
 MS_OPS_INLINE auto PackAs(const IntBlock& block) {
-  typedef Narrow Narrows __attribute__((vector_size(kBlock * sizeof(Narrow))));
+  typedef Lane Lanes __attribute__((vector_size(kBlock * sizeof(Lane))));
   using BlockOfInts = int32_t __attribute__((vector_size(sizeof block)));
   BlockOfInts wide;
   std::memcpy(&wide, &block, sizeof wide);
-  const Narrows narrow = __builtin_convertvector(wide, Narrows);
+  const Lanes narrow = __builtin_convertvector(wide, Lanes);
   return LoadAs<std::array<Ints, sizeof narrow / sizeof(Ints)>>(&narrow);
+}
+
+// The upper 16 bits of each float, in any order that Narrow() puts right.
+MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {
+  return BitCast<WideByteBlock>(PackAs<int16_t>(ToIntBlock<UpperHalf>(block)));
+}
+
+// Saturates.
+MS_OPS_INLINE Bytes Narrow(WideBytes wide) {
+  for (Shorts& values : wide) values = Smaller(Larger(values, Shorts{} + INT8_MIN), Shorts{} + INT8_MAX);
+  int16_t all __attribute__((vector_size(sizeof wide)));
+  std::memcpy(&all, &wide, sizeof all);
+  return __builtin_convertvector(all, Bytes);
+}
+
+MS_OPS_INLINE Bytes AddSaturating(Bytes values, int8_t addend) {
+  const Bytes limit = Bytes{} + static_cast<int8_t>((addend < 0 ? INT8_MIN : INT8_MAX) - addend);
+  return (addend < 0 ? Larger(values, limit) : Smaller(values, limit)) + addend;
+}
+
+// Indices are 0 to 15.
+MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices) {
+  for (int lane = 0; lane < kByteLanes; ++lane) indices[lane] = table[indices[lane]];
+  return indices;
 }
 
 // Each pack returns a block's bytes as an array of registers. Codes come from RoundToCode() or fit, and
@@ -87,7 +105,6 @@ MS_OPS_INLINE auto PackInt8(const IntBlock& block) { return PackAs<int8_t>(block
 MS_OPS_INLINE auto PackInt4(IntBlock block) {
   for (Ints& codes : block) codes = Larger(codes, Ints{} - 8);
   using Pairs = int16_t __attribute__((vector_size(kBlock)));
-  using Bytes = int8_t __attribute__((vector_size(kBlock / 2)));
   const auto codes = PackInt8(block);
   Pairs pairs;
   std::memcpy(&pairs, &codes, sizeof pairs);

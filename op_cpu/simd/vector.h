@@ -30,6 +30,13 @@ constexpr int kBlockVectors = kBlock / kLanes;
 using Block = std::array<Floats, kBlockVectors>;
 using IntBlock = std::array<Ints, kBlockVectors>;
 
+// A vector of bytes holds a block at most. WideBytes has 16 bits for each of them.
+constexpr int kByteLanes = kVectorBytes < kBlock ? kVectorBytes : kBlock;
+using Bytes = int8_t __attribute__((vector_size(kByteLanes)));
+using UnsignedBytes = uint8_t __attribute__((vector_size(kByteLanes)));
+using WideBytes = std::array<Shorts, 2 * kByteLanes / kVectorBytes>;
+using WideByteBlock = std::array<WideBytes, kBlock / kByteLanes>;
+
 template <typename T>
 MS_OPS_INLINE T LoadAs(const void* from) {
   T value;
@@ -50,6 +57,7 @@ MS_OPS_INLINE To BitCast(From from) {
 
 MS_OPS_INLINE Floats Splat(float value) { return value - Floats{}; }  // Adding would lose a zero's sign.
 MS_OPS_INLINE Floats ToFloats(Ints values) { return __builtin_convertvector(values, Floats); }
+MS_OPS_INLINE Ints UpperHalf(Floats values) { return BitCast<Ints>(values) >> 16; }
 MS_OPS_INLINE Ints MagnitudeBits(Floats values) { return BitCast<Ints>(values) & INT32_MAX; }
 
 template <typename T>

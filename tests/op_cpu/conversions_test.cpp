@@ -80,6 +80,18 @@ TEST(CodesRoundAtEveryBoundary) {
   }
 }
 
+// The row's scale is then NaN or Inf. Processors differ in the sign of a NaN that they make, but not in its
+// code.
+TEST(NanGetsTheLargestCode) {
+  for (DType type : {DType::kInt8, DType::kInt4, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8}) {
+    for (uint32_t bits : {0x7F800000u, 0xFF800000u, 0x7F800001u, 0xFF800001u, 0xFFC00000u, 0xFFFFFFFFu}) {
+      Tensor x = Tensor::Of(DType::kFloat32, {1, 4}, {1, -1, 0, 0});
+      x.SetBits(2, bits);
+      CheckDynamicQuant(x, x, {}, {false, false, type, true, QuantMode::kPerToken, kHiFloat8Max});
+    }
+  }
+}
+
 // A nearly constant row's offset cancels only roughly, and leaves values far beyond the codes on both sides.
 TEST(CodesSaturate) {
   std::vector<float> values;
