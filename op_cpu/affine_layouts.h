@@ -12,7 +12,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 constexpr int kSpan = 1024;
 // Columns whose terms are held at once. Rows of usual models fit whole, which keeps memory in one stream.
 constexpr int kColumnTile = 8192;
-// Shorter rows are joined into spans of this length. Longer spans would spend more on repeating the terms.
+// Shorter rows are joined into spans of this length or more.
 constexpr int kJoinedSpan = 512;
 
 // Converts `count` values, which lie from position `first` of the layout on. `terms` starts at their run.
@@ -52,12 +52,14 @@ struct Tile {
   int64_t rows, width, pitch;
 
   bool JoinsRows() const { return rows > 1 && width < kJoinedSpan && pitch == width; }
+  // Longer spans start fewer loops, but spend more on repeating the terms.
+  int64_t JoinedSpan() const { return rows * width < 64 * kJoinedSpan ? kJoinedSpan : 4 * kJoinedSpan; }
 };
 
 // Where rows will be joined, repeats their terms so that a span may start at any column.
 inline void RepeatForJoining(TermSet term_set, const Tile& tile, const Terms& terms) {
   if (!tile.JoinsRows()) return;
-  const int64_t needed = Smaller(tile.rows * tile.width, tile.width + kJoinedSpan);
+  const int64_t needed = Smaller(tile.rows * tile.width, tile.width + tile.JoinedSpan());
   for (int64_t held = tile.width; held < needed; held *= 2) {
     const size_t bytes = Smaller(held, needed - held) * sizeof(float);
     if (term_set & kShift) std::memcpy(terms.shift + held, terms.shift, bytes);
@@ -66,16 +68,17 @@ inline void RepeatForJoining(TermSet term_set, const Tile& tile, const Terms& te
   }
 }
 
-// Calls visit(offset, terms, count) on each span of a tile whose rows share terms, after RepeatForJoining().
+// Calls visit(offset, terms, count) on each span of a tile whose rows share terms. RepeatForJoining() has
+// prepared them for as many rows or more.
 template <typename Visit>
 void ForEachSpan(const Tile& tile, const Terms& terms, Visit visit) {
   if (!tile.JoinsRows()) {
     for (int64_t row = 0; row < tile.rows; ++row) visit(row * tile.pitch, terms, tile.width);
     return;
   }
-  const int64_t count = tile.rows * tile.width, drift = kJoinedSpan % tile.width;
-  for (int64_t done = 0, column = 0; done < count; done += kJoinedSpan) {
-    visit(done, terms + column, Smaller<int64_t>(kJoinedSpan, count - done));
+  const int64_t count = tile.rows * tile.width, span = tile.JoinedSpan(), drift = span % tile.width;
+  for (int64_t done = 0, column = 0; done < count; done += span) {
+    visit(done, terms + column, Smaller(span, count - done));
     column += drift - (column + drift < tile.width ? 0 : tile.width);
   }
 }

@@ -2,6 +2,7 @@
 #ifndef MS_OPS_OP_CPU_SMOOTHING_H_
 #define MS_OPS_OP_CPU_SMOOTHING_H_
 
+#include "op_cpu/by_row.h"
 #include "op_cpu/extremes.h"
 #include "op_host/dynamic_quant_shapes.h"
 
@@ -103,11 +104,22 @@ template <DType kX, DType kCode>
 void EncodeSmoothedRows(const Route& corner, const Tile& rows, const float* factors, const Terms& terms) {
   const Route route = corner;  // Copies, which no store can change, stay in registers.
   const Tile tile = rows;
+  const auto encode = [](Floats value, Floats factor, Floats step, Floats base)
+                          MS_OPS_INLINE_LAMBDA { return TermVectors<kBase>{{}, step, base}(value * factor); };
+  // Joining costs a blend. It pays where rows would overlap by a sixth, and only with the slower encodings.
+  const int64_t overlap = -tile.width & (kBlock - 1);
+  if (IsFloat8(kCode) && tile.JoinsRows() && tile.width >= kBlock && 6 * overlap > tile.width) {
+    const ByRow by_row(factors, tile.width);
+    return ForEachSpan(tile, terms, [&](int64_t first, const Terms& own, int64_t count) {
+      Map<kCode>(Advance(route.y, kCode, first), count, route.streaming, encode,
+                 Input<kX>(Advance(route.x, kX, first), route.fetch.Skip(first)), by_row.Skip(first),
+                 Staged(own.step), Staged(own.base));
+    });
+  }
   const Staged steps(terms.step), bases(terms.base);
   for (int64_t row = 0; row < tile.rows; ++row) {
-    const auto formula =
-        [factor = factors[row]](Floats value, Floats step, Floats base)
-            MS_OPS_INLINE_LAMBDA { return TermVectors<kBase>{{}, step, base}(value * factor); };
+    const auto formula = [&, factor = Splat(factors[row])](Floats value, Floats step, Floats base)
+                             MS_OPS_INLINE_LAMBDA { return encode(value, factor, step, base); };
     // A narrow row is written as a whole block where the rows after it overwrite the rest.
     const bool overruns =
         tile.width < kBlock && tile.pitch == tile.width && (tile.rows - row) * tile.width >= kBlock;

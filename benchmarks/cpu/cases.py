@@ -153,6 +153,13 @@ def headline(
     ]
 
 
+def _crossed_bounds(shape: tuple[int, int]) -> Iterator[Case]:
+    """Each element has its own range, and its divisions, with hardly any more bytes to copy."""
+    yield dequantize("int8", "float16", "row and column", shape=shape)
+    for y, convention in itertools.product(FLOATS[:2], ("cann", "tensorflow")):
+        yield dequantize("int8", y, "row and column", "MIN_FIRST", convention, shape)
+
+
 def modes_and_dtypes() -> Iterator[Case]:
     """Each option with each of those that share its inner loop; the rest as in the headline."""
     product = itertools.product
@@ -168,6 +175,7 @@ def modes_and_dtypes() -> Iterator[Case]:
     for mode, convention in product(("MIN_COMBINED", "MIN_FIRST", "SCALED"), ("cann", "tensorflow")):
         yield dequantize(y="float16", ranges="row", mode=mode, convention=convention)
     yield from (dequantize(y="float16", ranges=ranges) for ranges in ("column", "element"))
+    yield from _crossed_bounds((ROWS, COLUMNS))
 
     yield from itertools.starmap(masked_scale, product(FLOATS, ("bool", "uint8", "int8", *FLOATS)))
 
@@ -195,14 +203,12 @@ def short_rows() -> Iterator[Case]:
         yield hc_post("bfloat16", streams=16, shape=(TOKENS * HIDDEN // 4 // columns, columns))
         for mode in ("pertoken", "perchannel"):
             yield dynamic_quant("bfloat16", "hifloat8", mode, False, "by one vector", shape)
-        for mode in ("MIN_COMBINED", "MIN_FIRST"):
-            yield dequantize("int8", "float16", "row and column", mode, shape=shape)
+        yield anti_quant("hifloat8", "bfloat16", 32, True, shape)
+        yield from _crossed_bounds(shape)
 
 
 def awkward_shapes() -> Iterator[Case]:
     """Slow shapes that no target names."""
-    for mode in ("MIN_COMBINED", "MIN_FIRST"):
-        yield dequantize("int8", "float16", "row and column", mode)
     narrow = (ROWS * COLUMNS // 8, 8)
     yield dynamic_quant(shape=narrow)
     yield dynamic_quant(mode="perchannel", smoothing="by one vector", shape=narrow)

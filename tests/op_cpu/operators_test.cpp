@@ -94,6 +94,23 @@ TEST(OneBoundIsByRowAndTheOtherByColumn) {
   }
 }
 
+// From 32768 values on, spans are longer.
+TEST(ManyShortRowsAreJoined) {
+  for (int64_t columns : {1, 31, 32, 33, 67, 373, 511}) {
+    const int64_t rows = Between(33000, 36000) / columns + 1;
+    const Tensor by_row = Tensor::Random(DType::kFloat32, {rows, 1});
+    const Tensor by_column = Tensor::Random(DType::kFloat32, {columns});
+    CheckAnyDequantize({rows, columns}, by_column, Tensor::Random(DType::kFloat32, {columns}));
+    CheckAnyDequantize({rows, columns}, by_row, by_column);
+    const Tensor x = Tensor::Random(AnyFloat(), {rows, columns});
+    for (DType code : {DType::kInt8, DType::kHiFloat8}) {
+      CheckDynamicQuant(x, by_column, {}, {true, false, code, false, QuantMode::kPerTensor, kHiFloat8Max});
+      CheckDynamicQuant(x, Tensor::Random(AnyFloat(), {rows}), {},
+                        {true, false, code, false, QuantMode::kPerChannel, kHiFloat8Max});
+    }
+  }
+}
+
 TEST(MinFirstRoundsTiesAwayFromZero) {
   std::vector<float> lo, hi;  // With a range of 255 the step is 1, and lo itself is rounded.
   for (float value :
@@ -151,12 +168,12 @@ TEST(HcPostFollowsTheContract) {
   }
 }
 
-// Only rows of whole cache lines are streamed, and their stripes move with the output's alignment.
+// Only rows of 32 whole cache lines or more are streamed, and their stripes move with the output's alignment.
 TEST(HcPostStreamsRowsOfWholeCacheLines) {
   for (int i = 0; i < 100; ++i) {
     const DType type = AnyFloat();
     const int64_t n = Between(1, kMaxStreams), tokens = Between(1, 4);
-    const int64_t columns = Between(1, 12) * 512 / BitsOf(type);
+    const int64_t columns = Between(31, 42) * 512 / BitsOf(type);
     CheckHcPost(Tensor::Random(type, {tokens, columns}), Tensor::Random(type, {tokens, n, columns}),
                 Tensor::Random(type, {tokens, n}), Tensor::Random(type, {tokens, n, n}));
   }
