@@ -12,30 +12,44 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 using ByValue = Input<DType::kFloat32>;
 
 // Where each value has its own range. In one loop, the divisions overlap with the rest.
-template <DType kX, DType kY, RangeRule kRule, typename Low, typename High>
+template <DType kX, DType kY, typename Formula, typename Low, typename High>
 void DequantizeEach(const Route& route, const Low& lo, const High& hi, int64_t count) {
-  MapPipelined<kY, Ranges<kX, kRule>>(route.y, count, route.streaming, Input<kX>(route.x, route.fetch), lo,
-                                      hi);
+  MapPipelined<kY, Formula>(route.y, count, route.streaming, Input<kX>(route.x, route.fetch), lo, hi);
 }
+
+// One bound is by row and the other by column.
+struct CrossedLoops {
+  void (*low_by_row)(const Route& route, const ByRow& lo, const Staged& hi, int64_t count);
+  void (*high_by_row)(const Route& route, const Staged& lo, const ByRow& hi, int64_t count);
+};
 
 struct DequantizeLoops {
   Affine affine;
   void (*ranges_to_terms)(int64_t count, const Terms& terms);
   void (*by_value)(const Route& route, const ByValue& lo, const ByValue& hi, int64_t count);
-  void (*low_by_row)(const Route& route, const ByRow& lo, const Staged& hi, int64_t count);
-  void (*high_by_row)(const Route& route, const Staged& lo, const ByRow& hi, int64_t count);
+  CrossedLoops crossed, crossed_and_wide;
 };
 
+template <DType kX, DType kY, RangeRule kRule>
+DequantizeLoops LoopsOf() {
+  using Any = Ranges<kX, kRule>;
+  using Wide = Ranges<kX, kRule, IsRounded(kRule) && BitsOf(kX) == 8>;
+  return {kAffine<kX, kY, kShiftAndBase>,
+          RangesToTerms<kX, kRule>,
+          DequantizeEach<kX, kY, Any>,
+          {DequantizeEach<kX, kY, Any>, DequantizeEach<kX, kY, Any>},
+          {DequantizeEach<kX, kY, Wide>, DequantizeEach<kX, kY, Wide>}};
+}
+
 inline DequantizeLoops LoopsFor(const DequantizeProblem& p) {
-  using Rule = RangeRule;
+  using Mode = DequantizeMode;
   return WithConstant<DType::kInt8, DType::kUInt8, DType::kInt32>(p.x_type, [&](auto code) {
     return WithFloatType(p.out_type, [&](auto out) {
-      return WithConstant<Rule::kFromLow, Rule::kRoundedShift, Rule::kRoundedBase, Rule::kScaledByHigh,
-                          Rule::kScaledByBoth>(RuleOf(p), [](auto rule) {
+      return WithConstant<Mode::kMinCombined, Mode::kMinFirst, Mode::kScaled>(p.mode, [&](auto mode) {
         constexpr DType kX = decltype(code)::value, kY = decltype(out)::value;
-        return DequantizeLoops{kAffine<kX, kY, kShiftAndBase>, RangesToTerms<kX, rule>,
-                               DequantizeEach<kX, kY, rule>, DequantizeEach<kX, kY, rule>,
-                               DequantizeEach<kX, kY, rule>};
+        return p.convention == Convention::kCann
+                   ? LoopsOf<kX, kY, RuleOf(kX, mode, Convention::kCann)>()
+                   : LoopsOf<kX, kY, RuleOf(kX, mode, Convention::kTensorFlow)>();
       });
     });
   });
@@ -93,16 +107,21 @@ class Dequantizer {
   void BoundByRowAndByColumn(const Bound& by_row, const Bound& by_column) const {
     const Affine& affine = loops_.affine;
     const Route start = affine.From(x_, y_, schedule_.streaming);
+    const bool is_low_by_row = &by_row == &lo_;
     const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& columns) {
       BoundReader(p_, by_column, last_, row * layout_.columns + column).Copy(width, columns.step);
       return LeftInMatrix(row);
     };
     const auto convert = [&](int64_t first, const Tile& tile, const Terms& columns) {
-      const ByRow rows(BoundReader(p_, by_row, last_, first).Here(), tile.pitch);
+      const void* const of_rows = BoundReader(p_, by_row, last_, first).Here();
+      const bool are_wide = is_low_by_row ? AreWide(of_rows, tile.rows, columns.step, tile.width)
+                                          : AreWide(columns.step, tile.width, of_rows, tile.rows);
+      const CrossedLoops& loops = are_wide ? loops_.crossed_and_wide : loops_.crossed;
+      const ByRow rows(of_rows, tile.pitch);
       ForEachSpan(tile, columns, [&](int64_t offset, const Terms& own, int64_t count) {
         const Route route = affine.Skip(start, first + offset);
-        if (&by_row == &lo_) return loops_.low_by_row(route, rows.Skip(offset), Staged(own.step), count);
-        loops_.high_by_row(route, Staged(own.step), rows.Skip(offset), count);
+        if (is_low_by_row) return loops.low_by_row(route, rows.Skip(offset), Staged(own.step), count);
+        loops.high_by_row(route, Staged(own.step), rows.Skip(offset), count);
       });
     };
     ParallelFor(schedule_, layout_.WorkOf(affine.Traffic(p_.count)),

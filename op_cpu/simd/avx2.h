@@ -53,6 +53,10 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   const Floats half = Select(BitCast<Ints>(values), Splat(-kNearlyHalf), Splat(kNearlyHalf));
   return _mm256_round_ps(values + half, _MM_FROUND_TO_ZERO);
 }
+MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) {
+  // Setting the last bit moves a tie away from zero, and makes no other value a tie.
+  return _mm256_round_ps(BitCast<Floats>(BitCast<Ints>(values) | 1), _MM_FROUND_TO_NEAREST_INT);
+}
 
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   const __m256i both =

@@ -54,6 +54,7 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   const Floats half = BitCast<Floats>((BitCast<Ints>(values) & INT32_MIN) | BitCast<int32_t>(kNearlyHalf));
   return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(values + half), _MM_FROUND_TO_ZERO));
 }
+MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   return {_mm512_reduce_max_epi32(Raw(a)), _mm512_reduce_max_epi32(Raw(b))};

@@ -31,6 +31,7 @@ MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f3
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) { return vrndaq_f32(values); }
+MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) { return {vmaxvq_s32(a), vmaxvq_s32(b)}; }
 
 MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {

@@ -51,6 +51,8 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   const Floats away = magnitude - to_even == 0.5f ? to_even + 1 : to_even;
   return BitCast<Floats>(BitCast<Ints>(away) | (BitCast<Ints>(values) & INT32_MIN));
 }
+// For magnitudes below 2^22. Inf may turn into NaN.
+MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 
 // The largest lane of each.
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
