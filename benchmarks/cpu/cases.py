@@ -88,12 +88,14 @@ def dequantize(
     mode: str = "MIN_COMBINED",
     convention: str = "cann",
     shape: tuple[int, int] = (ROWS, COLUMNS),
+    overlapping: bool = False,
 ) -> Case:
     """`ranges` says what each bound is per, or both if they differ: "row and column"."""
     per = {"tensor": (1,), "row": (shape[0], 1), "column": shape[1:], "element": shape}
     low, high = per[ranges.split()[0]], per[ranges.split()[-1]]
-    operands = Operand(x, shape), Operand("float32", low, -2, -1), Operand("float32", high, 1, 2)
-    words = f"{x} {list(shape)} to {y}, {mode} ({convention}) per {ranges}"
+    inner = -1 if overlapping else 1
+    operands = Operand(x, shape), Operand("float32", low, -2, -inner), Operand("float32", high, inner, 2)
+    words = f"{x} {list(shape)} to {y}, {mode} ({convention}) per {ranges}" + ", overlapping" * overlapping
     return Case("dequantize", words, operands, {"mode": mode, "convention": convention, "dtype": y})
 
 
@@ -208,7 +210,8 @@ def short_rows() -> Iterator[Case]:
 
 
 def awkward_shapes() -> Iterator[Case]:
-    """Slow shapes that no target names."""
+    """Slow shapes and values that no target names."""
+    yield dequantize("int8", "bfloat16", "row and column", "MIN_FIRST", overlapping=True)
     narrow = (ROWS * COLUMNS // 8, 8)
     yield dynamic_quant(shape=narrow)
     yield dynamic_quant(mode="perchannel", smoothing="by one vector", shape=narrow)
