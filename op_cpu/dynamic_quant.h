@@ -213,7 +213,7 @@ class Quantizer {
   void QuantizeColumns(const Schedule& schedule, int64_t batch, int64_t column, int64_t width) const {
     const Route corner =
         encode_.Skip(encode_.From(x_, y_, schedule.streaming), batch * p_.rows * p_.columns + column);
-    const Work work{p_.rows, Traffic(p_.rows * width), width < kJoinedSpan ? AlignedRows(width) : 1};
+    const Work work = ColumnLayout{p_.rows, width}.WorkOf(Traffic(p_.rows * width));
     const auto for_tiles = [&](int64_t begin, int64_t end, auto visit) {
       constexpr int64_t kRows = 256;
       float factors[kRows];

@@ -19,7 +19,7 @@ void EncodeAndScanNext(const Route& route, const void* next, const Terms& terms,
   const Input<kX, false> x(route.x);
   const Fetch fetch = Fetch::Ahead(next, kX);
   Keys highs = ReadKeys<Keys, Lane, kSymmetric>(next, 0), lows = highs;
-  Fill<kCode>(route.y, count, route.streaming, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
+  Fill<kCode>(route.y, count, route.streaming, [&](int64_t i, int64_t) MS_OPS_INLINE_LAMBDA {
     fetch.Skip(i).Request<kX>();
     MS_OPS_UNROLL
     for (int k = 0; k < kBlock; k += kPerVector) {

@@ -133,6 +133,8 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return std::array{pack(block[0]), pack(block[1]), pack(block[2]), pack(block[3])};
 }
 
+constexpr size_t kWidestStreamingStore = 32;
+
 // If need be in pieces of 16 bytes, since MindSpore aligns its buffers no further.
 MS_OPS_INLINE void StoreStreaming(char* to, HalfRegister bytes) {
   _mm_stream_si128(reinterpret_cast<__m128i*>(to), BitCast<__m128i>(bytes));

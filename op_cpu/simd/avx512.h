@@ -101,7 +101,9 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return std::array{pack(block[0]), pack(block[1])};
 }
 
-// In pieces of 16 bytes, since MindSpore aligns its buffers no further.
+// MindSpore aligns its buffers no further.
+constexpr size_t kWidestStreamingStore = 16;
+
 MS_OPS_INLINE void StoreStreaming(char* to, QuarterRegister bytes) {
   _mm_stream_si128(reinterpret_cast<__m128i*>(to), BitCast<__m128i>(bytes));
 }

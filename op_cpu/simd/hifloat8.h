@@ -36,7 +36,11 @@ inline constexpr auto kValueOfCode = [] {
 MS_OPS_INLINE Floats Decode(const char* codes) {
   Ints bits = {};
   MS_OPS_UNROLL
-  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = kValueOfCode[LoadAs<uint8_t>(codes + lane)];
+  for (int lane = 0; lane < kLanes; lane += 2) {
+    const uint16_t two = LoadAs<uint16_t>(codes + lane);  // Loads limit this loop.
+    bits[lane] = kValueOfCode[two & 0xFF];
+    bits[lane + 1] = kValueOfCode[two >> 8];
+  }
   return BitCast<Floats>(bits);
 }
 

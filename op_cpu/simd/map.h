@@ -53,21 +53,33 @@ MS_OPS_INLINE Block Evaluate(int64_t first, Formula formula, Inputs... inputs) {
   return block;
 }
 
+// Arithmetic limits the 8-bit floats, and a streaming store takes more of it.
+constexpr bool IsWorthStreaming(DType type) { return !IsFloat8(type); }
+
 MS_OPS_INLINE bool CanStream(const void* y, int64_t bytes) {
   return (reinterpret_cast<uintptr_t>(y) | bytes) % 16 == 0;
 }
 
-// Writes count > 0 values, from block_at(index). The last block overlaps the one before it. With less than
-// one block in all, block_at(0) still reads a whole one.
+// Where the second block starts, so that it and the later ones are streamed in whole registers.
+template <DType kType>
+MS_OPS_INLINE int64_t SecondBlock(const void* y) {
+  constexpr size_t kRegister = sizeof(Pack<kType>({})[0]);
+  const int64_t head_bytes = -reinterpret_cast<uintptr_t>(y) % Smaller(kRegister, kWidestStreamingStore);
+  return head_bytes == 0 ? kBlock : head_bytes * 8 / BitsOf(kType);
+}
+
+// Writes count > 0 values, from block_at(index, next_index). The second and the last block may overlap the
+// one before. With less than one block in all, block_at(0, 0) still reads a whole one.
 template <DType kType, typename BlockAt>
 MS_OPS_INLINE void Fill(void* y, int64_t count, bool streaming, BlockAt block_at) {
   Block whole;
   const bool is_short = count < kBlock;
   void* const to = is_short ? &whole : y;
   const int64_t last = is_short ? 0 : count - kBlock;
-  streaming = streaming && !is_short && CanStream(y, BytesOf(kType, count));
-  for (int64_t i = 0;; i = Smaller(i + kBlock, last)) {
-    Store<kType>(Advance(to, kType, i), block_at(i), streaming);
+  streaming = streaming && IsWorthStreaming(kType) && !is_short && CanStream(y, BytesOf(kType, count));
+  for (int64_t i = 0, next = streaming ? SecondBlock<kType>(y) : kBlock;; i = next, next += kBlock) {
+    next = Smaller(next, last);
+    Store<kType>(Advance(to, kType, i), block_at(i, next), streaming);
     if (i == last) break;
   }
   if (is_short) std::memcpy(y, &whole, BytesOf(kType, count));
@@ -83,7 +95,7 @@ MS_OPS_INLINE void Map(void* y, int64_t count, bool streaming, Formula formula, 
   Block copies[sizeof...(inputs)];
   PadIfShort(count, copies, inputs...);
   Fill<kType>(y, count, streaming,
-              [&](int64_t i) MS_OPS_INLINE_LAMBDA { return Evaluate(i, formula, inputs...); });
+              [&](int64_t i, int64_t) MS_OPS_INLINE_LAMBDA { return Evaluate(i, formula, inputs...); });
 }
 
 // y[i] = Formula(inputs[i]...)(x[i]). Each Formula is built a block early, so that no step waits for it.
@@ -94,9 +106,7 @@ MS_OPS_INLINE void MapPipelined(void* y, int64_t count, bool streaming, X x, Inp
   Formula formulas[kBlockVectors];
   MS_OPS_UNROLL
   for (int k = 0; k < kBlockVectors; ++k) formulas[k] = Formula(inputs.At(0, k * kLanes)...);
-  const int64_t last = Larger<int64_t>(0, count - kBlock);
-  Fill<kType>(y, count, streaming, [&](int64_t i) MS_OPS_INLINE_LAMBDA {
-    const int64_t next = Smaller(i + kBlock, last);
+  Fill<kType>(y, count, streaming, [&](int64_t i, int64_t next) MS_OPS_INLINE_LAMBDA {
     (x.PrefetchFor(i), ..., inputs.PrefetchFor(i));
     Block block;
     MS_OPS_UNROLL

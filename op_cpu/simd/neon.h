@@ -74,6 +74,8 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return std::array{pack(0), pack(2), pack(4), pack(6)};
 }
 
+constexpr size_t kWidestStreamingStore = 16;
+
 // NEON has no intrinsic for a store past the caches.
 template <typename Register>
 MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {

@@ -113,6 +113,9 @@ MS_OPS_INLINE auto PackInt4(IntBlock block) {
   return std::array{BitCast<Ints>(__builtin_convertvector((pairs & 0x0F) | ((pairs >> 4) & 0xF0), Bytes))};
 }
 
+// In bytes. Wider or misaligned registers are stored in pieces.
+constexpr size_t kWidestStreamingStore = 16;
+
 // Stores past the caches where the processor can be told to. `to` is a multiple of 16.
 template <typename Register>
 MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {

@@ -89,7 +89,7 @@ static std::vector<float> Plus(std::vector<float> values, float addend) {
 
 TEST(OneBoundIsByRowAndTheOtherByColumn) {
   for (int i = 0; i < 150; ++i) {
-    const Shape shape = AnyMatrices(false);
+    const Shape shape = i < 20 ? Shape{1, 8, 67} : AnyMatrices(false);  // Its last span is under a block.
     Tensor lo = Tensor::Random(DType::kFloat32, {OneIn(2) ? shape[0] : 1, shape[1], 1});
     Tensor hi = Tensor::Random(DType::kFloat32, {OneIn(2) ? shape[0] : 1, 1, shape[2]});
     if (lo.count() > 0 && hi.count() > 0)
