@@ -109,7 +109,10 @@ void AffineByRun(const Route& route, const Terms& per_run, const RunCursor& firs
   const Terms terms = per_run;  // Copies, which no store can change, stay in registers.
   RunCursor runs = first_run;
   void* const y = route.y;
-  const bool streaming = route.streaming && IsWorthStreaming(kY) && CanStream(y, 0);
+  // Realigning the blocks would cut runs of whole blocks, and bfloat16's rounding leaves no time to split
+  // stores.
+  const bool is_too_slow = kY == DType::kBFloat16 && SecondBlock<kY>(y) != kBlock;
+  const bool streaming = route.streaming && IsWorthStreaming(kY) && CanStream(y, 0) && !is_too_slow;
   for (int64_t i = 0; i < count; runs.Next()) {
     const auto own = TermVectors<kTerms>::Of(terms, runs.run());
     const int64_t end = Smaller(runs.end(), count);
