@@ -21,15 +21,12 @@ struct Mix {
 // saves.
 constexpr int64_t kLeastStreamedBytes = 2048;
 
-// Cuts a row into stripes of whole pairs, which may overlap. One starts at `line`, to fill cache lines.
+// Cuts a row into stripes of a pair or more, which may overlap. One starts at `line`, to fill cache lines.
 template <typename Visit>
 MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
-  for (int64_t done = 0; done < width;) {
-    const int64_t column = Smaller(done, width - kPair);
-    const int64_t size =
-        Smaller<int64_t>(done < line ? line + kPair - 1 : kStripeWidth, width - column) / kPair * kPair;
-    visit(column, size);
-    done = done < line ? line : column + size;
+  for (int64_t begin = 0, end; begin < width; begin = end) {
+    end = Smaller<int64_t>(begin < line ? line : begin + kStripeWidth, width);
+    visit(Smaller(begin, width - kPair), Larger<int64_t>(kPair, end - begin));
   }
 }
 

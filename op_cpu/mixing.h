@@ -12,7 +12,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 // The most columns that are mixed at once. Of 16 streams, widened, they fill half the first-level cache.
 constexpr int kStripeWidth = 256;
 
-// Columns of one token, in whole pairs.
+// Columns of one token, a pair at least.
 struct Stripe {
   const char *x, *residual;
   const float *post, *comb;
@@ -21,6 +21,9 @@ struct Stripe {
   bool streaming;
   bool requests_y;  // If it is too large for the caches, yet cannot be streamed.
   int64_t ahead;    // From `residual` and `y` to as many bytes as the stripe has, to request meanwhile.
+
+  // The last pair may overlap the one before it.
+  MS_OPS_INLINE int64_t PairAt(int64_t done) const { return Smaller(done, width - kPair); }
 
   template <DType kType>
   MS_OPS_INLINE Pair Residual(int64_t stream, int64_t column) const {
@@ -46,7 +49,8 @@ MS_OPS_INLINE void MixFew(const Stripe& stripe) {
   MS_OPS_UNROLL
   for (int k = 0; k < kStreams * kStreams; ++k) comb[k] = Splat(stripe.comb[k]);
 
-  for (int64_t column = 0; column < stripe.width; column += kPair) {
+  for (int64_t done = 0; done < stripe.width; done += kPair) {
+    const int64_t column = stripe.PairAt(done);
     Pair sums[kStreams], values = LoadPair<kType>(Advance(stripe.x, kType, column));
     stripe.RequestAhead<kType, kStreams>(0, column);
     MS_OPS_UNROLL
@@ -76,7 +80,8 @@ template <DType kType, int kOutputs, bool kIsFirstTurn>
 void SumOutputs(const Stripe& arguments, int64_t first, Widened* widened) {
   const Stripe stripe = arguments;  // A copy, which no store can change, stays in registers.
   const float *const post = stripe.post + first, *const comb = stripe.comb + first;
-  for (int64_t column = 0; column < stripe.width; column += kPair, ++widened) {
+  for (int64_t done = 0; done < stripe.width; done += kPair, ++widened) {
+    const int64_t column = stripe.PairAt(done);
     Pair sums[kOutputs], values = LoadPair<kType>(Advance(stripe.x, kType, column));
     stripe.RequestAhead<kType, kOutputs>(first, column);
     MS_OPS_UNROLL

@@ -53,8 +53,8 @@ MS_OPS_INLINE Block Evaluate(int64_t first, Formula formula, Inputs... inputs) {
   return block;
 }
 
-// Arithmetic limits the 8-bit floats, and a streaming store takes more of it.
-constexpr bool IsWorthStreaming(DType type) { return !IsFloat8(type); }
+// Arithmetic limits the encodings other than int8, and a streaming store takes more of it.
+constexpr bool IsWorthStreaming(DType type) { return !IsFloat8(type) && type != DType::kInt4; }
 
 MS_OPS_INLINE bool CanStream(const void* y, int64_t bytes) {
   return (reinterpret_cast<uintptr_t>(y) | bytes) % 16 == 0;
