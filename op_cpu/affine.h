@@ -109,8 +109,7 @@ void AffineByRun(const Route& route, const Terms& per_run, const RunCursor& firs
   const Terms terms = per_run;  // Copies, which no store can change, stay in registers.
   RunCursor runs = first_run;
   void* const y = route.y;
-  // Realigning the blocks would cut runs of whole blocks, and bfloat16's rounding leaves no time to split
-  // stores.
+  // Blocks stay in step with the runs, so stores may be split. bfloat16's rounding leaves no time for that.
   const bool is_too_slow = kY == DType::kBFloat16 && SecondBlock<kY>(y) != kBlock;
   const bool streaming = route.streaming && IsWorthStreaming(kY) && CanStream(y, 0) && !is_too_slow;
   for (int64_t i = 0; i < count; runs.Next()) {

@@ -17,7 +17,7 @@ void DequantizeEach(const Route& route, const Low& lo, const High& hi, int64_t c
   MapPipelined<kY, Formula>(route.y, count, route.streaming, Input<kX>(route.x, route.fetch), lo, hi);
 }
 
-// One bound is by row and the other by column.
+// Crossed bounds: one is by row, and the other by column.
 struct CrossedLoops {
   void (*low_by_row)(const Route& route, const ByRow& lo, const Staged& hi, int64_t count);
   void (*high_by_row)(const Route& route, const Staged& lo, const ByRow& hi, int64_t count);
@@ -72,13 +72,13 @@ class Dequantizer {
   void Run() const {
     if (lo_.IsBroadcast(last_) && hi_.IsBroadcast(last_)) return RangeByRow();
     if (lo_.IsBroadcast(last_ - 1) && hi_.IsBroadcast(last_ - 1)) return RangeByColumn();
-    if (Cross(lo_, hi_)) return BoundByRowAndByColumn(lo_, hi_);
-    if (Cross(hi_, lo_)) return BoundByRowAndByColumn(hi_, lo_);
+    if (AreCrossed(lo_, hi_)) return CrossedBounds(lo_, hi_);
+    if (AreCrossed(hi_, lo_)) return CrossedBounds(hi_, lo_);
     RangeByValue();
   }
 
  private:
-  bool Cross(const Bound& by_row, const Bound& by_column) const {
+  bool AreCrossed(const Bound& by_row, const Bound& by_column) const {
     return by_row.IsBroadcast(last_) && by_column.IsBroadcast(last_ - 1) && layout_.columns >= kBlock;
   }
   int64_t LeftInMatrix(int64_t row) const { return p_.extent[last_ - 1] - row % p_.extent[last_ - 1]; }
@@ -104,7 +104,7 @@ class Dequantizer {
                   });
   }
 
-  void BoundByRowAndByColumn(const Bound& by_row, const Bound& by_column) const {
+  void CrossedBounds(const Bound& by_row, const Bound& by_column) const {
     const Affine& affine = loops_.affine;
     // With a 16-bit output arithmetic limits this, and a streaming store takes more of it.
     const Route start = affine.From(x_, y_, schedule_.streaming && p_.out_type == DType::kFloat32);

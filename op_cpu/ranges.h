@@ -24,9 +24,8 @@ constexpr bool IsRounded(RangeRule rule) {
   return rule == RangeRule::kRoundedShift || rule == RangeRule::kRoundedBase;
 }
 
-// Whether each of some lows makes a wide range with each of some highs: one that is not empty, and whose lo
-// is less than 2^22 8-bit steps from zero. The margin covers a subnormal step's rounding. A NaN fails the
-// test.
+// Whether every lo makes a wide range with every hi: not empty, and with lo under 2^22 of its 255 steps from
+// zero. A factor of two is spared for a subnormal step's rounding.
 inline bool AreWide(const void* lows, int64_t low_count, const void* highs, int64_t high_count) {
   const auto extremes = [](const void* values, int64_t count) {
     const auto keys = ScanRow<int32_t, false>(values, count, Fetch::Ahead(values, DType::kFloat32));
@@ -35,7 +34,7 @@ inline bool AreWide(const void* lows, int64_t low_count, const void* highs, int6
   };
   const auto [least_lo, most_lo] = extremes(lows, low_count);
   const float limit = (extremes(highs, high_count)[0] - most_lo) * 0x1p21f;
-  return least_lo * -255 < limit && most_lo * 255 < limit;
+  return least_lo * -255 < limit && most_lo * 255 < limit;  // False after a NaN or an overflow.
 }
 
 // A vector of ranges. Constructing it does the first division, which MapPipelined() can thus start early.

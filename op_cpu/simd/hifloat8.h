@@ -51,8 +51,7 @@ constexpr int RankOf(int32_t magnitude) {
   return rank;
 }
 
-// A place counts half ranks, in a signed byte. Each rank has two: the one before its value, and the one
-// after.
+// A place is half a rank, in a signed byte: each value has one just below it, and one from it upwards.
 constexpr int8_t FirstPlaceOf(int32_t magnitude) {
   return static_cast<int8_t>(2 * RankOf(magnitude) + INT8_MIN);
 }
