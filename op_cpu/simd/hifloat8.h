@@ -10,10 +10,12 @@ namespace ms_ops::cpu::MS_OPS_ISA::hifloat8 {
 constexpr int kInfinityCode = 0x6F;
 constexpr int kNanCode = 0x80;
 
+constexpr int32_t PowerOfTwo(int exponent) { return (127 + exponent) << 23; }
+
 // The float32 bits of a code without its sign.
 constexpr int32_t MagnitudeOf(int code) {
   if (code == kInfinityCode) return kInfinityBits;
-  if (code < 0x08) return code == 0 ? 0 : (127 - 23 + code) << 23;
+  if (code < 0x08) return code == 0 ? 0 : PowerOfTwo(code - 23);
   const int width = code >= 0x60 ? 4 : code >= 0x40 ? 3 : code >= 0x20 ? 2 : code >= 0x10 ? 1 : 0;
   const int fraction_bits = width > 2 ? 5 - width : 3;
   int exponent = 0;
@@ -21,7 +23,7 @@ constexpr int32_t MagnitudeOf(int code) {
     const int field = code >> fraction_bits, lead = 1 << (width - 1);
     exponent = (lead + field % lead) * (field & lead ? -1 : 1);
   }
-  return (127 + exponent) << 23 | code % (1 << fraction_bits) << (23 - fraction_bits);
+  return PowerOfTwo(exponent) | code % (1 << fraction_bits) << (23 - fraction_bits);
 }
 
 inline constexpr auto kValueOfCode = [] {
@@ -65,8 +67,6 @@ inline constexpr ByteTable kPlaceToCodeFlips = [] {
   }
   return flips;
 }();
-
-constexpr int32_t PowerOfTwo(int exponent) { return (127 + exponent) << 23; }
 
 // The places that values would have if every binade had as many fraction bits as that of 2^kExponent.
 template <int kExponent, int kFractionBits>

@@ -40,7 +40,7 @@ struct LeadingLanes {
       for (int i = 0; i < kBlock; ++i) masks[i] = -1;
       return masks;
     }();
-    return LoadAs<Ints>(kSetThenClear.data() + kBlock - count + lane);
+    return LoadAs<Ints>(&kSetThenClear[kBlock - count + lane]);
   }
 };
 

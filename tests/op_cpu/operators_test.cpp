@@ -108,24 +108,24 @@ TEST(CrossedBoundsAreExactAtAnyWidth) {
     for (int i = 0; i < kSide; ++i) values.push_back(first + step * i);
     return Tensor::Of(DType::kFloat32, shape, values);
   };
-  const auto check = [&](float lo, float lo_step, float hi, float hi_step) {
+  const auto check = [&](float lo, float hi, float step) {
     const Shape rows = {kSide, 1}, columns = {kSide};
     for (Convention convention : {Convention::kCann, Convention::kTensorFlow}) {
       const bool is_low_by_row = OneIn(2);
       CheckDequantize(Tensor::Random(Pick({DType::kInt8, DType::kUInt8, DType::kInt32}), {kSide, kSide}),
-                      from(is_low_by_row ? rows : columns, lo, lo_step),
-                      from(is_low_by_row ? columns : rows, hi, hi_step),
+                      from(is_low_by_row ? rows : columns, lo, step),
+                      from(is_low_by_row ? columns : rows, hi, step),
                       {DequantizeMode::kMinFirst, convention, DType::kFloat32});
     }
   };
   for (float unit : {0x1p-149f, 0x1p-140f, 1.0f, 0x1p103f}) {
     for (float lo : {-0x1p22f, -3000001.0f, -100.0f, -32.0f, 0.0f, 77.0f, 3000001.0f, 0x1p22f}) {
       for (float gap : {0, 1, 50, 100, 150, 223, 300, 478, 520})
-        check(lo * unit, unit, (lo + 32 + gap) * unit, unit);
+        check(lo * unit, (lo + 32 + gap) * unit, unit);
     }
   }
   // With a width of 255, lo itself is rounded.
-  for (float lo : {-100.5f, -0.5f, 0.5f, 3.5f}) check(lo, 1, lo + 255, 1);
+  for (float lo : {-100.5f, -0.5f, 0.5f, 3.5f}) check(lo, lo + 255, 1);
 }
 
 // From 32768 values on, spans are longer.
