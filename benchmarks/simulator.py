@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ms_ops import _chips
-from ms_ops._options import DTYPES
+from ms_ops._core import chips
+from ms_ops._core.option import DTYPES
 from ms_ops.sim import _operators
 from ms_ops.sim._operators import Spec
 
@@ -63,13 +63,13 @@ def seconds(action: Callable[[], object]) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("chips", nargs="*", default=["ascend310p", "ascend910b", "ascend950"])
-    chips = [_chips.find(name).family for name in parser.parse_args().chips]
+    families = [chips.find(name).family for name in parser.parse_args().chips]
 
     print(f"{'':26}{'chip':14}{f'checked {CHECKED_SIZE}^2':>16}{f'timed {TIMED_SIZE}^2':>16}")
     misses = 0
     for name, (op_type, specs, attributes) in cases(CHECKED_SIZE).items():
         inputs, large = [with_data(spec) for spec in specs], cases(TIMED_SIZE)[name][1]
-        for chip in chips:
+        for chip in families:
             _operators.time(op_type, chip, cases(64)[name][1], attributes)  # Compiles the kernel.
             checked = seconds(partial(_operators.run, op_type, chip, inputs, attributes))
             timed = seconds(partial(_operators.time, op_type, chip, large, attributes))

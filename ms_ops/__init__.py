@@ -1,19 +1,20 @@
 """Quantization and hyper-connection operators for MindSpore, on Ascend and CPU."""
 
-from ms_ops import _requirements  # noqa: F401  It must run before anything else uses MindSpore.
+from ms_ops._runtime import requirements  # noqa: F401  It must run before anything else uses MindSpore.
 
 # isort: split
-from ms_ops import _ascend, nn, reference, sim
+from ms_ops import nn, reference, sim
 from ms_ops._convert.checkpoint import load, save
 from ms_ops._convert.quantize import quantize
 from ms_ops._convert.report import report
-from ms_ops._numpy import to_numpy
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dequantize import dequantize
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._ops.int4 import pack_int4, unpack_int4
 from ms_ops._ops.masked_scale import masked_scale
+from ms_ops._runtime import npu
+from ms_ops._runtime.tensors import to_numpy
 from ms_ops.sim import simulate
 
 __all__ = [
@@ -36,4 +37,4 @@ __all__ = [
     "unpack_int4",
 ]
 
-_ascend.register()
+npu.register()

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ms_ops import _formats, _options
-from ms_ops._formats import NUMPY_TYPES
+from ms_ops._core import formats, option
+from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.shape import Spec
 from ms_ops._rules import anti_quant as _anti_quant_rules
 from ms_ops._rules import dequantize as _dequantize_rules
 from ms_ops._rules import dynamic_quant as _dynamic_quant_rules
 from ms_ops._rules import hc_post as _hc_post_rules
 from ms_ops._rules import int4 as _int4_rules
 from ms_ops._rules import masked_scale as _masked_scale_rules
-from ms_ops._rules.shape import Spec
 
 __all__ = [
     "anti_quant",
@@ -41,7 +41,7 @@ def _spec(array: Any) -> Spec:
 
 
 def _array(value: Any) -> np.ndarray:
-    return np.asarray(value, _f32 if _options.is_number(value) else None)
+    return np.asarray(value, _f32 if option.is_number(value) else None)
 
 
 def _widen(array: Any) -> np.ndarray:
@@ -54,12 +54,12 @@ def _narrow(values: np.ndarray, dtype: str) -> np.ndarray:
 
 def _encode(values: np.ndarray, code_type: str) -> np.ndarray:
     if code_type == "hifloat8":
-        return _formats.decode_hifloat8(_formats.encode_hifloat8(values))
+        return formats.decode_hifloat8(formats.encode_hifloat8(values))
     largest = _CODE_MAX[code_type]
-    if code_type in _options.FLOAT8S:
+    if code_type in option.FLOAT8S:
         return _narrow(np.clip(values, -largest, largest), code_type)
     codes = np.clip(np.rint(values), -largest - 1, largest).astype(np.int8)
-    return _formats.pack_int4(codes) if code_type == "int4" else codes
+    return formats.pack_int4(codes) if code_type == "int4" else codes
 
 
 def _smoothed(x: np.ndarray, smooth_scales: Any, group_index: Any, mode: str) -> np.ndarray:
@@ -113,8 +113,8 @@ def _codes_spec(codes: np.ndarray, src_type: str | None) -> Spec:
 def _decode(codes: np.ndarray, src_type: str | None) -> np.ndarray:
     codes = np.asarray(codes)
     if codes.dtype == np.uint8:
-        return _formats.decode_hifloat8(codes)
-    return _widen(_formats.unpack_int4(codes) if src_type == "int4" else codes)
+        return formats.decode_hifloat8(codes)
+    return _widen(formats.unpack_int4(codes) if src_type == "int4" else codes)
 
 
 @np.errstate(all="ignore")
@@ -146,8 +146,8 @@ def anti_quant(
     src_dtype: Any = None,
     dtype: Any = None,
 ) -> np.ndarray:
-    scale_type = None if _options.is_number(scale) else _spec(scale).dtype
-    offset_is_number = None if offset is None else _options.is_number(offset)
+    scale_type = None if option.is_number(scale) else _spec(scale).dtype
+    offset_is_number = None if offset is None else option.is_number(offset)
     options = _anti_quant_rules.read(
         _spec(x).dtype, scale_type, offset_is_number, transpose, group_size, src_dtype, dtype
     )
@@ -232,9 +232,9 @@ def pack_int4(codes: np.ndarray) -> np.ndarray:
     codes = np.asarray(codes)
     _int4_rules.check_codes(_spec(codes))
     _int4_rules.check_values(codes)
-    return _formats.pack_int4(codes)
+    return formats.pack_int4(codes)
 
 
 def unpack_int4(packed: np.ndarray) -> np.ndarray:
     _int4_rules.check_packed(_spec(packed))
-    return _formats.unpack_int4(packed)
+    return formats.unpack_int4(packed)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 import ms_ops
-from ms_ops import _ascend, _chips, _options, _sources
-from ms_ops._dtypes import MISSING_ON_CHIP
-from ms_ops._numpy import from_stored
+from ms_ops._core import chips, option, sources
+from ms_ops._runtime import npu
+from ms_ops._runtime.dtypes import MISSING_ON_CHIP
+from ms_ops._runtime.tensors import from_stored
 from ms_ops.sim import _operators
 
 
@@ -47,8 +48,8 @@ class Backend(contextlib.ExitStack):
     def __init__(self, name):
         super().__init__()
         self.name = name
-        self.family = None if name == "cpu" else _ascend.chip().family if name == "npu" else name
-        self.run = self.enter_context(ms_ops.simulate(name)) if name in _chips.FAMILIES else None
+        self.family = None if name == "cpu" else npu.chip().family if name == "npu" else name
+        self.run = self.enter_context(ms_ops.simulate(name)) if name in chips.FAMILIES else None
         # 310P always saturates, so there results from NaN, Inf or overflow are unspecified.
         self.keeps_non_finite = self.family != "ascend310p"
 
@@ -112,7 +113,7 @@ class Backend(contextlib.ExitStack):
             wide(ms_ops.reference.dynamic_dequant(*one, code_type, mode)) for one in (got, expected)
         )
         scale = np.expand_dims(expected[1], axis)
-        step = scale * (np.maximum(np.abs(wide(expected[0])), 1) / 2 if code_type in _options.FLOAT8S else 1)
+        step = scale * (np.maximum(np.abs(wide(expected[0])), 1) / 2 if code_type in option.FLOAT8S else 1)
         largest = np.abs(wanted).max(None if mode == "pertensor" else axis, keepdims=True, initial=0)
         close = np.abs(values - wanted) <= step + 4 * 2.0**-23 * largest
         assert (close | (values == wanted) | ~np.expand_dims(finite, axis)).all(), case
@@ -149,8 +150,8 @@ def tiling_keys(op, family):
     """The keys that the kernel's entry branches on, for this chip."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel_operator.h").touch()
-        macros = [f"-D{macro}" for macro in _chips.find(family).macros]
-        entry = _sources.root() / "op_kernel" / f"ms_ops_{op}.cpp"
+        macros = [f"-D{macro}" for macro in chips.find(family).macros]
+        entry = sources.root() / "op_kernel" / f"ms_ops_{op}.cpp"
         source = subprocess.run(
             ["c++", "-E", "-I", folder, *macros, entry], check=True, capture_output=True, text=True
         )

@@ -5,7 +5,7 @@ import mindspore as ms
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ms_ops import _chips
+from ms_ops._core import chips
 from tests.backends import Backend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -23,7 +23,7 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     npu = metafunc.config.getoption("npu")
-    for fixture, names in (("backend", ["cpu", *_chips.FAMILIES]), ("cpu_or_910b", ["cpu", "ascend910b"])):
+    for fixture, names in (("backend", ["cpu", *chips.FAMILIES]), ("cpu_or_910b", ["cpu", "ascend910b"])):
         if fixture in metafunc.fixturenames:
             metafunc.parametrize(fixture, ["npu"] if npu else names, indirect=True)
 

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from ms_ops import _sources
+from ms_ops._core import sources
 
 pytestmark = pytest.mark.slow
 
@@ -25,7 +25,7 @@ def run(*command, cwd):
 
 
 def clone(folder):
-    run("git", "clone", "--quiet", _sources.root(), folder, cwd=folder.parent)
+    run("git", "clone", "--quiet", sources.root(), folder, cwd=folder.parent)
     return folder
 
 
@@ -54,7 +54,7 @@ def dist(tmp_path_factory):
 @pytest.mark.parametrize("way", ["wheel", "sdist", "git"])
 def test_an_installed_copy_works(way, request, environment, pip_install, tmp_path):
     if way == "git":
-        pip_install(f"git+file://{_sources.root()}")
+        pip_install(f"git+file://{sources.root()}")
     else:
         (archive,) = request.getfixturevalue("dist").glob("*.whl" if way == "wheel" else "*.tar.gz")
         pip_install(archive)
@@ -67,6 +67,6 @@ def test_an_installed_copy_works(way, request, environment, pip_install, tmp_pat
 def test_python_started_in_the_checkout_works(options, environment, pip_install, tmp_path):
     checkout = clone(tmp_path / "checkout")
     pip_install(*options, checkout)
-    report = run(environment / "python", "-m", "ms_ops._cli", "verify", "--quick", cwd=checkout)
+    report = run(environment / "python", "-m", "ms_ops._tools.cli", "verify", "--quick", cwd=checkout)
     assert f" in {checkout}/ms_ops\n" in report
     assert run("git", "status", "--porcelain", cwd=checkout) == ""

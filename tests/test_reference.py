@@ -10,7 +10,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ms_ops import _formats, reference
+from ms_ops import reference
+from ms_ops._core import formats
 
 
 def test_asymmetric_row():
@@ -59,12 +60,12 @@ def test_group_index():
 def test_hifloat8_format():
     worked = {0x00: 0, 0x01: 2.0**-22, 0x07: 2.0**-16, 0x08: 1, 0x0F: 1.875, 0x10: 2, 0x18: 0.5, 0x20: 4}
     worked |= {0x40: 16, 0x43: 28, 0x60: 256, 0x6E: 32768, 0x6F: np.inf, 0xEF: -np.inf, 0x7E: 2.0**-15}
-    assert _formats.decode_hifloat8(np.uint8(list(worked))).tolist() == list(worked.values())
-    values = _formats.decode_hifloat8(np.arange(256, dtype=np.uint8))
+    assert formats.decode_hifloat8(np.uint8(list(worked))).tolist() == list(worked.values())
+    values = formats.decode_hifloat8(np.arange(256, dtype=np.uint8))
     finite = np.isfinite(values)
     assert np.isnan(values[0x80]) and len(set(values[finite])) == 253
-    np.testing.assert_array_equal(_formats.encode_hifloat8(values[finite]), np.flatnonzero(finite))
-    ties = _formats.decode_hifloat8(_formats.encode_hifloat8(np.float32([1.0625, -1.0625, 1e9, -(2.0**-24)])))
+    np.testing.assert_array_equal(formats.encode_hifloat8(values[finite]), np.flatnonzero(finite))
+    ties = formats.decode_hifloat8(formats.encode_hifloat8(np.float32([1.0625, -1.0625, 1e9, -(2.0**-24)])))
     assert ties.tolist() == [1.125, -1.125, 32768, 0]
 
 

@@ -13,9 +13,9 @@ from collections.abc import Sequence
 
 from benchmarks.ascend import document
 from benchmarks.ascend.timings import Timing, shown, timing
-from ms_ops import _chips
-from ms_ops._timing import accuracy, cases
-from ms_ops._timing.cases import Case, Target
+from ms_ops._core import chips
+from ms_ops._tools.timing import accuracy, cases
+from ms_ops._tools.timing.cases import Case, Target
 
 TARGET_CHIP, COPY_CHIP = "Ascend910B2", "ascend950"
 # On 950 a large call is to be this close to a plain copy, which must itself be this fast.
@@ -27,7 +27,7 @@ Groups = dict[str, list[tuple[Case, Timing]]]
 
 def _caption(chip: str) -> str:
     return (
-        f"Modelled on {_chips.find(chip).soc}, in us. The model's error on held-out"
+        f"Modelled on {chips.find(chip).soc}, in us. The model's error on held-out"
         f" {accuracy.calibrated_as(chip)} runs: {accuracy.validation_errors(chip)}. †: extrapolated."
     )
 
@@ -87,7 +87,7 @@ def time_published(operators: Sequence[str]) -> Groups:
     groups: Groups = defaultdict(list)
     for case in cases.published():
         if case.op in operators:
-            title = f"{case.op} on {_chips.find(case.chip).soc}, {case.l2} L2"
+            title = f"{case.op} on {chips.find(case.chip).soc}, {case.l2} L2"
             groups[title].append((case, timing(case.words, case.chip, case.l2)))
     return groups
 

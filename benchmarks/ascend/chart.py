@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from benchmarks.ascend.timings import Timing
-from ms_ops._timing import accuracy
-from ms_ops._timing.cases import Case
+from ms_ops._tools.timing import accuracy
+from ms_ops._tools.timing.cases import Case
 
 Rows = Sequence[tuple[Case, Timing]]
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from benchmarks.ascend.published_runs import Replay, Run, runs
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 
 CHIPS = ("910B", "950")
 FITTED_PATH = root() / "sim" / "timing" / "fitted.inc"

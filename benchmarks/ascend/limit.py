@@ -3,8 +3,8 @@
 from functools import cache
 
 from benchmarks.ascend.published_runs import kernel, pack
-from ms_ops import _chips
-from ms_ops._timing.profile import Profile, trace_kernel
+from ms_ops._core import chips
+from ms_ops._tools.timing.profile import Profile, trace_kernel
 
 _LINE_BYTES = 512
 _MOST_TILE_LINES = 64  # 32 KiB: the kernel's four buffers fit any chip's UB.
@@ -12,7 +12,7 @@ _LEAST_TILES_PER_CORE = 4  # So that a small copy still overlaps its reads and w
 
 
 def tiling(chip: str, read_bytes: int, written_bytes: int, bypass_l2: bool) -> dict[str, list[int]]:
-    cores = _chips.find(chip).cores
+    cores = chips.find(chip).cores
     input_lines, output_lines = (-(-size // _LINE_BYTES) for size in (read_bytes, written_bytes))
     rounds = max(-(-max(input_lines, output_lines) // (_MOST_TILE_LINES * cores)), _LEAST_TILES_PER_CORE)
     tiles = min(rounds * cores, input_lines)
@@ -31,7 +31,7 @@ def plain_copy_us(chip: str, read_bytes: int, written_bytes: int, l2: str) -> fl
     def time(bypass_l2: bool) -> float:
         plan = tiling(chip, read_bytes, written_bytes, bypass_l2)
         inputs, outputs = ([plan[name][0] * _LINE_BYTES] for name in ("input_lines", "output_lines"))
-        blocks = min(plan["tiles"][0], _chips.find(chip).cores)
+        blocks = min(plan["tiles"][0], chips.find(chip).cores)
         launch = trace_kernel(
             kernel("plain_copy", chip), chip, inputs, outputs, block_dim=blocks, tiling=pack(plan)
         )

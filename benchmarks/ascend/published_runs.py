@@ -4,9 +4,9 @@ import struct
 from dataclasses import dataclass
 from functools import cache
 
-from ms_ops._sources import root
-from ms_ops._timing import accuracy
-from ms_ops._timing.profile import Profile, trace_kernel
+from ms_ops._core.sources import root
+from ms_ops._tools.timing import accuracy
+from ms_ops._tools.timing.profile import Profile, trace_kernel
 from ms_ops.sim import Kernel, Launch
 
 # A scalar add of the whole matrix is 200 million instructions. One core takes as long over each row.

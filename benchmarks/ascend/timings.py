@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from benchmarks.ascend.limit import plain_copy_us
-from ms_ops._timing import accuracy
-from ms_ops._timing.calls import Call
-from ms_ops._timing.profile import STARTUP_READINGS, Profile
+from ms_ops._tools.timing import accuracy
+from ms_ops._tools.timing.calls import Call
+from ms_ops._tools.timing.profile import STARTUP_READINGS, Profile
 
 
 @dataclass(frozen=True)

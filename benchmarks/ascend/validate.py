@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from benchmarks.ascend import document
 from benchmarks.ascend.published_runs import Replay, Run, runs
-from ms_ops._timing import accuracy
-from ms_ops._timing.accuracy import Errors
+from ms_ops._tools.timing import accuracy
+from ms_ops._tools.timing.accuracy import Errors
 
 BOUNDS = Errors(median=0.10, worst=0.25)
 

@@ -20,7 +20,7 @@ from tqdm import tqdm
 from benchmarks.ascend import document
 from benchmarks.cpu import cases, measure, tables
 from benchmarks.cpu.cases import ROWS, TOKENS, Case
-from ms_ops import _library
+from ms_ops._runtime import cpu_library
 
 
 class Section(NamedTuple):
@@ -60,7 +60,7 @@ def _version(package: str) -> str:
 
 
 def _machine() -> str:
-    library = _library.load()
+    library = cpu_library.load()
     library.MsOpsCpuIsa.restype = ctypes.c_char_p
     fields = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.M))
     details = ", ".join(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ms_ops import _library
+from ms_ops._runtime import cpu_library
 
 _ROOT = Path(__file__).resolve().parents[2]
 
@@ -39,7 +39,7 @@ def copier(moved_bytes: int, streaming: bool = False) -> Callable[[], None]:
     size = moved_bytes // 2
     source, target = _buffers(1 << max(size.bit_length(), 28))
     copy = _built().CopyStreaming if streaming else _built().CopyWithMemcpy
-    threads = _library.load().MsOpsCpuThreads()
+    threads = cpu_library.load().MsOpsCpuThreads()
     return functools.partial(
         copy,
         source.ctypes.data_as(ctypes.c_void_p),

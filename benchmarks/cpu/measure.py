@@ -21,8 +21,8 @@ from benchmarks.cpu import built_in_peer
 from benchmarks.cpu.cases import Case
 from benchmarks.cpu.copies import copier
 from benchmarks.cpu.timing import Round, median_ms, samples
-from ms_ops import _library
-from ms_ops._numpy import from_stored
+from ms_ops._runtime import cpu_library
+from ms_ops._runtime.tensors import from_stored
 
 Figures = dict[str, float]
 
@@ -115,7 +115,7 @@ def against_peers(case: Case) -> Figures:
         "streaming": _repeated(NODES, copier(moved, streaming=True)),
     }
     if importlib.util.find_spec("torch"):
-        request = (case.op, case.operands, _library.load().MsOpsCpuThreads())
+        request = (case.op, case.operands, cpu_library.load().MsOpsCpuThreads())
         contenders["torch"] = lambda: _torch_process().submit(_time_torch, *request).result()
     figures = median_ms(contenders, rounds=9)
     figures |= median_ms(

@@ -9,11 +9,11 @@ from typing import Any
 import safetensors.numpy
 from mindspore import Parameter, Tensor, nn
 
-from ms_ops import _options
 from ms_ops._convert import network, report
-from ms_ops._formats import NUMPY_TYPES
-from ms_ops._numpy import OPAQUE_TYPES, from_stored, to_stored
-from ms_ops._rules.shape import Spec
+from ms_ops._core import option
+from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.shape import Spec
+from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
 from ms_ops.nn._quantized import Quantized
 from ms_ops.nn._scheme import Arrays, Scheme
 
@@ -26,7 +26,7 @@ def _tensors(net: nn.Cell) -> dict[str, Tensor]:
 
 
 def _stored_spec(tensor: Tensor) -> Spec:
-    name = _options.dtype_name(tensor.dtype)
+    name = option.dtype_name(tensor.dtype)
     return Spec("uint8" if name in OPAQUE_TYPES else name, tuple(tensor.shape))
 
 
@@ -161,6 +161,6 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     for name, layer in floats.items():
         report.leave_note(replacements.get(id(layer), layer), notes.get(name, report.Note()))
     for name, tensor in kept.items():
-        value = from_stored(arrays.pop(name), _options.dtype_name(tensor.dtype))
+        value = from_stored(arrays.pop(name), option.dtype_name(tensor.dtype))
         (tensor.set_data if isinstance(tensor, Parameter) else tensor.assign_value)(value)
     return network.replace(net, replacements)

@@ -7,7 +7,7 @@ from mindspore import nn
 
 from ms_ops._convert import network, report
 from ms_ops._convert.calibration import observe, smoothing
-from ms_ops._numpy import to_stored
+from ms_ops._runtime.tensors import to_stored
 from ms_ops.nn._scheme import Scheme
 
 

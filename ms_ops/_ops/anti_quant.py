@@ -5,11 +5,11 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._binding import Signature, Variant
+from ms_ops._core.option import DTYPES, QUANT_MODES, is_number
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._ops.scale_gradient import sum_per_scale
-from ms_ops._options import DTYPES, QUANT_MODES, is_number
 from ms_ops._rules import anti_quant as rules
+from ms_ops._runtime.binding import Signature, Variant
 
 SIGNATURE = Signature(
     "anti_quant",

@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 from mindspore import Tensor, ops
 
-from ms_ops import _binding, _options
-from ms_ops._dtypes import MINDSPORE_TYPES
-from ms_ops._folding import folded, need_tensor
-from ms_ops._rules.shape import Spec
+from ms_ops._core import option
+from ms_ops._core.shape import Spec
+from ms_ops._runtime import binding
+from ms_ops._runtime.dtypes import MINDSPORE_TYPES
+from ms_ops._runtime.folding import folded, need_tensor
 
 T = TypeVar("T")
 
@@ -19,7 +20,7 @@ def tensor_type(op: str, argument: str, known: Any, absent: str | None = None, n
     """The dtype in which an argument reaches the kernel. `absent` is that of its placeholder."""
     if known is None and absent is not None:
         return absent
-    if numbers and _options.is_number(known):
+    if numbers and option.is_number(known):
         return "float32"
     return need_tensor(op, argument, known, " or a number" if numbers else "").dtype
 
@@ -35,7 +36,7 @@ def _stand_in(known: Any, dtype: str) -> Tensor | None:
     return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
 
 
-def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., tuple[Any, ...]]:
+def configuration(configure: Callable[..., binding.Variant]) -> Callable[..., tuple[Any, ...]]:
     """`configure` gets the inputs, without their shapes, and then the options. It runs once for each set.
 
     A call gives the launcher, the attributes, and for each input its stand-in or None.
@@ -54,10 +55,10 @@ def configuration(configure: Callable[..., _binding.Variant]) -> Callable[..., t
         inputs = known[: len(variant.input_types)]
         if given is not None:  # A callback's refusal would cost PyNative the gradients that it is recording.
             variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
-        launcher, attributes = _binding.launcher(variant, is_eager=given is not None)
+        launcher, attributes = binding.launcher(variant, is_eager=given is not None)
         return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
-    return folded(bind, context=_binding.route)
+    return folded(bind, context=binding.route)
 
 
 class _StopInGraphs(ops.Primitive):

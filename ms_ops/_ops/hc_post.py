@@ -3,9 +3,9 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._binding import Signature, Variant
 from ms_ops._ops.arguments import configuration, tensor_type
 from ms_ops._rules import hc_post as rules
+from ms_ops._runtime.binding import Signature, Variant
 
 SIGNATURE = Signature("hc_post", inputs=("x", "residual", "post", "comb"), attributes=(), outputs=("y",))
 

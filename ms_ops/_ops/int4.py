@@ -5,9 +5,9 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._folding import folded, need_tensor
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._rules import int4 as rules
+from ms_ops._runtime.folding import folded, need_tensor
 
 
 @folded

@@ -2,9 +2,9 @@ from typing import Any
 
 from mindspore import Tensor
 
-from ms_ops._binding import Signature, Variant
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._rules import masked_scale as rules
+from ms_ops._runtime.binding import Signature, Variant
 
 SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
 

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from ms_ops import _options
-from ms_ops._options import FLOAT8S, FLOATS
-from ms_ops._rules.shape import UNKNOWN_DIM, Shape, Spec, Verdict, quant_scale_shape, with_tail
+from ms_ops._core import option
+from ms_ops._core.option import FLOAT8S, FLOATS
+from ms_ops._core.shape import UNKNOWN_DIM, Shape, Spec, Verdict, quant_scale_shape, with_tail
 
 
 class Options(NamedTuple):
@@ -19,7 +19,7 @@ class Options(NamedTuple):
 def _source_type(op: str, src_dtype: Any, container: str) -> str | None:
     if src_dtype is None:
         return "int4" if container == "int4" else None
-    return _options.dtype(op, "src_dtype", src_dtype, _options.CODE_TYPES)
+    return option.dtype(op, "src_dtype", src_dtype, option.CODE_TYPES)
 
 
 def read(
@@ -40,10 +40,10 @@ def read(
         dtype = scale_type if scale_type in FLOATS else "float16"
     return Options(
         has_offset=offset_is_number is not None,
-        transpose=_options.flag(op, "transpose", transpose),
-        group_size=0 if group_size is None else _options.positive_int(op, "group_size", group_size),
+        transpose=option.flag(op, "transpose", transpose),
+        group_size=0 if group_size is None else option.positive_int(op, "group_size", group_size),
         src_type=_source_type(op, src_dtype, container),
-        out_type=_options.dtype(op, "dtype", dtype, FLOATS),
+        out_type=option.dtype(op, "dtype", dtype, FLOATS),
         inverts=None,
     )
 
@@ -55,8 +55,8 @@ def read_inverse(container: str, has_offset: bool, src_dtype: Any, mode: Any, dt
         transpose=False,
         group_size=0,
         src_type=_source_type(op, src_dtype, container),
-        out_type=_options.dtype(op, "dtype", dtype, FLOATS),
-        inverts=_options.choice(op, "mode", mode, _options.QUANT_MODES),
+        out_type=option.dtype(op, "dtype", dtype, FLOATS),
+        inverts=option.choice(op, "mode", mode, option.QUANT_MODES),
     )
 
 

@@ -1,7 +1,7 @@
 from typing import Any, NamedTuple
 
-from ms_ops import _options
-from ms_ops._rules.shape import Spec, Verdict
+from ms_ops._core import option
+from ms_ops._core.shape import Spec, Verdict
 
 _OP = "dequantize"
 
@@ -14,9 +14,9 @@ class Options(NamedTuple):
 
 def read(mode: Any, convention: Any, dtype: Any) -> Options:
     return Options(
-        _options.choice(_OP, "mode", mode, _options.DEQUANTIZE_MODES),
-        _options.choice(_OP, "convention", convention, _options.CONVENTIONS),
-        _options.dtype(_OP, "dtype", dtype, _options.FLOATS),
+        option.choice(_OP, "mode", mode, option.DEQUANTIZE_MODES),
+        option.choice(_OP, "convention", convention, option.CONVENTIONS),
+        option.dtype(_OP, "dtype", dtype, option.FLOATS),
     )
 
 

@@ -1,8 +1,8 @@
 from typing import Any, NamedTuple
 
-from ms_ops import _options
-from ms_ops._options import FLOATS, HIFLOAT8_MAX
-from ms_ops._rules.shape import Spec, Verdict, quant_scale_shape, with_tail
+from ms_ops._core import option
+from ms_ops._core.option import FLOATS, HIFLOAT8_MAX
+from ms_ops._core.shape import Spec, Verdict, quant_scale_shape, with_tail
 
 _OP = "dynamic_quant"
 
@@ -17,20 +17,18 @@ class Options(NamedTuple):
 
 
 def read(has_smooth: bool, has_group: bool, dtype: Any, symmetric: Any, mode: Any, dtype_max: Any) -> Options:
-    code_type = _options.dtype(_OP, "dtype", dtype, _options.CODE_TYPES)
-    mode = _options.choice(_OP, "mode", mode, _options.QUANT_MODES)
+    code_type = option.dtype(_OP, "dtype", dtype, option.CODE_TYPES)
+    mode = option.choice(_OP, "mode", mode, option.QUANT_MODES)
     if has_group and (mode == "perchannel" or not has_smooth):
         raise ValueError(f"{_OP}: group_index needs smooth_scales, and mode pertoken or pertensor")
     if dtype_max is not None and code_type != "hifloat8":
         raise ValueError(
             f"{_OP}: dtype_max is {dtype_max}; it must be None for {code_type}, being for hifloat8"
         )
-    largest = HIFLOAT8_MAX if dtype_max is None else _options.number(_OP, "dtype_max", dtype_max)
+    largest = HIFLOAT8_MAX if dtype_max is None else option.number(_OP, "dtype_max", dtype_max)
     if not 0 < largest <= HIFLOAT8_MAX:
         raise ValueError(f"{_OP}: dtype_max is {dtype_max}; it must be in (0, 32768]")
-    return Options(
-        has_smooth, has_group, code_type, _options.flag(_OP, "symmetric", symmetric), mode, largest
-    )
+    return Options(has_smooth, has_group, code_type, option.flag(_OP, "symmetric", symmetric), mode, largest)
 
 
 def infer(options: Options, x: Spec, smooth_scales: Spec, group_index: Spec) -> tuple[Spec, ...]:

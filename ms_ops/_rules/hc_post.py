@@ -1,5 +1,5 @@
-from ms_ops._options import FLOATS
-from ms_ops._rules.shape import MAX_RANK, Spec, Verdict, with_tail
+from ms_ops._core.option import FLOATS
+from ms_ops._core.shape import MAX_RANK, Spec, Verdict, with_tail
 
 MAX_STREAMS = 16
 

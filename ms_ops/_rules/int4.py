@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ms_ops._rules.shape import Spec, Verdict
+from ms_ops._core.shape import Spec, Verdict
 
 
 def check_codes(codes: Spec) -> None:

@@ -1,14 +1,14 @@
 from typing import Any
 
-from ms_ops import _options
-from ms_ops._options import FLOATS
-from ms_ops._rules.shape import Spec, Verdict
+from ms_ops._core import option
+from ms_ops._core.option import FLOATS
+from ms_ops._core.shape import Spec, Verdict
 
 _OP = "masked_scale"
 
 
 def read(scale: Any) -> float:
-    return _options.number(_OP, "scale", scale)
+    return option.number(_OP, "scale", scale)
 
 
 def infer(options: tuple[()], x: Spec, mask: Spec) -> tuple[Spec, ...]:

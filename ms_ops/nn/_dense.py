@@ -4,12 +4,12 @@ import mindspore as ms
 from mindspore import Tensor, mint, nn, ops
 from mindspore.ops.auto_generate import quant_batch_matmul
 
-from ms_ops import _binding
-from ms_ops._dtypes import MINDSPORE_TYPES
-from ms_ops._folding import folded, need_tensor
+from ms_ops._core.option import FLOATS
+from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.dynamic_quant import dynamic_quant
-from ms_ops._options import FLOATS
-from ms_ops._rules.shape import Verdict, may_equal
+from ms_ops._runtime import binding
+from ms_ops._runtime.dtypes import MINDSPORE_TYPES
+from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._quantized import Quantized, product_type
 from ms_ops.nn._scheme import Arrays, Scheme
 
@@ -21,9 +21,9 @@ _times_transposed, _reshape, _cast = ops.MatMul(transpose_b=True), ops.Reshape()
 
 def _int8_product_type(dtype: str) -> Any:
     """What the device's int8 matmul should return, which can only be 16-bit; None where there is none."""
-    if not _binding.on_ascend():
+    if not binding.on_ascend():
         return None
-    return ms.bfloat16 if dtype != "float16" and _binding.chip_has("bfloat16") else ms.float16
+    return ms.bfloat16 if dtype != "float16" and binding.chip_has("bfloat16") else ms.float16
 
 
 @folded

@@ -5,11 +5,11 @@ import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common.initializer import Normal, initializer
 
-from ms_ops import _options
-from ms_ops._folding import folded, need_tensor
+from ms_ops._core import option
+from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._rules.hc_post import MAX_STREAMS
-from ms_ops._rules.shape import Verdict, may_equal
+from ms_ops._runtime.folding import folded, need_tensor
 
 _OP = "HyperConnection"
 _SINKHORN_ROUNDS = 20
@@ -46,8 +46,8 @@ class HyperConnection(nn.Cell):
         if not callable(sublayer):
             raise TypeError(f"{_OP}: sublayer is of type {type(sublayer).__name__}; it must be a Cell")
         self.sublayer = sublayer
-        self.hidden_size = _options.positive_int(_OP, "hidden_size", hidden_size)
-        self.streams = n = _options.positive_int(_OP, "streams", streams)
+        self.hidden_size = option.positive_int(_OP, "hidden_size", hidden_size)
+        self.streams = n = option.positive_int(_OP, "streams", streams)
         if n > MAX_STREAMS:
             raise ValueError(f"{_OP}: streams is {n}; it must be 1 to {MAX_STREAMS}")
         width = n * self.hidden_size

@@ -2,8 +2,8 @@ from typing import Any
 
 from mindspore import Tensor
 
-from ms_ops._folding import need_tensor
-from ms_ops._rules.shape import Verdict
+from ms_ops._core.shape import Verdict
+from ms_ops._runtime.folding import need_tensor
 
 
 def check_indices(op: str, name: str, known: Any, given: Tensor | None, count: int) -> None:

@@ -3,11 +3,11 @@ from typing import Any
 import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
 
-from ms_ops import _options
-from ms_ops._folding import folded, need_tensor
+from ms_ops._core import option
+from ms_ops._core.shape import Verdict
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.dynamic_quant import dynamic_quant
-from ms_ops._rules.shape import Verdict
+from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._indices import check_indices
 
 _OP = "QuantKVCache"
@@ -25,7 +25,7 @@ def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], g
     if len(positions.shape) == 2:
         verdict.need_shape("positions", positions, (batch, tokens), "a row for each sequence")
     for name, new in (("key", key), ("value", value)):
-        verdict.need_dtype(name, need_tensor(_OP, name, new), _options.FLOATS)
+        verdict.need_dtype(name, need_tensor(_OP, name, new), option.FLOATS)
         verdict.need_shape(name, new, (batch, heads, tokens, head_dim), "a head for each position")
 
 
@@ -78,9 +78,9 @@ class QuantKVCache(nn.Cell):
     ) -> None:
         super().__init__()
         sizes = {"batch": batch, "heads": heads, "max_length": max_length, "head_dim": head_dim}
-        self._shape = tuple(_options.positive_int(_OP, *size) for size in sizes.items())
-        code_type = _options.dtype(_OP, "dtype", dtype, ("int8", "int4"))
-        size = _options.positive_int(_OP, "group_size", head_dim if group_size is None else group_size)
+        self._shape = tuple(option.positive_int(_OP, *size) for size in sizes.items())
+        code_type = option.dtype(_OP, "dtype", dtype, ("int8", "int4"))
+        size = option.positive_int(_OP, "group_size", head_dim if group_size is None else group_size)
         if head_dim % size or (code_type == "int4" and size % 2):
             raise ValueError(f"{_OP}: groups of {size} must divide head_dim {head_dim}, and be even for int4")
         self.keys = _Store(self._shape, code_type, size)

@@ -5,12 +5,12 @@ from typing import Any
 import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
 
-from ms_ops._binding import on_ascend
-from ms_ops._dtypes import MINDSPORE_TYPES
-from ms_ops._numpy import to_stored
+from ms_ops._core.shape import Spec
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dynamic_quant import dynamic_quant
-from ms_ops._rules.shape import Spec
+from ms_ops._runtime.binding import on_ascend
+from ms_ops._runtime.dtypes import MINDSPORE_TYPES
+from ms_ops._runtime.tensors import to_stored
 from ms_ops.nn._scheme import Arrays, Scheme
 
 

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ms_ops import _options, reference
-from ms_ops._rules.shape import Shape, Spec
+from ms_ops import reference
+from ms_ops._core import option
+from ms_ops._core.shape import Shape, Spec
 
 SCHEMES = ("w8a16", "w4a16", "w8a8")
 _INT4_GROUP_SIZE = 32
@@ -19,10 +20,10 @@ class Scheme(NamedTuple):
 
     @classmethod
     def read(cls, op: str, name: Any, group_size: Any) -> "Scheme":
-        name = _options.choice(op, "scheme", name, SCHEMES)
+        name = option.choice(op, "scheme", name, SCHEMES)
         if group_size is None:
             return cls(name, _INT4_GROUP_SIZE if name == "w4a16" else None)
-        return cls(name, _options.positive_int(op, "group_size", group_size))
+        return cls(name, option.positive_int(op, "group_size", group_size))
 
     @property
     def int4(self) -> bool:

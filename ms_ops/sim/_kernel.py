@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _chips
-from .._sources import root
+from ms_ops._core import chips
+from ms_ops._core.sources import root
+
 from . import _runtime
 from ._build import targets
 from ._results import Launch
@@ -69,7 +70,7 @@ class Kernel:
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
-        self._chip = _chips.find(chip)
+        self._chip = chips.find(chip)
         self._name = entry or Path(source).stem
         if not all(part.isidentifier() for part in self._name.split("::")):
             raise ValueError(f"{self._name!r} is not the name of a function: give the kernel's as entry=")

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from .. import _chips
-from .._sources import root
+from ms_ops._core import chips
+from ms_ops._core.sources import root
+
 from . import _runtime
 from ._build import targets
 from ._results import Launch
@@ -92,7 +93,7 @@ def tile(
 ) -> Tiling:
     """Runs inference and tiling alone. No kernel is compiled."""
     call = _call(op_type, project, _arguments(op_type, project, inputs, attributes))
-    answer = _runtime.ask("MsOpsSimPlanOperator", call, _chips.find(chip).soc.encode())
+    answer = _runtime.ask("MsOpsSimPlanOperator", call, chips.find(chip).soc.encode())
     outputs = tuple(Spec(tuple(one["shape"]), one["dtype"]) for one in answer["tensors"][len(inputs) :])
     return Tiling(
         outputs, answer["tiling_key"], answer["block_dim"], answer["workspace_bytes"], bytes(answer["data"])
@@ -115,7 +116,7 @@ def run(
     specs = tile(op_type, chip, inputs, attributes, project=project).outputs
     outputs = [Encoded(np.empty(spec.shape, _storage_of(spec.dtype)), spec.dtype) for spec in specs]
     call = _call(op_type, project, [*_arguments(op_type, project, inputs, attributes), *outputs])
-    launch = _launch(call, _runtime.options(_chips.find(chip), timing, keep_trace=keep_trace))
+    launch = _launch(call, _runtime.options(chips.find(chip), timing, keep_trace=keep_trace))
     return Result(tuple(output.data for output in outputs), launch)
 
 
@@ -131,9 +132,7 @@ def time(
 ) -> Launch:
     """Times the kernel without computing or checking. Give data only for inputs that steer it."""
     call = _call(op_type, project, _arguments(op_type, project, inputs, attributes))
-    launch = _launch(
-        call, _runtime.options(_chips.find(chip), timing, trace_only=True, keep_trace=keep_trace)
-    )
+    launch = _launch(call, _runtime.options(chips.find(chip), timing, trace_only=True, keep_trace=keep_trace))
     if launch is None:
         raise ValueError(f"{op_type}: every output is empty, so there is no launch to time")
     return launch

@@ -13,8 +13,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .._chips import Chip
-from .._sources import root
+from ms_ops._core.chips import Chip
+from ms_ops._core.sources import root
+
 from ._build import store, targets
 from ._results import Launch, SimulationError
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
-from .. import _chips
+from ms_ops._core import chips
+
 from . import _runtime
 from ._results import Launch, SimulationError
 
@@ -14,7 +15,7 @@ from ._results import Launch, SimulationError
 class Run:
     """One simulation. `launches` is complete once its block has ended."""
 
-    def __init__(self, chip: _chips.Chip, timing: str | None, keep_trace: bool = False) -> None:
+    def __init__(self, chip: chips.Chip, timing: str | None, keep_trace: bool = False) -> None:
         self._chip = chip
         self._options = _runtime.options(chip, timing, keep_trace=keep_trace)
         self._launches: list[Launch] = []
@@ -38,7 +39,7 @@ def _environment_run() -> Run | None:
     if not (name := os.environ.get("MS_OPS_SIMULATE", "").strip()):
         return None
     try:
-        return Run(_chips.find(name), timing=None)  # Nobody could read its launches, so none is recorded.
+        return Run(chips.find(name), timing=None)  # Nobody could read its launches, so none is recorded.
     except ValueError as error:
         raise ValueError(f"MS_OPS_SIMULATE: {error}") from None
 
@@ -47,7 +48,7 @@ def _active_run() -> Run | None:
     return _runs[-1] if _runs else _environment_run()
 
 
-def active_chip() -> _chips.Chip | None:
+def active_chip() -> chips.Chip | None:
     run = _active_run()
     return run._chip if run else None
 
@@ -62,9 +63,9 @@ def _collect() -> None:
 
 def _set_hook(run: Run | None) -> None:
     """Also waits for the launches that MindSpore has queued, and raises if one of them failed."""
-    from .. import _binding
+    from ms_ops._runtime import binding
 
-    _binding.set_launch_hook(_runtime.hook_address() if run else 0)
+    binding.set_launch_hook(_runtime.hook_address() if run else 0)
 
 
 def _route() -> None:
@@ -100,9 +101,9 @@ def receiving(run: Run) -> Iterator[Run]:
 @contextmanager
 def simulating(run: Run) -> Iterator[Run]:
     """Sends the CPU device's launches to `run`. Each change of route waits for the launches before it."""
-    from .. import _binding
+    from ms_ops._runtime import binding
 
-    if _binding.on_ascend():
+    if binding.on_ascend():
         raise RuntimeError("simulate: the device is Ascend, where operators run on the NPU; it must be CPU")
     with _lock:
         _route()
@@ -138,4 +139,4 @@ def simulate(chip: str, l2: str = "cold") -> AbstractContextManager[Run]:
     `chip` is a family or a SoC version. With `l2="warm"`, each launch is timed as if it had just run before.
     Blocks nest, and a launch belongs to the innermost.
     """
-    return simulating(Run(_chips.find(chip), _runtime.timing_options(l2)))
+    return simulating(Run(chips.find(chip), _runtime.timing_options(l2)))

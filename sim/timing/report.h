@@ -12,5 +12,5 @@ double ModelledUs(const Trace& trace, std::string_view options);
 
 }  // namespace sim::timing
 
-// The same with where the time went, for ms_ops/_timing/profile.py. It answers as sim/host/abi.h does.
+// The same with where the time went, for ms_ops/_tools/timing/profile.py. It answers as sim/host/abi.h does.
 extern "C" const char* MsOpsSimProfile(const sim::Trace* trace, const char* options);

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from ms_ops import _sources
 from ms_ops._cann.toolkit import FAMILIES
+from ms_ops._core import sources
 from ms_ops.sim import _operators
 from tests.ascend.standin import runtime, vendor
 
@@ -37,7 +37,7 @@ def python_on_standin(tmp_path, cann, vendor_package):
     def run(*arguments, soc="Ascend910B2", **settings):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ASCEND_")}
         environment = inherited | runtime.environment(cann, soc) | {"MS_OPS_VENDOR_PATH": vendor_package}
-        environment["PYTHONPATH"] = _sources.root()
+        environment["PYTHONPATH"] = sources.root()
         command = [sys.executable, *arguments]
         return subprocess.run(
             command, env=environment | settings, cwd=tmp_path, capture_output=True, text=True, timeout=1800

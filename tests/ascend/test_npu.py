@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._verify import compare, run
-from ms_ops._verify.cases import cases
+from ms_ops._tools.verify import compare, run
+from ms_ops._tools.verify.cases import cases
 
 CASES = cases(quick=True)
 FIRST_OF_EACH = list({case.function: case for case in reversed(CASES)}.values())

@@ -6,12 +6,12 @@ import shutil
 
 import pytest
 
-from ms_ops import _chips, _sources
 from ms_ops._cann.package import snake_case
+from ms_ops._core import chips, sources
 from tests.ascend.standin import vendor
 
-TESTS = _sources.root() / "tests"
-MS_OPS = ("-m", "ms_ops._cli")
+TESTS = sources.root() / "tests"
+MS_OPS = ("-m", "ms_ops._tools.cli")
 PYTEST = ("-m", "pytest", "--npu", "-q", "-p", "no:cacheprovider")
 CALL = "ms_ops.masked_scale(ms.Tensor([1.0]), ms.Tensor([True]), 2).asnumpy()"
 
@@ -34,7 +34,7 @@ def test_the_operator_suite_takes_the_npu_option(python_on_standin):
 
 @pytest.mark.parametrize(("family", "has"), [("ascend310p", "float16"), ("ascend950", "float8_e4m3fn")])
 def test_verify_on_other_chips(python_on_standin, family, has):
-    soc = _chips.FAMILIES[family].soc
+    soc = chips.FAMILIES[family].soc
     done = python_on_standin(*MS_OPS, "verify", "--quick", "--json", soc=soc)
     assert_succeeded(done)
     report = json.loads(done.stdout)
@@ -47,7 +47,7 @@ def test_verify_on_other_chips(python_on_standin, family, has):
 def test_the_registration_equals_the_op_defs(python_on_standin, tmp_path, op_defs):
     script = """
 import importlib, json, sys
-from ms_ops._ascend.primitive import registration
+from ms_ops._runtime.npu.primitive import registration
 signatures = [importlib.import_module(f"ms_ops._ops.{name}").SIGNATURE for name in sys.argv[1:]]
 json.dump([registration(signature) for signature in signatures], open("registered.json", "w"))
 """
@@ -83,8 +83,8 @@ def test_attributes_swapped_in_an_op_def_fail(python_on_standin, tmp_path, vendo
 def test_attributes_swapped_in_a_call_fail(python_on_standin):
     script = """
 import sys
-from ms_ops._ascend.primitive import _Aclnn
-from ms_ops._cli import main
+from ms_ops._runtime.npu.primitive import _Aclnn
+from ms_ops._tools.cli import main
 call = _Aclnn.__call__
 def swapping(self, *given):
     if self.reg_op_name == "MsOpsDequantize":
@@ -100,7 +100,9 @@ sys.exit(main(["verify", "--quick", "--json"]))
 
 
 def test_a_missing_package_stops_calls_and_shows_in_doctor(python_on_standin, tmp_path):
-    script = f"import mindspore as ms, ms_ops._cli; print('status', ms_ops._cli.main(['doctor'])); {CALL}"
+    script = (
+        f"import mindspore as ms, ms_ops._tools.cli as cli; print('status', cli.main(['doctor'])); {CALL}"
+    )
     done = python_on_standin("-c", script, MS_OPS_VENDOR_PATH=tmp_path / "nowhere")
     advice = "is missing; run `ms-ops build --chip ascend910b`"
     assert "status 1" in done.stdout and advice in done.stdout

@@ -2,8 +2,8 @@ import pytest
 
 from benchmarks.ascend import fit, validate
 from benchmarks.ascend.published_runs import Replay, runs
-from ms_ops._timing import accuracy
-from ms_ops._timing.profile import Profile
+from ms_ops._tools.timing import accuracy
+from ms_ops._tools.timing.profile import Profile
 
 
 @pytest.fixture(scope="module")

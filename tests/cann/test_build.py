@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from ms_ops import _sources
 from ms_ops._cann import build, package, toolkit
-from ms_ops._cli import main
+from ms_ops._core import sources
+from ms_ops._tools.cli import main
 
-ROOT = _sources.root()
+ROOT = sources.root()
 CMAKE_PACKAGE = """
 function(npu_op_package name)
   add_custom_target(binary COMMAND sh -c "$ENV{KERNEL_COMPILER}" VERBATIM)

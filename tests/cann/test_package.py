@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
-from ms_ops import _chips, _sources
 from ms_ops._cann import package, toolkit
+from ms_ops._core import chips
+from ms_ops._core.sources import root
 from ms_ops.sim import _operators
 from tests.ascend.standin import vendor
 
@@ -11,7 +12,7 @@ from tests.ascend.standin import vendor
 @pytest.fixture
 def sources(tmp_path):
     for name in ("op_host", "op_kernel"):
-        shutil.copytree(_sources.root() / name, tmp_path / "sources" / name)
+        shutil.copytree(root() / name, tmp_path / "sources" / name)
     return tmp_path / "sources"
 
 
@@ -66,5 +67,5 @@ def test_a_library_that_does_not_load_gives_the_reason(folder):
 
 
 def test_the_build_knows_the_chips_that_the_simulator_knows():
-    assert set(toolkit.FAMILIES) == set(_chips.FAMILIES)
-    assert all(toolkit.family_of(soc) == chip.family for soc, chip in _chips.SOCS.items())
+    assert set(toolkit.FAMILIES) == set(chips.FAMILIES)
+    assert all(toolkit.family_of(soc) == chip.family for soc, chip in chips.SOCS.items())

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from ms_ops import _sources
 from ms_ops._cann import build, package, toolkit
+from ms_ops._core import sources
 from ms_ops.sim import _operators
 from tests.ascend.standin import vendor
 
@@ -120,13 +120,13 @@ def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_s
     add_build_system(root)
     target = tmp_path / "vendor"
 
-    build.build(toolkit.Toolkit(root), _sources.root(), families, target)
+    build.build(toolkit.Toolkit(root), sources.root(), families, target)
 
     assert any(target.glob("op_proto/lib/linux/*/libcust_opsproto_rt2.0.so"))
     assert (target / "op_impl/ai_core/tbe/op_tiling/liboptiling.so").is_file()
     assert (target / "op_impl/ai_core/tbe/ms_ops_impl/dynamic/common").is_dir()
     for family in families:
-        package.check(target, _sources.root(), family)
+        package.check(target, sources.root(), family)
         for op in op_defs:
             assert package.operator(target, family, op.type).rows == tuple(op.rows[family])
             listed = target / f"op_impl/ai_core/tbe/kernel/config/{family}/{package.snake_case(op.type)}.json"
@@ -142,9 +142,9 @@ def test_a_preset_makes_an_installer(tmp_path, without_binaries, monkeypatch):
     add_template(root)
     project = tmp_path / "project"
     for name in ("cmake", "op_host", "op_kernel"):
-        shutil.copytree(_sources.root() / name, project / name)
+        shutil.copytree(sources.root() / name, project / name)
     for name in ("CMakeLists.txt", "CMakePresets.json"):
-        shutil.copy(_sources.root() / name, project)
+        shutil.copy(sources.root() / name, project)
     for source in project.glob("op_host/*.cpp"):
         if source.stem != "masked_scale":
             source.unlink()

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from ms_ops import _sources
 from ms_ops._cann import toolkit
-from ms_ops._check import headers, variants
+from ms_ops._core import sources
+from ms_ops._tools.check import headers, variants
 from ms_ops.sim import _operators
 
 pytestmark = pytest.mark.skipif(not os.environ.get("ASCEND_HOME_PATH"), reason="ASCEND_HOME_PATH is not set")
@@ -28,7 +28,7 @@ def checkers(tmp_path_factory):
     return checker
 
 
-@pytest.mark.parametrize("source", sorted(_sources.root().glob("op_host/*.cpp")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("source", sorted(sources.root().glob("op_host/*.cpp")), ids=lambda path: path.stem)
 def test_our_host_code_compiles(source):
     assert list(map(str, headers.check_host(toolkit.find(), source))) == []
 

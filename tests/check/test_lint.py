@@ -1,7 +1,7 @@
 import pytest
 
 from ms_ops._cann.toolkit import FAMILIES
-from ms_ops._check import lint, variants
+from ms_ops._tools.check import lint, variants
 from ms_ops.sim import _operators
 
 VECTOR = "__simd_vf__ inline void Function(uint16_t n, __ubuf__ float* p) {{ {} }}"

@@ -2,9 +2,9 @@ import mindspore as ms
 import pytest
 
 import ms_ops
-from ms_ops._cli import bench, main
-from ms_ops._timing import cases
-from ms_ops._timing.calls import Call
+from ms_ops._tools.cli import bench, main
+from ms_ops._tools.timing import cases
+from ms_ops._tools.timing.calls import Call
 
 
 def test_every_case_is_measured_or_reported_as_skipped(capsys):

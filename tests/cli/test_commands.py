@@ -3,8 +3,8 @@ import json
 import pytest
 
 import ms_ops
-from ms_ops import _requirements
-from ms_ops._cli import SUBCOMMANDS, main
+from ms_ops._runtime import requirements
+from ms_ops._tools.cli import SUBCOMMANDS, main
 
 
 @pytest.fixture(autouse=True)
@@ -94,6 +94,6 @@ def test_check_selects_rows(capsys):
     [(("2.7.1", "1.26.4"), "MindSpore 2.10 or later"), (("2.10.0", "2.1.0"), "numpy<2")],
 )
 def test_unusable_versions_are_refused(versions, message):
-    _requirements.check("2.10.0rc1", "1.26.4")
+    requirements.check("2.10.0rc1", "1.26.4")
     with pytest.raises(ImportError, match=message):
-        _requirements.check(*versions)
+        requirements.check(*versions)

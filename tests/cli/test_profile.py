@@ -5,8 +5,8 @@ import struct
 
 import pytest
 
-from ms_ops._cli import main
-from ms_ops._sources import root
+from ms_ops._core.sources import root
+from ms_ops._tools.cli import main
 
 COPY = str(root() / "sim/timing/calibration/plain_copy.cpp")
 MASKED_SCALE = ["masked_scale", "x=float16:2048x8192", "mask=bool:2048x8192", "scale=2"]

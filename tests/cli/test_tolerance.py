@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from ms_ops import _formats
-from ms_ops._verify.cases import cases
-from ms_ops._verify.compare import CLOSE, EXACT, MISMATCH, compare
+from ms_ops._core import formats
+from ms_ops._tools.verify.cases import cases
+from ms_ops._tools.verify.compare import CLOSE, EXACT, MISMATCH, compare
 
 CASES = cases()
 
@@ -23,13 +23,13 @@ def statuses(case, results):
 def moved(y, code_type, steps):
     """With one code of middling size moved by that many steps."""
     if code_type in ("int8", "int4"):
-        codes = _formats.unpack_int4(y) if code_type == "int4" else y.copy()
+        codes = formats.unpack_int4(y) if code_type == "int4" else y.copy()
         codes.flat[np.flatnonzero(codes == 2)[0]] += steps
-        return _formats.pack_int4(codes) if code_type == "int4" else codes
+        return formats.pack_int4(codes) if code_type == "int4" else codes
     y, values = y.copy(), y.astype(np.float32)
     every = np.arange(128, dtype=np.uint8)
     ladder = np.sort(
-        _formats.decode_hifloat8(every) if code_type == "hifloat8" else every.view(y.dtype).astype("f")
+        formats.decode_hifloat8(every) if code_type == "hifloat8" else every.view(y.dtype).astype("f")
     )
     place = np.flatnonzero((values > 0) & (values < values.max() / 8))[0]
     y.flat[place] = ladder[np.searchsorted(ladder, values.flat[place]) + steps]

@@ -14,7 +14,7 @@ from unittest import mock
 
 import pytest
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import Kernel, _operators
 
 from .mutants import Mutants

@@ -12,14 +12,15 @@ import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops import _library, reference
+from ms_ops import reference
+from ms_ops._runtime import cpu_library
 
 pytestmark = pytest.mark.cpu_device
 
 
 @pytest.fixture
 def library():
-    library = ctypes.CDLL(str(_library.PATH))
+    library = ctypes.CDLL(str(cpu_library.PATH))
     for name in ("SetThreads", "SetIsa", "SupportedIsas"):
         getattr(library, f"MsOpsCpu{name}").restype = ctypes.c_char_p
     yield library
@@ -82,7 +83,7 @@ def test_python_threads_may_call_at_once():
 
 def run_python(code, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MS_OPS_")}
-    environment |= {"PYTHONPATH": str(_library.PATH.parents[1]), **variables}
+    environment |= {"PYTHONPATH": str(cpu_library.PATH.parents[1]), **variables}
     return subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, timeout=300
     )
@@ -91,7 +92,7 @@ def run_python(code, **variables):
 def settings_in_new_process(first="", **variables):
     code = f"""import ctypes, os
 {first}
-library = ctypes.CDLL({str(_library.PATH)!r})
+library = ctypes.CDLL({str(cpu_library.PATH)!r})
 library.MsOpsCpuIsa.restype = library.MsOpsCpuSettingsError.restype = ctypes.c_char_p
 print((library.MsOpsCpuThreads(), library.MsOpsCpuIsa(), library.MsOpsCpuSettingsError()))"""
     return ast.literal_eval(run_python(code, **variables).stdout)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from ms_ops import _chips
+from ms_ops._core import chips
 from ms_ops.sim import _operators as operators
 from ms_ops.sim import _runtime
 from ms_ops.sim._operators import Spec
@@ -33,7 +33,7 @@ def tile_with(op_type, change):
     outputs = change(list(operators.tile(op_type, "ascend950", inputs, attributes).outputs))
     arguments = [*operators._arguments(op_type, None, inputs, attributes), *outputs]
     call = operators._call(op_type, None, arguments)
-    return _runtime.ask("MsOpsSimPlanOperator", call, _chips.find("ascend950").soc.encode())
+    return _runtime.ask("MsOpsSimPlanOperator", call, chips.find("ascend950").soc.encode())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ms_ops import reference
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import Kernel
 
 pytestmark = [

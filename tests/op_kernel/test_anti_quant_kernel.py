@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from ms_ops import _formats, reference
-from ms_ops._options import DTYPES
+from ms_ops import reference
+from ms_ops._core import formats
+from ms_ops._core.option import DTYPES
 from ms_ops.sim import _operators
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]
@@ -91,18 +92,16 @@ def test_tiles_that_fill_ub(chip, shape, scale_shape, transpose, group):
 def test_every_byte_in_every_int4_container(chip):
     x, scale = np.arange(-128, 128, dtype=np.int8).reshape(2, 128), np.ones(1, np.float16)
     for container in (x, x.view(np.int32), _operators.Encoded(x.view(np.uint8), "int4")):
-        np.testing.assert_array_equal(
-            run(chip, container, scale, None, int4=True)[0], _formats.unpack_int4(x)
-        )
+        np.testing.assert_array_equal(run(chip, container, scale, None, int4=True)[0], formats.unpack_int4(x))
 
 
 @pytest.mark.parametrize("dtype", ["float8_e4m3fn", "float8_e5m2", "hifloat8"])
 def test_every_code_of_each_8_bit_float(dtype):
     codes = np.arange(256, dtype=np.uint8)
     if dtype == "hifloat8":
-        x, expected = _operators.Encoded(codes, dtype), _formats.decode_hifloat8(codes)
+        x, expected = _operators.Encoded(codes, dtype), formats.decode_hifloat8(codes)
     else:
-        x = codes.view(_formats.NUMPY_TYPES[dtype])
+        x = codes.view(formats.NUMPY_TYPES[dtype])
         expected = x.astype(np.float32)
     np.testing.assert_array_equal(
         run("ascend950", x, np.ones(1, np.float32), None, out="float32")[0], expected

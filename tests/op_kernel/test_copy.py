@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import Kernel
 
 BLOCK_BYTES = 32

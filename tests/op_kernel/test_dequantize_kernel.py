@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ms_ops import reference
-from ms_ops._options import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
+from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
 from ms_ops.sim import _operators
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]

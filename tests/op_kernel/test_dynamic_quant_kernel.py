@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from ms_ops import _formats, reference
-from ms_ops._options import DTYPES, QUANT_MODES
-from ms_ops._sources import root
+from ms_ops import reference
+from ms_ops._core import formats
+from ms_ops._core.option import DTYPES, QUANT_MODES
+from ms_ops._core.sources import root
 from ms_ops.sim import _operators
 
 OP = "MsOpsDynamicQuant"
@@ -42,8 +43,8 @@ class Call:
         length = self.shape[-2 if self.mode == "perchannel" else -1]
         smooth = rng.uniform(0.5, 2, (len(self.ends), length) if self.ends else length)
         return (
-            x.astype(_formats.NUMPY_TYPES[self.x_type]),
-            smooth.astype(_formats.NUMPY_TYPES[self.smooth_type]) if self.smooth_type else None,
+            x.astype(formats.NUMPY_TYPES[self.x_type]),
+            smooth.astype(formats.NUMPY_TYPES[self.smooth_type]) if self.smooth_type else None,
             np.array(self.ends, self.index_type) if self.ends else None,
         )
 
@@ -66,7 +67,7 @@ class Call:
 
     def simulate(self, chip, x, smooth, ends):
         (y, scale, offset), launch = _operators.run(OP, chip, *self.arguments(x, smooth, ends), timing=None)
-        return (_formats.decode_hifloat8(y) if self.code == "hifloat8" else y, scale, offset), launch
+        return (formats.decode_hifloat8(y) if self.code == "hifloat8" else y, scale, offset), launch
 
     def check(self, chip, x, smooth=None, ends=None):
         outputs, launch = self.simulate(chip, x, smooth, ends)

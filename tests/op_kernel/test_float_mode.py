@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import Kernel
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from ms_ops import _chips, reference
+from ms_ops import reference
+from ms_ops._core import chips
 from ms_ops.sim import _operators
 
 LONG_ROWS, SHORT_ROWS, REGISTERS = 1, 2, 3
@@ -29,7 +30,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_equals_the_reference(chip, value_type, gate_type, case):
     tokens_each, more, n, columns, key = CASES[case]
-    tokens = tokens_each * _chips.find(chip).cores + more
+    tokens = tokens_each * chips.find(chip).cores + more
     random = np.random.default_rng(0)
     # Small whole numbers make every sum exact, in any order.
     x, residual = (
@@ -48,4 +49,4 @@ def test_equals_the_reference(chip, value_type, gate_type, case):
 def test_a_few_tokens_still_use_most_cores(chip):
     shapes = [(4, 4096), (4, 4, 4096), (4, 4), (4, 4, 4)]
     tiling = _operators.tile("MsOpsHcPost", chip, [_operators.Spec(shape, "float16") for shape in shapes])
-    assert tiling.block_dim > _chips.find(chip).cores / 2
+    assert tiling.block_dim > chips.find(chip).cores / 2

@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ms_ops import _chips, reference
+from ms_ops import reference
+from ms_ops._core import chips
 from ms_ops.sim import _operators
 
 BFLOAT16 = ml_dtypes.bfloat16
@@ -16,7 +17,7 @@ BFLOAT16 = ml_dtypes.bfloat16
 )
 def test_many_tiles_and_a_ragged_end(chip, x_type, mask_type):
     random = np.random.default_rng(0)
-    count = _chips.find(chip).cores * 50_000 + 3
+    count = chips.find(chip).cores * 50_000 + 3
     x = random.standard_normal(count, np.float32).astype(x_type)
     mask = random.integers(-128, 128, count, np.int8).astype(mask_type)
     (y,), _ = _operators.run("MsOpsMaskedScale", chip, [x, mask], [0.3])

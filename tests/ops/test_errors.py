@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ms_ops
-from ms_ops import _binding, _chips
-from ms_ops._dtypes import MISSING_ON_CHIP
-from ms_ops._formats import NUMPY_TYPES
+from ms_ops._core import chips
+from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._runtime import binding
+from ms_ops._runtime.dtypes import MISSING_ON_CHIP
 from ms_ops.sim import _operators
 from tests.backends import tensor
 
@@ -148,7 +149,7 @@ def test_the_dtypes_missing_on_each_chip_are_those_of_the_op_defs():
     def dtypes(op_type, family):
         return {dtype for row in _operators.op_def(op_type).rows[family] for dtype in row}
 
-    assert set(MISSING_ON_CHIP) == set(_chips.FAMILIES)
+    assert set(MISSING_ON_CHIP) == set(chips.FAMILIES)
     for op_type in _operators.op_types():
         for family, missing in MISSING_ON_CHIP.items():
             assert dtypes(op_type, family) == dtypes(op_type, "ascend950") - set(missing)
@@ -163,9 +164,9 @@ class UnseenDevice(str):
 @pytest.fixture
 def new_primitives(monkeypatch):
     """Eager calls bind afresh, to the primitives of a trace, which infer in C++."""
-    monkeypatch.setattr(_binding, "_devices", SimpleNamespace(get_device_target=lambda: UnseenDevice("CPU")))
-    monkeypatch.setattr(_binding, "jit_context", object)
-    monkeypatch.setattr(_binding, "_launchers", {})
+    monkeypatch.setattr(binding, "_devices", SimpleNamespace(get_device_target=lambda: UnseenDevice("CPU")))
+    monkeypatch.setattr(binding, "jit_context", object)
+    monkeypatch.setattr(binding, "_launchers", {})
 
 
 def test_a_white_list_that_excludes_the_library_is_explained(new_primitives, monkeypatch, tmp_path):
@@ -215,12 +216,12 @@ def doubtful_calls(draw):
 
 @pytest.mark.cpu_device
 def test_python_and_cpp_reach_the_same_verdicts(new_primitives, monkeypatch):
-    infer = _binding.Variant.outputs
+    infer = binding.Variant.outputs
 
     def infer_dtypes_alone(variant, *shapes):
         return infer(variant, *[(-2,)] * len(shapes))
 
-    monkeypatch.setattr(_binding.Variant, "outputs", infer_dtypes_alone)
+    monkeypatch.setattr(binding.Variant, "outputs", infer_dtypes_alone)
     verdicts = set()
 
     @settings(max_examples=1500)

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ms_ops._timing import accuracy
+from ms_ops._tools.timing import accuracy
 
 
 @pytest.mark.parametrize(

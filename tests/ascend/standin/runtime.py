@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 
 HERE = Path(__file__).resolve().parent
 MINDSPORE = Path(importlib.util.find_spec("mindspore").origin).parent

@@ -4,7 +4,7 @@ import json
 import sys
 
 from ms_ops._cann import package
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import _runtime
 from tests.ascend.standin.runtime import HERE, compile_library
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import ml_dtypes
 import numpy as np
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from tests.sim.core.cases import BYTES, CHIPS, Request
 
 DTYPES = {

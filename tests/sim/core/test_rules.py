@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import SimulationError
 from tests.sim.core.cases import BYTES, HERE, RULE_CASES, Request, kernel, launch
 

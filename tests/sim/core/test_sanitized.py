@@ -9,8 +9,8 @@ from functools import cache
 
 import pytest
 
-from ms_ops import _chips
-from ms_ops._sources import root
+from ms_ops._core import chips
+from ms_ops._core.sources import root
 from ms_ops.sim._build.compiler import Compiler, Unit
 from ms_ops.sim._build.store import Store, default_folder
 from tests.sim.core.calls import source
@@ -45,7 +45,7 @@ def replay(chip, tmp_path_factory):
     objects = [
         *core,
         compiled(include(HERE / "replay.cpp"), SANITIZERS),
-        compiled(kernels, (), tuple(_chips.find(f"ascend{chip}").macros)),
+        compiled(kernels, (), tuple(chips.find(f"ascend{chip}").macros)),
     ]
     program = tmp_path_factory.mktemp("replay") / "replay"
     linker = shlex.split(os.environ.get("CXX", "c++"))

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from ms_ops import _chips
+from ms_ops._core import chips
 from ms_ops.sim import _operators, _runtime, _session
 
 X, MASK, SCALE = np.arange(64, dtype=np.float32), np.ones(64, bool), np.array(2, np.float32)
@@ -23,7 +23,7 @@ def call_hook(*arguments):
 
 
 def receiving(timing=""):
-    return _session.receiving(_session.Run(_chips.find("ascend910b"), timing))
+    return _session.receiving(_session.Run(chips.find("ascend910b"), timing))
 
 
 def test_launches_from_any_thread_are_all_recorded():

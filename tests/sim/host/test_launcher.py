@@ -9,8 +9,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from ms_ops import _chips
-from ms_ops._sources import root
+from ms_ops._core import chips
+from ms_ops._core.sources import root
 from ms_ops.sim import SimulationError
 from ms_ops.sim import _operators as operators
 from ms_ops.sim._operators import Encoded, Spec
@@ -50,7 +50,7 @@ def test_reads_names_attributes_and_each_chips_rows():
 )
 def test_tiling_sees_the_chip_the_shapes_and_the_attributes(chip, cores, soc_version, system_mib):
     tiling = tile(chip, [Spec((2**20, 2**20), "float32"), LABEL])
-    ub_bytes = _chips.find(chip).ub_reported_bytes
+    ub_bytes = chips.find(chip).ub_reported_bytes
     assert struct.unpack("QQIifI", tiling.data) == (2**40, ub_bytes, cores, soc_version, 1.5, 1)
     assert tiling.outputs == (Spec((2**20, 2**20), "float32"),)
     assert (tiling.block_dim, tiling.workspace_bytes) == (1, system_mib * 2**20 + 4096)

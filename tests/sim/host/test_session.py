@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._sources import root
+from ms_ops._core.sources import root
 from ms_ops.sim import SimulationError, _runtime, _session
 
 VALUES = np.arange(2**18, dtype=np.float32)
@@ -104,7 +104,7 @@ def test_bad_options_are_refused_at_the_call(arguments, error, message):
 
 
 def test_simulating_on_a_real_device_is_refused(monkeypatch):
-    monkeypatch.setattr(ms_ops._binding, "on_ascend", lambda: True)
+    monkeypatch.setattr(ms_ops._runtime.binding, "on_ascend", lambda: True)
     with pytest.raises(RuntimeError, match="the device is Ascend"), ms_ops.simulate("ascend910b"):
         pass
 

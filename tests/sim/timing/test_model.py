@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ms_ops._timing.profile import Profile, trace_kernel
+from ms_ops._tools.timing.profile import Profile, trace_kernel
 from ms_ops.sim import Kernel
 
 VERBS = "end add div axpy read write barrier barrier_all loaded computed to_scalar get_value".split()

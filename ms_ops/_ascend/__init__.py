@@ -1,6 +1,0 @@
-"""The route to an NPU: from `ops.Custom` through aclnn to the vendor package."""
-
-from ms_ops._ascend.primitive import bind
-from ms_ops._ascend.vendor import chip, register
-
-__all__ = ["bind", "chip", "register"]

@@ -1,5 +1,0 @@
-import sys
-
-from ms_ops._cli import main
-
-sys.exit(main())

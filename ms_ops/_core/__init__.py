@@ -1,0 +1,1 @@
+"""Dtypes, formats, options, chips and shapes. Nothing here imports MindSpore."""

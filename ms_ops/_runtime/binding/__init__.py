@@ -1,0 +1,87 @@
+"""Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
+
+import ctypes
+import inspect
+import sys
+import traceback
+from collections.abc import Hashable
+from typing import Any
+
+import mindspore as ms
+from mindspore._c_expression import DeviceManagerConf
+from mindspore.graph.api import _pynative_executor
+from mindspore.graph.jit_context import jit_context
+
+from ms_ops._core.option import listed
+from ms_ops._runtime import cpu_library, npu
+from ms_ops._runtime.binding import eager, primitives
+from ms_ops._runtime.binding.eager import Launcher
+from ms_ops._runtime.binding.variant import Signature, Variant
+from ms_ops._runtime.dtypes import MISSING_ON_CHIP
+from ms_ops.sim import _session
+
+__all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route", "set_launch_hook"]
+
+_devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
+_launchers: dict[tuple[str, bool, Any], Launcher] = {}
+
+
+def on_ascend() -> bool:
+    target = _devices.get_device_target()
+    if target not in ("CPU", "Ascend"):
+        raise RuntimeError(f"ms_ops: the device is {target}; it must be CPU or Ascend")
+    return bool(target == "Ascend")
+
+
+def chip_has(dtype: str) -> bool:
+    """Whether the Ascend device has this dtype."""
+    chip = npu.chip()
+    return chip is None or dtype not in MISSING_ON_CHIP[chip.family]
+
+
+def set_launch_hook(address: int) -> None:
+    """Sends later launches on the CPU device to a C function, or with 0 to the CPU kernels again."""
+    try:
+        _pynative_executor.sync()
+    finally:
+        cpu_library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
+
+
+def route() -> Hashable:
+    """All that a launcher depends on, beside its variant. Each eager call asks."""
+    simulated = _session.active_chip()
+    return _devices.get_device_target(), simulated and simulated.family, jit_context() is None
+
+
+def launcher(variant: Variant, is_eager: bool) -> tuple[Launcher, tuple[Any, ...]]:
+    """What to call on the current device, and the attributes to pass it after the inputs."""
+    ascend = on_ascend()
+    if is_eager:
+        build = eager.lean if not ascend and jit_context() is None else eager.general
+    else:
+        build = primitives.exported if _is_exporting() else primitives.compiled
+    key = variant.key, ascend, build
+    if key not in _launchers:
+        _launchers[key] = build(variant, ascend)
+    chip = npu.chip() if ascend else _session.active_chip()
+    if chip is not None:
+        _check_chip(variant, chip.family)
+    varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
+    return _launchers[key], (*variant.attributes, *varying)
+
+
+def _check_chip(variant: Variant, family: str) -> None:
+    op, inputs = variant.caller or (variant.signature.name, variant.signature.inputs)
+    for name, dtype in zip((*inputs, "the result"), variant.input_types + variant.output_types, strict=False):
+        if dtype in MISSING_ON_CHIP[family]:
+            able = [chip for chip, missing in MISSING_ON_CHIP.items() if dtype not in missing]
+            raise TypeError(
+                f"{op}: {name} has dtype {dtype}, which {family} lacks; it needs {listed(['CPU', *able])}"
+            )
+
+
+def _is_exporting() -> bool:
+    """MindSpore does not say which compilation is under way, and may fold constants on any of its threads."""
+    export = inspect.unwrap(ms.export).__code__
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    return any(frame.f_code is export for stack in stacks for frame, _ in stack)

@@ -1,0 +1,127 @@
+"""Launches from PyNative, where MindSpore's handling of a call costs far more than a small kernel."""
+
+import functools
+import itertools
+import operator
+import struct
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+from mindspore import Tensor, ops
+from mindspore._c_expression import MixedPrecisionType
+from mindspore.graph.api import _pynative_executor
+
+from ms_ops._core.shape import Shape
+from ms_ops._runtime.binding import primitives
+from ms_ops._runtime.binding.variant import Variant
+from ms_ops._runtime.dtypes import MINDSPORE_TYPES
+from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
+
+Launcher = Callable[..., Any]
+
+_EXECUTOR = _pynative_executor._executor  # Below its Python wrapper, whose every call counts here.
+_NO_CASTS = MixedPrecisionType.NOTSET
+_shape_of = operator.itemgetter("shape")
+_SCALAR_FORMATS = {bool: ("bool", "?"), int: ("int64", "q"), float: ("float32", "f")}
+
+
+class _LeanCustom(ops.Custom):
+    """For the CPU device. Each argument costs PyNative several microseconds, so constants are not passed."""
+
+    def __init__(self, variant: Variant) -> None:
+        constants = _constants(variant)
+        count = len(variant.signature.inputs) + len(variant.signature.attributes)
+        passed = [place for place in range(count) if place not in constants]
+
+        def bprop(*arguments: Any) -> tuple[Any, ...]:
+            every = constants | dict(zip(passed, arguments, strict=False))
+            every |= {place: float(every[place]) for place in range(count - len(variant.varying), count)}
+            gradients = variant.bprop(*(every[place] for place in range(count)), *arguments[-2:])
+            return tuple(gradients[place] for place in passed)
+
+        # Given None for shapes and dtypes, MindSpore would infer in C++, and reopen the library for each.
+        super().__init__(primitives.cpu_entry(variant.signature), (), (), "aot", bprop)
+        # With the inputs' dtypes, the constants also tell the variants apart, which PyNative needs.
+        described = (_described(variant, *one) for one in constants.items())
+        self.add_prim_attr("ms_ops_constants", " ".join(described))
+        for unused in ("autodiff", "imply_path", "multi_output", "uniq_name"):  # Each call would copy them.
+            self.del_prim_attr(unused)
+        self.is_passed = [place in passed for place in range(count)]
+        self._inferred = functools.lru_cache(maxsize=256)(functools.partial(_inferred, variant, passed))
+
+    def __infer__(self, *arguments: dict[str, Any]) -> dict[str, Any]:
+        return self._inferred(*map(tuple, map(_shape_of, arguments)))
+
+
+def as_tensor(varying: float) -> Tensor:
+    """The kernel cannot tell it from a scalar, for each new value of which PyNative would compile anew."""
+    return Tensor(np.array(varying, np.float32))
+
+
+def _constants(variant: Variant) -> dict[int, Any]:
+    """By place: None for each placeholder, and the attributes that never change."""
+    inputs = variant.signature.inputs
+    placeholders = {place: None for place, name in enumerate(inputs) if name in variant.absent}
+    return placeholders | dict(enumerate(variant.attributes, len(inputs)))
+
+
+def _described(variant: Variant, place: int, value: Any) -> str:
+    """As op_cpu/mindspore/aot.cpp reads a constant: its place, dtype and rank, and its bytes as a number."""
+    if value is None:
+        return f"{place} {variant.input_types[place]} 1 0"
+    dtype, layout = _SCALAR_FORMATS[type(value)]
+    return f"{place} {dtype} 0 {int.from_bytes(struct.pack(layout, value), 'little')}"
+
+
+def _inferred(variant: Variant, passed: list[int], *shapes: Shape) -> dict[str, Any]:
+    by_place = dict(zip(passed, shapes, strict=True))
+    outputs = variant.outputs(*(by_place.get(place, (1,)) for place in range(len(variant.input_types))))
+    shape = tuple(spec.shape for spec in outputs)
+    # MindSpore reads a bare dtype faster, but at rank 0 takes it for a scalar's.
+    dtype = tuple(
+        MINDSPORE_TYPES[spec.dtype] if spec.shape else ms.dtype.TensorType(MINDSPORE_TYPES[spec.dtype])
+        for spec in outputs
+    )
+    several = len(outputs) > 1
+    return {"shape": shape if several else shape[0], "dtype": dtype if several else dtype[0], "value": None}
+
+
+def _without_casts(run: Callable[[list[Any]], Any], is_passed: Iterable[bool]) -> Launcher:
+    """Under Cell.to_float, PyNative would cast every float input, scales too, after the dtypes were read."""
+    set_casts = _EXECUTOR.set_mixed_precision_type
+
+    def launch(*arguments: Any) -> Any:
+        set_casts(_NO_CASTS, True)
+        result = run([*itertools.compress(arguments, is_passed)])
+        # Not after an error: MindSpore has then emptied this stack, and popping it would corrupt memory.
+        set_casts(_NO_CASTS, False)
+        return result
+
+    return launch
+
+
+def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
+    """The CPU device copies other views itself. Only a first input can have such a dtype."""
+    dtype = variant.input_types[0]
+
+    def launch_copy(codes: Tensor, *rest: Any) -> Any:
+        is_view = codes.storage_offset() or not codes.is_contiguous()
+        return launch(from_stored(to_stored(codes), dtype) if is_view else codes, *rest)
+
+    return launch_copy if dtype in OPAQUE_TYPES else launch
+
+
+def lean(variant: Variant, ascend: bool) -> Launcher:
+    """For the CPU device, outside a trace."""
+    custom = _LeanCustom(variant)
+    run = functools.partial(_EXECUTOR.run_op_async, custom, "Custom")
+    return _copying_opaque_views(variant, _without_casts(run, custom.is_passed))
+
+
+def general(variant: Variant, ascend: bool) -> Launcher:
+    """On the primitive of a graph. A trace puts it into one, which may have dynamic shapes or be exported."""
+    custom = primitives.compiled(variant, ascend) if ascend else primitives.exported(variant, ascend)
+    launch = _without_casts(lambda arguments: custom(*arguments), itertools.repeat(True))
+    return launch if ascend else _copying_opaque_views(variant, launch)

@@ -1,0 +1,1 @@
+"""The `ms-ops` command, and what it runs."""

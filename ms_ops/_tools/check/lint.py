@@ -1,0 +1,42 @@
+"""Holds kernels to device_rules.query. It uses the simulator's headers, so it needs clang but no CANN."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from ms_ops._core import sources
+from ms_ops._tools.check import clang
+from ms_ops._tools.check.clang import Diagnostic
+from ms_ops._tools.check.variants import Variant, chip_macros
+
+_HERE = Path(__file__).resolve().parent
+_MATCH = re.compile(r'^(.+?):(\d+):\d+: note: "(all|ascend\w+): (.+)" binds here$', re.MULTILINE)
+
+
+def check(variant: Variant) -> list[Diagnostic]:
+    simulator = sources.root() / "sim"
+    command = [
+        clang.executable("clang-query"),
+        "-f",
+        str(_HERE / "device_rules.query"),
+        str(variant.source),
+        "--",
+    ]
+    command += ["-std=c++17", "-w", "-isystem", str(simulator / "include"), "-isystem", str(simulator)]
+    command += [
+        "-include",
+        str(_HERE / "lint_prelude.h"),
+        *chip_macros(variant.chip),
+        *variant.dtype_macros(),
+    ]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if errors := [found for found in clang.parse(done.stderr) if found.is_error]:
+        return errors  # The AST of code that does not compile has gaps.
+    if done.returncode:
+        raise RuntimeError(f"clang-query ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
+    matches = (
+        Diagnostic(Path(file), int(line), True, message)
+        for file, line, chips, message in _MATCH.findall(done.stdout)
+        if chips in ("all", variant.chip)
+    )
+    return list(dict.fromkeys(matches))

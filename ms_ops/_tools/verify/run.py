@@ -1,0 +1,39 @@
+"""Runs the self-test's cases on the current device."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import ms_ops
+from ms_ops._runtime import binding, npu
+from ms_ops._runtime.dtypes import MISSING_ON_CHIP
+from ms_ops._runtime.tensors import from_stored
+from ms_ops._tools.verify.cases import Case
+from ms_ops._tools.verify.compare import Verdict, compare
+from ms_ops.sim import _session
+
+ERROR = "ERROR"
+
+
+def is_supported(case: Case) -> bool:
+    chip = npu.chip() if binding.on_ascend() else _session.active_chip()
+    return chip is None or case.dtypes.isdisjoint(MISSING_ON_CHIP[chip.family])
+
+
+def arguments(case: Case) -> list[Any]:
+    return [
+        from_stored(one, case.stored_as if index == 0 else None) if isinstance(one, np.ndarray) else one
+        for index, one in enumerate(case.inputs)
+    ]
+
+
+def judge(case: Case, call: Callable[..., Any] | None = None) -> Verdict:
+    """`call` takes the case's arguments, and is by default the operator itself."""
+    try:
+        given = arguments(case)
+        result = call(*given) if call else getattr(ms_ops, case.function)(*given, **case.options)
+        arrays = [ms_ops.to_numpy(tensor) for tensor in (result if isinstance(result, tuple) else (result,))]
+    except (RuntimeError, TypeError, ValueError) as error:
+        return Verdict(ERROR, f"{type(error).__name__}: {str(error).strip()}")
+    return compare(case, arrays, binding.on_ascend())
