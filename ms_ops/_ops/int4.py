@@ -23,10 +23,13 @@ def _check_packed(packed: Any, given: Any) -> None:
 
 
 def pack_int4(codes: Tensor) -> Tensor:
-    """Packs integers from -8 to 7 into an int8 tensor with the last axis halved: `[1, 2]` becomes `0x21`."""
+    """Packs integers from -8 to 7 into an int8 tensor with the last axis halved: `[1, 2]` becomes `0x21`.
+
+    An eager call refuses other values. A graph cannot, and saturates them.
+    """
     _check_codes(codes)
     shape = ops.shape(codes)
-    pairs = codes.astype(ms.int32).reshape(ops.size(codes) // 2, 2)
+    pairs = ops.clamp(codes, -8, 7).astype(ms.int32).reshape(ops.size(codes) // 2, 2)
     packed = pairs[:, 1] * 16 + pairs[:, 0] % 16
     return packed.astype(ms.int8).reshape(shape[:-1] + (shape[-1] // 2,))
 

@@ -22,6 +22,25 @@ def test_every_byte_round_trips(runner):
     np.testing.assert_array_equal(runner(ms_ops.pack_int4)(codes).asnumpy(), EVERY_BYTE, strict=True)
 
 
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_a_graph_saturates_what_an_eager_call_refuses(dtype, graph_mode):
+    class Net(ms.nn.Cell):
+        def construct(self, codes):
+            return ms_ops.pack_int4(codes)
+
+    limits = np.iinfo(dtype)
+    beyond = [value for bits in (4, 8, 16, 32) for value in (2**bits + 1, 1 - 2**bits) if value < limits.max]
+    codes = np.array([limits.min, limits.max, -9, 8, -8, 7, *beyond], object).clip(limits.min)
+    codes = np.concatenate([codes, codes[::-1]]).astype(dtype)
+    wanted = ms_ops.reference.pack_int4(codes.clip(-8, 7))
+    dynamic = Net()
+    dynamic.set_inputs(ms.Tensor(shape=[None], dtype=tensor(codes).dtype))
+    for graph in (Net(), dynamic, ms.jit(ms_ops.pack_int4)):
+        np.testing.assert_array_equal(graph(tensor(codes)).asnumpy(), wanted, strict=True)
+    with pytest.raises(ValueError, match="it must hold -8 to 7"):
+        ms_ops.pack_int4(tensor(codes))
+
+
 def test_every_container_holds_the_same_values():
     codes = ms_ops.reference.unpack_int4(EVERY_BYTE)
     for packed in (EVERY_BYTE.view(np.int32), Stored(EVERY_BYTE, "int4")):
