@@ -2,11 +2,11 @@
 // any inline function, so code from outside that namespace, std included, must leave no copy here.
 #include "op_cpu/kernel_table.h"
 
-#include "op_cpu/anti_quant.h"
-#include "op_cpu/dequantize.h"
-#include "op_cpu/dynamic_quant.h"
-#include "op_cpu/hc_post.h"
-#include "op_cpu/masked_scale.h"
+#include "op_cpu/anti_quant/kernel.h"
+#include "op_cpu/dequantize/kernel.h"
+#include "op_cpu/dynamic_quant/kernel.h"
+#include "op_cpu/hc_post/kernel.h"
+#include "op_cpu/masked_scale/kernel.h"
 
 namespace ms_ops::cpu {
 

@@ -3,11 +3,11 @@
 #ifndef MS_OPS_OP_CPU_KERNELS_H_
 #define MS_OPS_OP_CPU_KERNELS_H_
 
-#include "op_host/anti_quant_shapes.h"
-#include "op_host/dequantize_shapes.h"
-#include "op_host/dynamic_quant_shapes.h"
-#include "op_host/hc_post_shapes.h"
-#include "op_host/masked_scale_shapes.h"
+#include "op_host/anti_quant/shapes.h"
+#include "op_host/dequantize/shapes.h"
+#include "op_host/dynamic_quant/shapes.h"
+#include "op_host/hc_post/shapes.h"
+#include "op_host/masked_scale/shapes.h"
 
 namespace ms_ops::cpu {
 

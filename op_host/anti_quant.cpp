@@ -1,4 +1,4 @@
-#include "anti_quant_plan.h"
+#include "anti_quant/plan.h"
 #include "common/context.h"
 #include "common/definition.h"
 

@@ -1,6 +1,6 @@
 #include "common/context.h"
 #include "common/definition.h"
-#include "dequantize_plan.h"
+#include "dequantize/plan.h"
 
 namespace ms_ops {
 namespace {

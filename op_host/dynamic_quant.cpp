@@ -1,6 +1,6 @@
 #include "common/context.h"
 #include "common/definition.h"
-#include "dynamic_quant_plan.h"
+#include "dynamic_quant/plan.h"
 
 namespace ms_ops {
 namespace {

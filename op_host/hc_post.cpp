@@ -1,6 +1,6 @@
 #include "common/context.h"
 #include "common/definition.h"
-#include "hc_post_plan.h"
+#include "hc_post/plan.h"
 
 namespace ms_ops {
 namespace {

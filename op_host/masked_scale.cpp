@@ -1,6 +1,6 @@
 #include "common/context.h"
 #include "common/definition.h"
-#include "masked_scale_plan.h"
+#include "masked_scale/plan.h"
 
 namespace ms_ops {
 namespace {

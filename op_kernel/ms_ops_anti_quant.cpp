@@ -1,7 +1,7 @@
 // y = (x + offset) * scale, or (x - offset) * scale to undo dynamic_quant. affine/kernel.h moves the tiles,
-// and anti_quant.h offers the same arithmetic to other kernels.
+// and affine/anti_quant.h offers the same arithmetic to other kernels.
 #include "affine/kernel.h"
-#include "anti_quant_tiling.h"
+#include "anti_quant/tiling.h"
 
 namespace ms_ops {
 

@@ -1,5 +1,5 @@
 #include "affine/kernel.h"
-#include "dequantize.h"
+#include "dequantize/kernel.h"
 
 extern "C" __global__ __aicore__ void ms_ops_dequantize(GM_ADDR x, GM_ADDR min_range, GM_ADDR max_range,
                                                         GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {

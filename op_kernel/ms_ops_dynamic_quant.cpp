@@ -1,6 +1,6 @@
 // The entry of MsOpsDynamicQuant.
 #include "common/float_mode.h"
-#include "dynamic_quant.h"
+#include "dynamic_quant/kernel.h"
 
 extern "C" __global__ __aicore__ void ms_ops_dynamic_quant(GM_ADDR x, GM_ADDR smooth_scales,
                                                            GM_ADDR group_index, GM_ADDR y, GM_ADDR scale,

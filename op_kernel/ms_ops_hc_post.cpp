@@ -1,10 +1,10 @@
 #include "common/float_mode.h"
-#include "hc_post.h"
+#include "hc_post/kernel.h"
 
 #if MS_OPS_HAS_REGISTERS
-#include "hc_post_registers.h"
+#include "hc_post/registers.h"
 #else
-#include "hc_post_mixers.h"
+#include "hc_post/mixers.h"
 #endif
 
 template <template <typename, typename> class Mixer>

@@ -1,5 +1,5 @@
 #include "common/float_mode.h"
-#include "masked_scale.h"
+#include "masked_scale/kernel.h"
 
 extern "C" __global__ __aicore__ void ms_ops_masked_scale(GM_ADDR x, GM_ADDR mask, GM_ADDR y,
                                                           GM_ADDR workspace, GM_ADDR tiling) {

@@ -124,7 +124,9 @@ def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_s
 
     assert any(target.glob("op_proto/lib/linux/*/libcust_opsproto_rt2.0.so"))
     assert (target / "op_impl/ai_core/tbe/op_tiling/liboptiling.so").is_file()
-    assert (target / "op_impl/ai_core/tbe/ms_ops_impl/dynamic/common").is_dir()
+    kernel_sources, shipped = sources.root() / "op_kernel", target / "op_impl/ai_core/tbe/ms_ops_impl/dynamic"
+    for header in kernel_sources.rglob("*.h"):
+        assert (shipped / header.relative_to(kernel_sources)).is_file()
     for family in families:
         package.check(target, sources.root(), family)
         for op in op_defs:

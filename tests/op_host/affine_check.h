@@ -1,11 +1,11 @@
-// What must hold of any plan from affine_plan.h. It walks the tiles as the kernel does.
+// What must hold of any plan from op_host/affine/plan.h. It walks the tiles as the kernel does.
 #ifndef MS_OPS_TESTS_OP_HOST_AFFINE_CHECK_H_
 #define MS_OPS_TESTS_OP_HOST_AFFINE_CHECK_H_
 
 #include <functional>
 #include <vector>
 
-#include "op_host/affine_plan.h"
+#include "op_host/affine/plan.h"
 #include "plan_check.h"
 
 namespace ms_ops {

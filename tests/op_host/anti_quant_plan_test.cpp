@@ -1,4 +1,4 @@
-#include "op_host/anti_quant_plan.h"
+#include "op_host/anti_quant/plan.h"
 
 #include <set>
 

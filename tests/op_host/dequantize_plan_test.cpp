@@ -1,4 +1,4 @@
-#include "op_host/dequantize_plan.h"
+#include "op_host/dequantize/plan.h"
 
 #include <set>
 

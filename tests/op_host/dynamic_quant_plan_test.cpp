@@ -1,4 +1,4 @@
-#include "op_host/dynamic_quant_plan.h"
+#include "op_host/dynamic_quant/plan.h"
 
 #include <set>
 

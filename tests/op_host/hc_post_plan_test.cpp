@@ -1,4 +1,4 @@
-#include "op_host/hc_post_plan.h"
+#include "op_host/hc_post/plan.h"
 
 #include "plan_check.h"
 

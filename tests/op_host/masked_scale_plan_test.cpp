@@ -1,4 +1,4 @@
-#include "op_host/masked_scale_plan.h"
+#include "op_host/masked_scale/plan.h"
 
 #include "plan_check.h"
 

@@ -18,7 +18,7 @@ CHIPS = ("ascend310p", "ascend910b", "ascend950")
 KEYS = {
     name: int(value)
     for name, value in re.findall(
-        r"#define DYNAMIC_QUANT_KEY_(\w+) (\d+)", (root() / "op_kernel/dynamic_quant_tiling.h").read_text()
+        r"#define DYNAMIC_QUANT_KEY_(\w+) (\d+)", (root() / "op_kernel/dynamic_quant/tiling.h").read_text()
     )
 }
 

@@ -1,0 +1,113 @@
+// y[j] = post[j] * x + sum over i of comb[i, j] * residual[i]: walks the tokens, and mixing.h does the sums.
+#ifndef MS_OPS_OP_CPU_HC_POST_KERNEL_H_
+#define MS_OPS_OP_CPU_HC_POST_KERNEL_H_
+
+#include "op_cpu/affine/layouts.h"
+#include "op_cpu/hc_post/mixing.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+// Some columns of some tokens. The tile's rows are those of x, and streams have the same pitch.
+struct Mix {
+  const char *x, *residual;
+  const float *post, *comb;
+  char* y;
+  int64_t streams;
+  Tile tile;
+  bool streaming;
+};
+
+// Streaming a row leaves a cache line half written at either end. In shorter rows that costs more than it
+// saves.
+constexpr int64_t kLeastStreamedBytes = 2048;
+
+// Cuts a row into stripes of a pair or more, which may overlap. One starts at `line`, to fill cache lines.
+template <typename Visit>
+MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
+  for (int64_t begin = 0, end; begin < width; begin = end) {
+    end = Smaller<int64_t>(begin < line ? line : begin + kStripeWidth, width);
+    visit(Smaller(begin, width - kPair), Larger<int64_t>(kPair, end - begin));
+  }
+}
+
+// Rows narrower than a pair are read and written as a whole one, into the rows after them.
+template <DType kType, void (*kMixStripe)(const Stripe&)>
+void MixTokens(const Mix& arguments) {
+  const Mix mix = arguments;  // A copy, which no store can change, stays in registers.
+  const int64_t n = mix.streams;
+  const int64_t pitch_bytes = BytesOf(kType, mix.tile.pitch), width_bytes = BytesOf(kType, mix.tile.width);
+  const bool streaming = mix.streaming && CanStream(mix.y, width_bytes) && pitch_bytes % kCacheLine == 0 &&
+                         width_bytes >= kLeastStreamedBytes;
+  const int64_t line = streaming ? -reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
+  // A later token is requested stream after stream, which memory serves faster than all of them by turns.
+  const int64_t later = ((2 * kLookAhead - 1) / (n * width_bytes) + 1) * n * pitch_bytes;
+  const int64_t gap = pitch_bytes - width_bytes;
+
+  for (int64_t token = 0; token < mix.tile.rows; ++token) {
+    const auto mix_stripe = [&](int64_t column, int64_t width) MS_OPS_INLINE_LAMBDA {
+      const int64_t byte = BytesOf(kType, column), first = token * n * pitch_bytes + byte;
+      const int64_t requested = n * byte + (gap == 0 ? 0 : n * byte / width_bytes * gap);
+      const char* const x = mix.x + token * pitch_bytes + byte;
+      for (int64_t i = 0; i < width; i += kBlock) Fetch::Ahead(x, kType).Skip(i).Request<kType>();
+      kMixStripe({x, mix.residual + first, mix.post + token * n, mix.comb + token * n * n, mix.y + first, n,
+                  width, pitch_bytes, streaming, mix.streaming && !streaming, later + requested - byte});
+    };
+    ForEachStripe(Larger<int64_t>(kPair, mix.tile.width), line, mix_stripe);
+  }
+}
+
+// For narrow rows that nothing of ours follows: goes through copies with a pair to spare.
+inline void MixThroughCopies(void (*mix_tokens)(const Mix&), DType type, const Mix& mix) {
+  constexpr int kRoom = 2 * sizeof(Pair);  // For less than a pair of x, and the spare one.
+  char x[kRoom] = {}, residual[kMaxStreams * kRoom] = {}, y[sizeof residual];
+  const int64_t bytes = BytesOf(type, mix.tile.rows * mix.tile.width);
+  std::memcpy(x, mix.x, bytes);
+  std::memcpy(residual, mix.residual, mix.streams * bytes);
+  mix_tokens({x, residual, mix.post, mix.comb, y, mix.streams, mix.tile, false});
+  std::memcpy(mix.y, y, mix.streams * bytes);
+}
+
+template <DType kType>
+auto MixTokensOf(int64_t streams) {
+  static constexpr void (*kByStreams[])(const Mix&) = {
+      MixTokens<kType, MixFew<kType, 1>>, MixTokens<kType, MixFew<kType, 2>>,
+      MixTokens<kType, MixFew<kType, 3>>, MixTokens<kType, MixFew<kType, 4>>};
+  return streams <= kFewStreams ? kByStreams[streams - 1] : MixTokens<kType, MixMany<kType>>;
+}
+
+inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void* x, const void* residual,
+                   const void* post, const void* comb, void* y) {
+  if (p.tokens == 0 || p.columns == 0) return;
+  const DType type = p.value_type;
+  const int64_t n = p.streams, tile_width = TileWidth(p.columns), tiles = (p.columns - 1) / tile_width + 1;
+  const auto mix_tokens = WithFloatType(type, [&](auto known) { return MixTokensOf<known>(n); });
+  constexpr int64_t kGates = kMaxStreams * kMaxStreams;  // Widened at once. More would wait for memory.
+  const int64_t overrunning = (kPair - 1) / p.columns;   // Tokens at the end of a range.
+
+  const Work work{tiles * p.tokens, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
+  ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+    float posts[kGates], combs[kGates];
+    for (int64_t tokens; begin < end; begin += tokens) {
+      const int64_t token = begin % p.tokens, column = begin / p.tokens * tile_width;
+      const int64_t left = Smaller(end - begin, p.tokens - token), first = token * n * p.columns + column;
+      const bool is_safe = left > overrunning;
+      tokens = Smaller(kGates / (n * n), is_safe ? left - overrunning : left);
+      Widen(p.gate_type, post, token * n, tokens * n, posts);
+      Widen(p.gate_type, comb, token * n * n, tokens * n * n, combs);
+      const Tile tile{tokens, Smaller(tile_width, p.columns - column), p.columns};
+      const Mix mix{Advance(x, type, token * p.columns + column),
+                    Advance(residual, type, first),
+                    posts,
+                    combs,
+                    Advance(y, type, first),
+                    n,
+                    tile,
+                    schedule.streaming};
+      is_safe ? mix_tokens(mix) : MixThroughCopies(mix_tokens, type, mix);
+    }
+  });
+}
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_HC_POST_KERNEL_H_

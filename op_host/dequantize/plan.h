@@ -1,0 +1,49 @@
+// How dequantize is tiled. Free of CANN.
+#ifndef MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
+#define MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
+
+#include "../../op_kernel/dequantize/tiling.h"
+#include "../affine/plan.h"
+#include "shapes.h"
+
+namespace ms_ops {
+
+inline DequantizeRule RuleOf(const DequantizeProblem& problem) {
+  const bool tensorflow = problem.convention == Convention::kTensorFlow;
+  if (problem.mode == DequantizeMode::kScaled) {
+    return tensorflow && problem.x_type != DType::kUInt8 ? DequantizeRule::kScaledToEither
+                                                         : DequantizeRule::kScaledToMax;
+  }
+  if (problem.mode == DequantizeMode::kMinCombined) return DequantizeRule::kFromMin;
+  if (tensorflow) return DequantizeRule::kWholeBase;
+  return problem.x_type == DType::kInt32 ? DequantizeRule::kFromMin : DequantizeRule::kWholeShift;
+}
+
+inline std::vector<affine::Axis> AxesOf(const DequantizeProblem& problem) {
+  const auto moves = [&](int a) { return problem.min_stride[a] != 0 || problem.max_stride[a] != 0; };
+  std::vector<affine::Axis> axes;
+  for (int a = 0; a < problem.rank; ++a) {
+    axes.push_back({problem.extent[a],
+                    moves(a) ? 1 : Larger(problem.extent[a], 1),
+                    {problem.min_stride[a], problem.max_stride[a]}});
+  }
+  // If ranges move along both of the last axes, then not alike, or those would have merged. Each row is then
+  // a plane of its own.
+  const int last = problem.rank - 1;
+  if (last == 0 || (moves(last) && moves(last - 1))) axes.insert(axes.end() - 1, affine::Axis{1, 1, {0, 0}});
+  return axes;
+}
+
+inline Plan<DequantizeTiling> PlanDequantize(const DequantizeProblem& problem, const Chip& chip) {
+  const DequantizeRule rule = RuleOf(problem);
+  Plan<DequantizeTiling> plan =
+      affine::PlanTiles<DequantizeTiling>({AxesOf(problem), problem.x_type, DType::kFloat32, problem.out_type,
+                                           affine::kSources, TermCountOf(rule), kDequantizeSlots},
+                                          chip);
+  plan.tiling.rule = rule;
+  return plan;
+}
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_

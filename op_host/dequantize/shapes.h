@@ -1,0 +1,91 @@
+// The shape rules of dequantize. y has the shape of x.
+#ifndef MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
+#define MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
+
+#include "../common/shape.h"
+
+namespace ms_ops {
+
+enum class DequantizeMode : int32_t { kMinCombined = 0, kMinFirst = 1, kScaled = 2 };
+enum class Convention : int32_t { kCann = 0, kTensorFlow = 1 };
+
+struct DequantizeOptions {
+  DequantizeMode mode;
+  Convention convention;
+  DType out_type;
+};
+
+// x as `rank` axes, outermost first, after dropping axes of 1 and merging neighbours that broadcast alike.
+// A range's stride, in elements, is 0 along an axis that it is broadcast over; on the last it is 0 or 1.
+struct DequantizeProblem {
+  DType x_type, out_type;
+  DequantizeMode mode;
+  Convention convention;
+  int64_t count;
+  int rank;  // At least 1.
+  int64_t extent[kMaxRank];
+  int64_t min_stride[kMaxRank];
+  int64_t max_stride[kMaxRank];
+};
+
+namespace dequantize_rules {
+
+// The stride of `range` along each axis of `shape`, which it is aligned with at the end.
+inline Shape BroadcastStrides(const char* name, const TensorSpec& range, const TensorSpec& x,
+                              const Shape& shape, Verdict* verdict) {
+  Shape strides(shape.size(), 0);
+  bool fits = range.shape.size() <= shape.size();
+  int64_t stride = 1;
+  for (int place = 1; fits && place <= range.Rank(); ++place) {
+    const int64_t extent = range.FromEnd(place);
+    fits = extent == 1 || extent == shape[shape.size() - place];
+    if (extent != 1) strides[shape.size() - place] = stride;
+    stride *= extent;
+  }
+  if (!fits) verdict->RefuseShape(name, range, "broadcast to " + ToString(x.shape) + ", the shape of x");
+  return strides;
+}
+
+}  // namespace dequantize_rules
+
+inline std::string Describe(const TensorSpec& x, const TensorSpec& min_range, const TensorSpec& max_range,
+                            const DequantizeOptions& options, DequantizeProblem* problem) {
+  Verdict verdict("dequantize");
+  verdict.NeedOption("mode", static_cast<int>(options.mode),
+                     options.mode >= DequantizeMode::kMinCombined && options.mode <= DequantizeMode::kScaled);
+  verdict.NeedOption(
+      "convention", static_cast<int>(options.convention),
+      options.convention == Convention::kCann || options.convention == Convention::kTensorFlow);
+  verdict.NeedOption("out_type", static_cast<int>(options.out_type), IsFloat(options.out_type));
+  verdict.NeedDType("x", x, {DType::kInt8, DType::kUInt8, DType::kInt32});
+  verdict.NeedDType("min_range", min_range, {DType::kFloat32});
+  verdict.NeedDType("max_range", max_range, {DType::kFloat32});
+  verdict.NeedRank("x", x, 0);
+  const Shape shape = x.shape.empty() ? Shape{1} : x.shape;
+  const Shape min_strides = dequantize_rules::BroadcastStrides("min_range", min_range, x, shape, &verdict);
+  const Shape max_strides = dequantize_rules::BroadcastStrides("max_range", max_range, x, shape, &verdict);
+  if (verdict.Failed()) return verdict.Error();
+
+  DequantizeProblem& p = *problem;
+  p = DequantizeProblem();
+  p.x_type = x.dtype;
+  p.out_type = options.out_type;
+  p.mode = options.mode;
+  p.convention = options.convention;
+  p.count = CountOf(shape);
+  for (size_t axis = 0; axis < shape.size() && p.count > 0; ++axis) {
+    if (shape[axis] == 1) continue;
+    const bool merges = p.rank > 0 && p.min_stride[p.rank - 1] == min_strides[axis] * shape[axis] &&
+                        p.max_stride[p.rank - 1] == max_strides[axis] * shape[axis];
+    if (!merges) p.extent[p.rank++] = 1;
+    p.extent[p.rank - 1] *= shape[axis];
+    p.min_stride[p.rank - 1] = min_strides[axis];
+    p.max_stride[p.rank - 1] = max_strides[axis];
+  }
+  if (p.rank == 0) p.extent[p.rank++] = p.count;
+  return "";
+}
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_

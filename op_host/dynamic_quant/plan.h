@@ -1,0 +1,231 @@
+// How dynamic_quant is tiled. Free of CANN. op_kernel/dynamic_quant/tiling.h explains regions and teams.
+#ifndef MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_
+#define MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_
+
+#include <limits>
+
+#include "../../op_kernel/dynamic_quant/tiling.h"
+#include "../common/chip.h"
+#include "../common/launch.h"
+#include "shapes.h"
+
+namespace ms_ops {
+namespace dynamic_quant {
+
+// With 32 KiB of 16-bit values to a copy, a larger tile gains nothing and takes longer to start and drain.
+constexpr int64_t kFullTile = 16384;
+// A small share is still cut into this many tiles, so that its copies and its arithmetic overlap...
+constexpr int64_t kLeastTiles = 2;
+// ...unless they would fall below this, where starting the vector calls costs more than the overlap gains.
+constexpr int64_t kLeastTile = 4096;
+// Pooling a team's extremes takes about as long as one core needs for this many elements.
+constexpr int64_t kTeamCost = 8192;
+// Starting a region or a row's copy, in the same unit.
+constexpr int64_t kRegionCost = 2048;
+constexpr int64_t kCopyCost = 64;
+// A team's slots, which every member reads: 32 KiB of maxima and minima.
+constexpr int64_t kMostPooled = 4096;
+// Cuts here start the copies of 16-bit values on a burst.
+constexpr int64_t kBurstColumns = kBurstBytes / 2;
+// Wider strips would outgrow a repeat stride, and their copies are already at full speed.
+constexpr int64_t kWidestStrip = 1024;
+// Parts that crowd L2 are measured in slabs. Each restarts the copies, and L2 is used to within one of them.
+constexpr uint32_t kSlabs = 8;
+constexpr int64_t kFloatBytes = sizeof(float);
+
+class Planner {
+ public:
+  Planner(const DynamicQuantProblem& problem, const Chip& chip) : problem_(problem), chip_(chip) {}
+
+  Plan<Tiling> Make() {
+    DescribeCall();
+    if (tiling_.rows == 0 || tiling_.columns == 0) return PlanEmpty();
+    if (problem_.mode == QuantMode::kPerChannel) return PlanColumns();
+    if (problem_.mode == QuantMode::kPerToken && Fits(Per::kRow, 1, RoundUp(tiling_.columns, kLanes))) {
+      return PlanRows();
+    }
+    return PlanRegions();
+  }
+
+ private:
+  void DescribeCall() {
+    const DynamicQuantProblem& call = problem_;
+    const bool per_channel = call.mode == QuantMode::kPerChannel;
+    const bool per_tensor = call.mode == QuantMode::kPerTensor;
+    // Without smoothing, the rows of a whole tensor mean nothing, and one long row copies fastest.
+    const bool is_flat = per_tensor && !call.has_smooth;
+    tiling_.rows = is_flat ? 1 : call.batches * call.rows;
+    tiling_.columns = is_flat ? call.rows * call.columns : call.columns;
+    tiling_.region_rows = per_tensor ? tiling_.rows : per_channel ? call.rows : 1;
+    tiling_.scale_count = per_tensor ? 1 : per_channel ? call.batches * call.columns : call.rows;
+    tiling_.factor_count = per_channel ? call.rows : call.experts * call.columns;
+    tiling_.experts = call.experts;
+    tiling_.team_size = 1;
+    tiling_.smooth_type = !call.has_smooth                      ? SmoothType::kNone
+                          : call.smooth_type == DType::kFloat32 ? SmoothType::kFloat32
+                          : call.smooth_type == DType::kFloat16 ? SmoothType::kFloat16
+                                                                : SmoothType::kBFloat16;
+    tiling_.group_type = !call.has_group                    ? GroupType::kNone
+                         : call.group_type == DType::kInt32 ? GroupType::kInt32
+                                                            : GroupType::kInt64;
+    tiling_.int4 = call.code_type == DType::kInt4;
+    tiling_.symmetric = call.symmetric;
+    tiling_.code_max = call.code_max;
+    tiling_.code_span = call.symmetric ? call.code_max : call.code_range;
+    tiling_.least_scale = call.symmetric ? std::numeric_limits<float>::min() : 1e-12f;
+  }
+
+  Plan<Tiling> PlanEmpty() {
+    tiling_.regions = SplitEvenly(tiling_.scale_count, chip_.cores, kLeastTile);
+    tiling_.buffers.scales = kLeastTile;
+    return Finish(DYNAMIC_QUANT_KEY_EMPTY, ScaleQueueBytes(tiling_.buffers));
+  }
+
+  Plan<Tiling> PlanRows() {
+    const int64_t elements = tiling_.rows * tiling_.columns;
+    tiling_.regions = SplitEvenly(tiling_.rows, chip_.cores, StoreGrain(1));
+    tiling_.bypass_l2 = ShouldBypassL2(chip_, elements * BytesOf(problem_.x_type) + CodeBytes(elements));
+    ChooseTile(Per::kRow, LargestShare(tiling_.regions), tiling_.columns);
+    return Finish(DYNAMIC_QUANT_KEY_ROWS, UbBytes(tiling_.buffers));
+  }
+
+  // A team cuts its region across whichever axis shares it out more evenly.
+  Plan<Tiling> PlanRegions() {
+    const int64_t rows = tiling_.region_rows, columns = tiling_.columns;
+    tiling_.regions = SplitEvenly(tiling_.scale_count, chip_.cores, StoreGrain(1));
+    const int64_t useful_members = Smaller(chip_.cores, rows * columns / kTeamCost);
+    int64_t members = Smaller(MostMembers(tiling_.regions), useful_members);
+    if (StoreGrain(1) > 1 && useful_members > tiling_.regions.parts * members) {
+      // Scales that must stay together leave cores idle. One team can write them all from one core.
+      tiling_.regions = SplitEvenly(tiling_.scale_count, 1);
+      members = useful_members;
+    }
+    const Split by_rows = SplitEvenly(rows, members, CodeGrain());
+    const Split by_columns = SplitEvenly(columns, members, kBurstColumns);
+    const bool cuts_rows = LargestShare(by_rows) * columns <= LargestShare(by_columns) * rows;
+    tiling_.row_shares = cuts_rows ? by_rows : SplitEvenly(rows, 1);
+    tiling_.column_shares = cuts_rows ? SplitEvenly(columns, 1) : by_columns;
+    tiling_.team_size = tiling_.row_shares.parts * tiling_.column_shares.parts;
+    ChooseTile(Per::kRegion, LargestShare(tiling_.row_shares), LargestShare(tiling_.column_shares));
+    return Finish(tiling_.team_size > 1 ? DYNAMIC_QUANT_KEY_REGIONS_SHARED : DYNAMIC_QUANT_KEY_REGIONS,
+                  UbBytes(tiling_.buffers));
+  }
+
+  // Narrow strips keep more cores busy, and wide ones copy better. Takes the least work for the busiest core.
+  Plan<Tiling> PlanColumns() {
+    int64_t least_work = std::numeric_limits<int64_t>::max();
+    for (int64_t width = kWidestStrip; width >= kLanes; width /= 2) {
+      const int64_t columns = tiling_.columns;
+      const Split strips = SplitEvenly(columns, CeilDiv(columns, width), Smaller(width, kBurstColumns));
+      const Split regions = SplitEvenly(problem_.batches * strips.parts, chip_.cores, StoreGrain(columns));
+      const int64_t pitch = RoundUp(LargestShare(strips), kLanes);
+      for (int64_t members : {int64_t{1}, Smaller(MostMembers(regions), kMostPooled / pitch)}) {
+        const Split rows = SplitEvenly(tiling_.region_rows, members, CodeGrain());
+        const int64_t work =
+            LargestShare(regions) * (LargestShare(rows) * (pitch + kCopyCost) + kRegionCost) +
+            (rows.parts > 1 ? kTeamCost : 0);
+        if (work >= least_work) continue;
+        least_work = work;
+        tiling_.regions = regions;
+        tiling_.row_shares = rows;
+        tiling_.column_shares = strips;
+      }
+    }
+    tiling_.team_size = tiling_.row_shares.parts;
+    ChooseTile(Per::kColumn, LargestShare(tiling_.row_shares), LargestShare(tiling_.column_shares));
+    return Finish(tiling_.team_size > 1 ? DYNAMIC_QUANT_KEY_COLUMNS_SHARED : DYNAMIC_QUANT_KEY_COLUMNS,
+                  UbBytes(tiling_.buffers));
+  }
+
+  // All cores meet once for each region, so where there are several teams each has just one.
+  int64_t MostMembers(const Split& regions) const {
+    return regions.parts == regions.total ? chip_.cores / regions.parts : 1;
+  }
+
+  int64_t CodeBytes(int64_t count) const { return tiling_.int4 ? count / 2 : count; }
+  int64_t CodeGrain() const { return RowGrain(chip_, CodeBytes(tiling_.columns)); }
+  int64_t StoreGrain(int64_t scales) const {
+    return Larger(CodeGrain(), RowGrain(chip_, scales * kFloatBytes));
+  }
+
+  // The even cut of a core's `rows` by `columns` into the fewest tiles that suit.
+  void ChooseTile(Per scales_per, int64_t rows, int64_t columns) {
+    int64_t pitch = RoundUp(columns, kLanes);
+    const int64_t wanted = Smaller(kFullTile, Larger(kLeastTile, CeilDiv(rows, kLeastTiles) * pitch));
+    if (scales_per == Per::kRegion) {
+      int64_t widest = kFullTile;
+      while (!Fits(scales_per, 1, widest)) widest -= kBurstColumns;
+      if (pitch > widest) pitch = RoundUp(CeilDiv(columns, CeilDiv(columns, widest)), kBurstColumns);
+    }
+    int64_t most_rows = Larger(1, wanted / pitch);
+    // One row in many is a small price for a tile that a single vector call can cover.
+    if (most_rows > kBlockFloats) most_rows = Smaller(most_rows, kMaxRepeats * kLanes / pitch);
+    while (most_rows > 1 && !Fits(scales_per, most_rows, pitch)) --most_rows;
+    tiling_.buffers = BuffersFor(scales_per, CeilDiv(rows, CeilDiv(rows, most_rows)), pitch);
+    const int64_t bytes_at_once = Blocks() * rows * columns * BytesOf(problem_.x_type);
+    tiling_.slabs = bytes_at_once > chip_.l2_bytes / 2 ? kSlabs : 1;
+  }
+
+  bool Fits(Per scales_per, int64_t rows, int64_t pitch) const {
+    return pitch < chip_.ub_bytes && UbBytes(BuffersFor(scales_per, rows, pitch)) <= chip_.ub_bytes;
+  }
+
+  Buffers BuffersFor(Per scales_per, int64_t rows, int64_t pitch) const {
+    const bool per_row = scales_per == Per::kRow, per_column = scales_per == Per::kColumn;
+    const int64_t spread_rows = RoundUp(rows, kBlockFloats) * kBlockFloats;
+    Buffers buffers = {};
+    buffers.tile_rows = rows;
+    buffers.tile_pitch = pitch;
+    buffers.scales = per_column ? pitch : per_row ? RoundUp(rows, kLanes) : kLanes;
+    buffers.factors = !problem_.has_smooth ? 0 : per_column ? RoundUp(rows, kLanes) : pitch;
+    buffers.slot = tiling_.team_size == 1 ? 0 : per_column ? pitch : kBlockFloats;
+    for (uint32_t& level : buffers.levels) {
+      pitch = RoundUp(pitch / kBlockFloats, kBlockFloats);
+      level = RoundUp(Larger(spread_rows, per_row ? rows * pitch : 0), kLanes);
+    }
+    return buffers;
+  }
+
+  static int64_t ScaleQueueBytes(const Buffers& buffers) {
+    return 2 * (kDoubleBuffer * buffers.scales * kFloatBytes + kStoreScratchBytes);
+  }
+
+  int64_t UbBytes(const Buffers& buffers) const {
+    const int64_t tile = int64_t{buffers.tile_rows} * buffers.tile_pitch;
+    const int64_t queues =
+        kDoubleBuffer * (tile * BytesOf(problem_.x_type) + CodeBytes(tile)) + kStoreScratchBytes;
+    const int64_t smoothing = buffers.factors * (BytesOf(problem_.smooth_type) + kFloatBytes);
+    const int64_t floats = chip_.family == Family::k950 ? RegisterFloats(buffers) : TensorFloats(buffers);
+    const int64_t team =
+        buffers.slot == 0 ? 0 : PooledFloats(tiling_.team_size, buffers.slot) * kFloatBytes + FlagBytes();
+    return queues + ScaleQueueBytes(buffers) + smoothing + floats * kFloatBytes + team;
+  }
+
+  int64_t Blocks() const { return tiling_.regions.parts * tiling_.team_size; }
+  int64_t FlagBytes() const { return Blocks() * kBlockBytes; }
+
+  Plan<Tiling> Finish(uint64_t key, int64_t ub_bytes) const {
+    Plan<Tiling> plan;
+    plan.tiling = tiling_;
+    plan.key = key;
+    plan.blocks = Blocks();
+    plan.ub_bytes = ub_bytes;
+    if (tiling_.team_size > 1)
+      plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.buffers.slot * kFloatBytes;
+    return plan;
+  }
+
+  const DynamicQuantProblem& problem_;
+  const Chip& chip_;
+  Tiling tiling_ = {};
+};
+
+}  // namespace dynamic_quant
+
+inline Plan<dynamic_quant::Tiling> PlanDynamicQuant(const DynamicQuantProblem& problem, const Chip& chip) {
+  return dynamic_quant::Planner(problem, chip).Make();
+}
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_

@@ -1,0 +1,179 @@
+// dynamic_quant's kernels: the order in which tiles are read, measured and encoded.
+//
+// Whole rows that fit a tile are measured and encoded in one visit. Any other region is read twice, the
+// second time from L2 if it fits there. tiling.h says how the work is shared out, and the
+// arithmetic is in tensors.h (310P, 910B) and registers.h (950).
+//
+// Limits: a row takes a multiple of 64 lanes in UB, so rows far shorter than that waste most of the vector
+// pipe. Each region has a fixed cost of a few hundred cycles, which shows per channel on many tiny batches.
+// On 310P sixteen rows' scales share a cache line, so a call with few rows of moderate length uses few cores.
+// A kernel whose cores work in teams needs them all at once.
+#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
+#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
+
+#include "../common/chip.h"
+#include "io.h"
+#include "team.h"
+#if MS_OPS_HAS_REGISTERS
+#include "registers.h"
+#else
+#include "tensors.h"
+#endif
+
+namespace ms_ops {
+namespace dynamic_quant {
+
+struct Addresses {
+  GM_ADDR x;
+  GM_ADDR smooth_scales;
+  GM_ADDR group_index;
+  GM_ADDR y;
+  GM_ADDR scale;
+  GM_ADDR offset;
+  GM_ADDR workspace;
+};
+
+template <typename X, typename Code, Per kScalesPer>
+class Kernel {
+ public:
+  __aicore__ inline Kernel(TPipe& pipe, const Addresses& gm, const Tiling& tiling) : tiling_(tiling) {
+    const uint32_t tile = tiling.buffers.tile_rows * tiling.buffers.tile_pitch;
+    // In this order, a full tile of floats shares its 64 KiB of banks with nothing that it is computed from.
+    arithmetic_.Init(pipe, tiling);
+    values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
+    factors_.Init(pipe, gm.smooth_scales, tiling);
+    codes_.Init(pipe, gm.y, tile / CodesPerByte());
+    scales_.Init(pipe, gm.scale, gm.offset, tiling);
+    walk_.Init(gm.group_index, tiling);
+  }
+
+  __aicore__ inline void QuantizeRows() {
+    const Range rows = ShareOf(tiling_.regions, AscendC::GetBlockIdx());
+    for (Start({rows, {0, tiling_.columns}, rows.begin}); NextTile();) {
+      arithmetic_.Measure();
+      Solve(tile_.row, tile_.extent.rows, true);
+      Encode();
+    }
+  }
+
+  // Without a team, the core has its regions to itself.
+  __aicore__ inline void QuantizeRegions(Team* team = nullptr) {
+    const Range regions = ShareOf(tiling_.regions, AscendC::GetBlockIdx() / tiling_.team_size);
+    const int64_t member = AscendC::GetBlockIdx() % tiling_.team_size;
+    for (int64_t region = regions.begin; region < regions.end; ++region) {
+      const Part part = PartOf(tiling_, kScalesPer, region, member);
+      const uint32_t scales = kScalesPer == Per::kColumn ? part.columns.Size() : 1;
+      Measure(part);
+      if (team != nullptr) {
+        arithmetic_.MeasureColumns(team->Pool(arithmetic_.High(), arithmetic_.Low()),
+                                   team->PooledExtent(scales));
+      }
+      Start(part);
+      Solve(part.first_scale, scales, member == 0);
+      while (NextTile()) Encode();
+    }
+  }
+
+ private:
+  using Steps = Arithmetic<X, Code, kScalesPer>;
+
+  __aicore__ inline uint32_t CodesPerByte() const { return tiling_.int4 ? 2 : 1; }
+  __aicore__ inline int64_t OffsetOf(const Tile& tile) const {
+    return tile.row * tiling_.columns + tile.column;
+  }
+
+  __aicore__ inline Rows RowsOf(const Tile& tile, uint32_t packing) const {
+    return {tile.extent.rows, tile.extent.width / packing, tiling_.columns / packing,
+            tile.extent.pitch / packing};
+  }
+
+  __aicore__ inline void Measure(const Part& part) {
+    arithmetic_.StartRegion();
+    // Last slab first, so that what L2 still holds afterwards is what encoding asks for first.
+    const Slabs slabs(tiling_, kScalesPer, part);
+    for (int64_t slab = slabs.Count() - 1; slab >= 0; --slab) {
+      for (Start(slabs.At(slab)); NextTile();) arithmetic_.Measure();
+    }
+  }
+
+  __aicore__ inline void Solve(int64_t first_scale, uint32_t count, bool owns_scales) {
+    Scales scales = scales_.Take();
+    arithmetic_.Solve(scales, count);
+    if (owns_scales) {
+      scales_.Send(first_scale, scales, count);
+    } else {
+      scales_.Drop(scales);
+    }
+  }
+
+  __aicore__ inline void Encode() {
+    const LocalTensor<int8_t> codes = codes_.Take();
+    arithmetic_.Encode(codes);
+    codes_.Send(OffsetOf(tile_) / CodesPerByte(), codes, RowsOf(tile_, CodesPerByte()));
+  }
+
+  __aicore__ inline void Start(const Part& part) {
+    walk_.Start(part);
+    Fetch(walk_.Current());
+  }
+
+  __aicore__ inline void Fetch(const Tile& tile) { values_.Fetch(OffsetOf(tile), RowsOf(tile, 1)); }
+
+  // Hands the next tile to the arithmetic, having asked for the one after it.
+  __aicore__ inline bool NextTile() {
+    ReleaseTile();
+    if (walk_.IsDone()) return false;
+    tile_ = walk_.Current();
+    const LocalTensor<float>& factors = factors_.Read(tile_);
+    walk_.Advance();
+    if (!walk_.IsDone()) Fetch(walk_.Current());
+    held_ = values_.Take();
+    is_holding_ = true;
+    arithmetic_.Take(held_, factors, tile_.extent);
+    if constexpr (Steps::kCopiesValues) ReleaseTile();
+    return true;
+  }
+
+  __aicore__ inline void ReleaseTile() {
+    if (is_holding_) values_.Release(held_);
+    is_holding_ = false;
+  }
+
+  const Tiling& tiling_;
+  Steps arithmetic_;
+  InputQueue<X> values_;
+  FactorReader<kFactorsPer<kScalesPer>> factors_;
+  OutputQueue<int8_t> codes_;
+  ScaleWriter scales_;
+  TileWalk walk_;
+  Tile tile_;
+  LocalTensor<X> held_;
+  bool is_holding_ = false;
+};
+
+template <typename X, typename Code, Per kScalesPer>
+__aicore__ inline void QuantizeInTeams(TPipe& pipe, const Addresses& gm, const Tiling& tiling) {
+  Kernel<X, Code, kScalesPer> kernel(pipe, gm, tiling);
+  Team team;
+  team.Init(pipe, AscendC::GetUserWorkspace(gm.workspace), tiling);
+  kernel.QuantizeRegions(&team);
+}
+
+// An empty reduction counts as a row of zeros.
+__aicore__ inline void WriteScalesOfNothing(TPipe& pipe, const Addresses& gm, const Tiling& tiling) {
+  ScaleWriter writer;
+  writer.Init(pipe, gm.scale, gm.offset, tiling);
+  const Range share = ShareOf(tiling.regions, AscendC::GetBlockIdx());
+  for (int64_t first = share.begin; first < share.end; first += tiling.buffers.scales) {
+    const int32_t count = Smaller(tiling.buffers.scales, share.end - first);
+    Scales scales = writer.Take();
+    AscendC::Duplicate(scales.scale, tiling.least_scale, count);
+    AscendC::Duplicate(scales.offset, tiling.symmetric ? 0.0f : tiling.code_max, count);
+    writer.Send(first, scales, count);
+  }
+}
+
+}  // namespace dynamic_quant
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_

@@ -1,0 +1,273 @@
+// dynamic_quant's arithmetic on 310P and 910B, in calls on whole tensors.
+//
+// A tile is widened once into a float buffer, and each step works there in place. A call costs as much to
+// start as 22 repeats do, so each covers many rows: the rows' extremes are found together, by reducing every
+// block of eight to one value until one is left per row, and scales never leave the vector pipe.
+//
+// Each step ends with the barrier that the next needs.
+#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_
+#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_
+
+#include "../common/codes.h"
+#include "io.h"
+#include "runs.h"
+
+namespace ms_ops {
+namespace dynamic_quant {
+
+template <typename X, typename Code, Per kScalesPer>
+class Arithmetic {
+  using Floats = LocalTensor<float>;
+
+ public:
+  static constexpr bool kCopiesValues = true;  // So the buffer of x is free again after Take.
+
+  __aicore__ inline void Init(TPipe& pipe, const Tiling& tiling) {
+    tiling_ = &tiling;
+    const Buffers& sizes = tiling.buffers;
+    values_ = Reserve<float>(pipe, TensorFloats(sizes));
+    uint32_t used = sizes.tile_rows * sizes.tile_pitch;
+    levels_[0] = {Carve(used, sizes.levels[0]), Carve(used, sizes.levels[0])};
+    levels_[1] = {Carve(used, sizes.levels[1]), Carve(used, sizes.levels[1])};
+    extremes_ = {Carve(used, sizes.scales), Carve(used, sizes.scales)};
+    inverse_ = Carve(used, sizes.scales);
+    offset_ = Carve(used, sizes.scales);
+    // Some calls run on over padding, whose results nobody uses. This is done while the first tile loads.
+    AscendC::Duplicate(values_, 0.0f, used);
+    ones_ = Carve(used, sizes.scales);
+    code_max_ = Carve(used, sizes.scales);
+    code_span_ = Carve(used, sizes.scales);
+    AscendC::Duplicate(ones_, 1.0f, sizes.scales);
+    AscendC::Duplicate(code_max_, tiling.code_max, sizes.scales);
+    AscendC::Duplicate(code_span_, tiling.code_span, sizes.scales);
+    VectorBarrier();
+  }
+
+  __aicore__ inline const Floats& High() const { return extremes_.high; }
+  __aicore__ inline const Floats& Low() const { return extremes_.low; }
+
+  // Makes `x` times `factors` the tile that the other steps work on.
+  __aicore__ inline void Take(const LocalTensor<X>& x, const Floats& factors, const Extent& extent) {
+    extent_ = extent;
+    for (Run run(Joined(extent)); run.Next();) {
+      const uint32_t at = run.Offset();
+      const AscendC::UnaryRepeatParams strides(1, 1, run.Stride<float>(), run.Stride<X>());
+      if constexpr (kIs<X, float>) {
+        AscendC::Muls(values_[at], x[at], 1.0f, run.lanes, run.repeats, strides);
+      } else {
+        AscendC::Cast(values_[at], x[at], RoundMode::CAST_NONE, run.lanes, run.repeats, strides);
+      }
+    }
+    VectorBarrier();
+    if (tiling_->smooth_type == SmoothType::kNone) return;
+    if constexpr (kScalesPer == Per::kColumn) {
+      Spread(levels_[0].high, factors, extent.rows);
+      VectorBarrier();
+      Combine<Step::kMultiply, Per::kRow>(levels_[0].high, extent);
+    } else {
+      Combine<Step::kMultiply, Per::kColumn>(factors, extent);
+    }
+  }
+
+  // Needs no barrier of its own: Take comes before anything reads these.
+  __aicore__ inline void StartRegion() {
+    const Pair& running = kScalesPer == Per::kRegion ? levels_[0] : extremes_;
+    AscendC::Duplicate(running.high, -kLargestFloat, tiling_->buffers.scales);
+    AscendC::Duplicate(running.low, kLargestFloat, tiling_->buffers.scales);
+  }
+
+  // Finds the extremes of each row, or extends those of the region or of its columns by the tile.
+  __aicore__ inline void Measure() {
+    if constexpr (kScalesPer == Per::kRow) {
+      ReduceRows();
+    } else if constexpr (kScalesPer == Per::kColumn) {
+      MeasureColumns(values_, extent_);
+    } else {
+      Fold<Per::kRegion>(levels_[0], values_, Joined(extent_));
+      AscendC::WholeReduceMax(extremes_.high, levels_[0].high, static_cast<int32_t>(kLanes), 1, 1, 1,
+                              kRepeatBlocks);
+      AscendC::WholeReduceMin(extremes_.low, levels_[0].low, static_cast<int32_t>(kLanes), 1, 1, 1,
+                              kRepeatBlocks);
+      VectorBarrier();
+    }
+  }
+
+  __aicore__ inline void MeasureColumns(const Floats& matrix, const Extent& extent) {
+    Fold<Per::kColumn>(extremes_, matrix, extent);
+  }
+
+  // Turns the first `count` extremes into scales and offsets, and keeps what Encode needs.
+  __aicore__ inline void Solve(const Scales& scales, uint32_t count) {
+    const int32_t lanes = RoundUp(count, kBlockFloats);
+    const bool symmetric = tiling_->symmetric;
+    if (symmetric) {
+      AscendC::Abs(extremes_.low, extremes_.low, lanes);
+      VectorBarrier();
+      AscendC::Max(scales.scale, extremes_.high, extremes_.low, lanes);
+    } else {
+      AscendC::Sub(scales.scale, extremes_.high, extremes_.low, lanes);
+    }
+    VectorBarrier();
+    AscendC::Div(scales.scale, scales.scale, code_span_, lanes);
+    VectorBarrier();
+    AscendC::Maxs(scales.scale, scales.scale, tiling_->least_scale, lanes);
+    VectorBarrier();
+    AscendC::Div(inverse_, ones_, scales.scale, lanes);
+    if (symmetric) {
+      AscendC::Duplicate(scales.offset, 0.0f, lanes);
+    } else {
+      AscendC::Div(offset_, extremes_.high, scales.scale, lanes);
+      VectorBarrier();
+      AscendC::Sub(scales.offset, code_max_, offset_, lanes);
+    }
+    VectorBarrier();
+    if constexpr (kScalesPer == Per::kColumn) {
+      AscendC::Muls(offset_, scales.offset, 1.0f, lanes);
+    } else {
+      Spread(levels_[1].high, inverse_, count);
+      if (!symmetric) Spread(levels_[1].low, scales.offset, count);
+    }
+    VectorBarrier();
+  }
+
+  __aicore__ inline void Encode(const LocalTensor<int8_t>& codes) {
+    if constexpr (kScalesPer == Per::kColumn) {
+      Rescale<Per::kColumn>(inverse_, offset_, extent_);
+    } else if constexpr (kScalesPer == Per::kRegion) {
+      Rescale<Per::kRegion>(levels_[1].high, levels_[1].low, Joined(Padded(extent_)));
+    } else if (!CutsIntoEighths(extent_)) {
+      Rescale<Per::kRow>(levels_[1].high, levels_[1].low, Padded(extent_));
+    } else {
+      const Extent eighths = {extent_.rows * kBlockFloats, extent_.pitch / kBlockFloats,
+                              extent_.pitch / kBlockFloats};
+      Spread(levels_[0].high, levels_[1].high, eighths.rows);
+      if (!tiling_->symmetric) Spread(levels_[0].low, levels_[1].low, eighths.rows);
+      VectorBarrier();
+      Rescale<Per::kRow>(levels_[0].high, levels_[0].low, eighths);
+    }
+    const uint32_t count = extent_.rows * extent_.pitch;
+    if (tiling_->int4) {
+      NarrowToCodes<Int4>(codes, values_, count);
+    } else {
+      NarrowToCodes<Code>(codes, values_, count);
+    }
+    VectorBarrier();
+  }
+
+ private:
+  static constexpr uint8_t kRepeatBlocks = kRepeatBytes / kBlockBytes;
+  enum class Step { kMultiply, kAdd };
+  struct Pair {
+    Floats high, low;
+  };
+
+  __aicore__ inline Floats Carve(uint32_t& used, uint32_t count) const {
+    used += count;
+    return values_[used - count];
+  }
+
+  // Fills a block with each of `count` values.
+  __aicore__ inline static void Spread(const Floats& blocks, const Floats& values, uint32_t count) {
+    AscendC::Brcb(blocks, values, CeilDiv(count, kBlockFloats), AscendC::BrcbRepeatParams(1, kRepeatBlocks));
+  }
+
+  // Maps the tile onto the range of the codes.
+  template <Per kPer>
+  __aicore__ inline void Rescale(const Floats& inverse, const Floats& offset, const Extent& extent) const {
+    Combine<Step::kMultiply, kPer>(inverse, extent);
+    if (!tiling_->symmetric) Combine<Step::kAdd, kPer>(offset, extent);
+  }
+
+  // Multiplies the tile by, or adds to it, a vector with a value per column, or a spread one.
+  template <Step kStep, Per kPer>
+  __aicore__ inline void Combine(const Floats& operand, const Extent& extent) const {
+    for (Run run(extent); run.Next();) {
+      const Floats values = values_[run.Offset()];
+      const uint8_t stride = run.Stride<float>();
+      AscendC::BinaryRepeatParams strides(1, 1, 0, stride, stride, 0);
+      uint32_t at = 0;
+      if constexpr (kPer == Per::kRow) {
+        at = run.row * kBlockFloats;
+        strides.src1RepStride = run.is_down ? 1 : 0;
+      } else if constexpr (kPer == Per::kColumn) {
+        at = run.column;
+        strides.src1BlkStride = 1;
+        strides.src1RepStride = run.is_down ? 0 : kRepeatBlocks;
+      }
+      if constexpr (kStep == Step::kMultiply) {
+        AscendC::Mul(values, values, operand[at], run.lanes, run.repeats, strides);
+      } else {
+        AscendC::Add(values, values, operand[at], run.lanes, run.repeats, strides);
+      }
+    }
+    VectorBarrier();
+  }
+
+  // Extends running extremes by a matrix: those of each column, or kLanes of them for the whole region.
+  template <Per kPer>
+  __aicore__ inline static void Fold(const Pair& running, const Floats& matrix, const Extent& extent) {
+    for (Run run(extent); run.Next();) {
+      const uint32_t at = kPer == Per::kColumn ? run.column : 0;
+      const uint8_t stride = kPer == Per::kColumn && !run.is_down ? kRepeatBlocks : 0;
+      const AscendC::BinaryRepeatParams strides(1, 1, 1, stride, run.Stride<float>(), stride);
+      const Floats values = matrix[run.Offset()];
+      AscendC::Max(running.high[at], values, running.high[at], run.lanes, run.repeats, strides);
+      AscendC::Min(running.low[at], values, running.low[at], run.lanes, run.repeats, strides);
+      VectorBarrier();
+    }
+  }
+
+  // Reduces each block of a matrix, from column `first` on, to one element of another, of pitch `to_pitch`.
+  __aicore__ inline static void ReduceBlocks(const Pair& to, uint32_t to_pitch, const Pair& from,
+                                             const Extent& extent, uint32_t first) {
+    for (Run run({extent.rows, extent.width - first, extent.pitch}); run.Next();) {
+      const uint32_t source = first + run.Offset();
+      const uint32_t at = run.row * to_pitch + (first + run.column) / kBlockFloats;
+      const int32_t stride = run.is_down ? to_pitch / kBlockFloats : 1;
+      AscendC::BlockReduceMax(to.high[at], from.high[source], run.repeats, run.lanes, stride, 1,
+                              run.Stride<float>());
+      AscendC::BlockReduceMin(to.low[at], from.low[source], run.repeats, run.lanes, stride, 1,
+                              run.Stride<float>());
+    }
+    VectorBarrier();
+  }
+
+  __aicore__ inline void ReduceRows() const {
+    Pair from = {values_, values_};
+    Extent extent = extent_;
+    uint32_t level = 0;
+    do {
+      const Pair& to = levels_[level++ % 2];
+      const uint32_t width = CeilDiv(extent.width, kBlockFloats);
+      const uint32_t pitch = RoundUp(width, kBlockFloats);
+      if (IsWorthJoining(extent)) {
+        // Only a block that the rows end in is spoilt by the padding, and is reduced again without it.
+        ReduceBlocks(to, pitch, from, Joined(Padded(extent)), 0);
+        if (extent.width % kBlockFloats != 0) ReduceBlocks(to, pitch, from, extent, extent.pitch - kLanes);
+      } else {
+        ReduceBlocks(to, pitch, from, Joined(extent), 0);
+      }
+      from = to;
+      extent = {extent.rows, width, pitch};
+    } while (extent.width > kBlockFloats);
+
+    // Each row is down to the start of one block, so a repeat now finishes eight rows.
+    const uint64_t block_starts[2] = {0x0101010101010101ull * ((1u << extent.width) - 1), 0};
+    const int32_t repeats = CeilDiv(extent.rows, kBlockFloats);
+    AscendC::BlockReduceMax(extremes_.high, from.high, repeats, block_starts, 1, 1, kRepeatBlocks);
+    AscendC::BlockReduceMin(extremes_.low, from.low, repeats, block_starts, 1, 1, kRepeatBlocks);
+    VectorBarrier();
+  }
+
+  const Tiling* tiling_;
+  Extent extent_;
+  Floats values_;
+  Pair levels_[2];  // When no rows are being reduced, they hold running extremes and spread values.
+  Pair extremes_;
+  Floats inverse_, offset_, ones_, code_max_, code_span_;
+};
+
+}  // namespace dynamic_quant
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_

@@ -1,0 +1,154 @@
+// How a core cuts its part of x into tiles.
+#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
+#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
+
+#include "../common/chip.h"
+#include "tiling.h"
+
+namespace ms_ops {
+namespace dynamic_quant {
+
+constexpr float kLargestFloat = 3.402823466e+38f;
+
+// Smoothing goes along the axis that is reduced.
+template <Per kScalesPer>
+constexpr Per kFactorsPer = kScalesPer == Per::kColumn ? Per::kRow : Per::kColumn;
+
+// A matrix in UB. What lies between `width` and `pitch` is padding.
+struct Extent {
+  uint32_t rows, width, pitch;
+};
+
+struct Tile {
+  int64_t row, column;
+  Extent extent;
+  int64_t expert;  // The row of smooth_scales that applies, or kNoExpert.
+};
+
+constexpr int64_t kNoExpert = -1;
+
+// A run of rows that one expert smooths.
+struct Group {
+  int64_t expert;
+  Range rows;
+};
+
+// Looks rows up in group_index. Whatever its values, a group holds the row asked for and names a real
+// expert or none.
+class GroupIndex {
+ public:
+  __aicore__ inline void Init(GM_ADDR group_index, const Tiling& tiling) {
+    ends32_.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(group_index));
+    ends64_.SetGlobalBuffer(reinterpret_cast<__gm__ int64_t*>(group_index));
+    is_wide_ = tiling.group_type == GroupType::kInt64;
+    experts_ = tiling.experts;
+    rows_ = tiling.rows;
+    last_found_ = {0, {0, tiling.group_type == GroupType::kNone ? rows_ : 0}};
+  }
+
+  __aicore__ inline Group Find(int64_t row) {
+    if (row < last_found_.rows.begin || row >= last_found_.rows.end) last_found_ = Search(row);
+    return last_found_;
+  }
+
+ private:
+  __aicore__ inline int64_t End(int64_t expert) const {
+    return is_wide_ ? ends64_.GetValue(expert) : ends32_.GetValue(expert);
+  }
+
+  __aicore__ inline Group Search(int64_t row) const {
+    int64_t first = 0;
+    int64_t last = experts_ - 1;
+    int64_t end = End(last);
+    if (row >= end) return {kNoExpert, {row, rows_}};
+    while (first < last) {
+      const int64_t middle = (first + last) / 2;
+      const int64_t middle_end = End(middle);
+      if (middle_end > row) {
+        last = middle;
+        end = Smaller(end, middle_end);
+      } else {
+        first = middle + 1;
+      }
+    }
+    return {last, {row, end}};
+  }
+
+  GlobalTensor<int32_t> ends32_;
+  GlobalTensor<int64_t> ends64_;
+  bool is_wide_;
+  int64_t experts_, rows_;
+  Group last_found_;
+};
+
+// A part in a few consecutive pieces of whole tiles.
+class Slabs {
+ public:
+  __aicore__ inline Slabs(const Tiling& tiling, Per scales_per, const Part& part)
+      : part_(part), cuts_rows_(scales_per == Per::kColumn || part.rows.Size() > 1) {
+    split_ = cuts_rows_ ? SplitEvenly(part.rows.Size(), tiling.slabs, tiling.buffers.tile_rows)
+                        : SplitEvenly(part.columns.Size(), tiling.slabs, tiling.buffers.tile_pitch);
+  }
+
+  __aicore__ inline int64_t Count() const { return split_.parts; }
+
+  __aicore__ inline Part At(int64_t index) const {
+    Part slab = part_;
+    Range& cut = cuts_rows_ ? slab.rows : slab.columns;
+    cut = Range{cut.begin + StartOf(split_, index), cut.begin + StartOf(split_, index + 1)};
+    return slab;
+  }
+
+ private:
+  Part part_;
+  bool cuts_rows_;
+  Split split_;
+};
+
+// Visits a part's tiles, down the rows first, so that successive tiles have the same smoothing factors.
+// No tile holds rows of two experts.
+class TileWalk {
+ public:
+  __aicore__ inline void Init(GM_ADDR group_index, const Tiling& tiling) {
+    groups_.Init(group_index, tiling);
+    most_rows_ = tiling.buffers.tile_rows;
+    most_width_ = tiling.buffers.tile_pitch;
+  }
+
+  __aicore__ inline void Start(const Part& part) {
+    part_ = part;
+    MoveTo(part.rows.begin, part.columns.begin);
+  }
+
+  __aicore__ inline bool IsDone() const { return tile_.column == part_.columns.end; }
+  __aicore__ inline const Tile& Current() const { return tile_; }
+
+  __aicore__ inline void Advance() {
+    const int64_t below = tile_.row + tile_.extent.rows;
+    if (below < part_.rows.end) {
+      MoveTo(below, tile_.column);
+    } else {
+      tile_.column += tile_.extent.width;
+      if (!IsDone()) MoveTo(part_.rows.begin, tile_.column);
+    }
+  }
+
+ private:
+  __aicore__ inline void MoveTo(int64_t row, int64_t column) {
+    const Group group = groups_.Find(row);
+    const uint32_t rows = Smaller(most_rows_, Smaller(part_.rows.end, group.rows.end) - row);
+    const uint32_t width = TileWidth(part_.columns.end - column, most_width_);
+    const uint32_t pitch = RoundUp(width, kLanes);
+    tile_ = {row, column, {rows, width, pitch}, group.expert};
+  }
+
+  GroupIndex groups_;
+  int64_t most_rows_, most_width_;
+  Part part_;
+  Tile tile_;
+};
+
+}  // namespace dynamic_quant
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_

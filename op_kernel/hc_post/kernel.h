@@ -1,0 +1,95 @@
+// y[t, j, :] = post[t, j] * x[t, :] + sum over i of comb[t, i, j] * residual[t, i, :]
+//
+// Each core streams its share of tiles through double buffers, so every value crosses the memory bus once.
+// With few tokens, the cores share out each token's columns as well. A Mixer does the arithmetic of one tile,
+// in float32.
+//
+// The arithmetic grows with the square of the number of streams, and the traffic only in proportion. Up to
+// four streams memory sets the pace; with many more, the vector pipe does.
+#ifndef MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_
+#define MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_
+
+#include "../common/buffers.h"
+#include "layout.h"
+
+namespace ms_ops {
+
+template <typename T, typename Gate, template <typename, typename> class Mixer>
+class HcPostKernel {
+ public:
+  __aicore__ inline HcPostKernel(TPipe& pipe, const HcPostTiling& tiling, GM_ADDR x, GM_ADDR residual,
+                                 GM_ADDR post, GM_ADDR comb, GM_ADDR y)
+      : tiling_(tiling), gates_start_((tiling.streams + 1) * tiling.tile_values) {
+    const int64_t n = tiling.streams;
+    x_.Init(x, tiling.tokens * tiling.columns.total, tiling.bypass_l2);
+    residual_.Init(residual, tiling.tokens * n * tiling.columns.total, tiling.bypass_l2);
+    post_.Init(post, tiling.tokens * n);
+    comb_.Init(comb, tiling.tokens * n * n);
+    pipe.InitBuffer(inputs_, kDoubleBuffer, gates_start_ * sizeof(T) + tiling.tile_gates * sizeof(Gate));
+    y_.Init(pipe, y, n * tiling.tile_values);
+    mixer_.Init(pipe, tiling);
+  }
+
+  __aicore__ inline void Run() {
+    const Range share = ShareOf(tiling_.items, AscendC::GetBlockIdx());
+    if (share.Size() == 0) return;
+    HcPostTile next = TileAt(tiling_, share.begin, share.end);
+    Fetch(next);
+    for (int64_t item = share.begin; item < share.end;) {
+      const HcPostTile tile = next;
+      item += tile.tokens;
+      // Issued first, or the next loads would wait behind this tile's many vector calls.
+      if (item < share.end) {
+        next = TileAt(tiling_, item, share.end);
+        Fetch(next);
+      }
+      MixAndSend(tile);
+    }
+  }
+
+ private:
+  // Of a tensor that has `streams` rows for each token.
+  __aicore__ inline int64_t OffsetOf(const HcPostTile& tile, uint32_t streams) const {
+    return tile.token * streams * tiling_.columns.total + tile.column;
+  }
+  __aicore__ inline Rows RowsOf(const HcPostLayout& at, uint32_t streams) const {
+    return {at.tokens * streams, at.columns, tiling_.columns.total, at.pitch};
+  }
+
+  __aicore__ inline LocalTensor<Gate> GatesAfter(const LocalTensor<T>& values) const {
+    return values[gates_start_].template ReinterpretCast<Gate>();
+  }
+
+  __aicore__ inline void Fetch(const HcPostTile& tile) {
+    const uint32_t n = tiling_.streams;
+    const HcPostLayout at = LayoutOf<T, Gate>(tile, n);
+    const LocalTensor<T> values = inputs_.template AllocTensor<T>();
+    const LocalTensor<Gate> gates = GatesAfter(values);
+    post_.Load(gates, tile.token * n, tile.tokens * n);
+    comb_.Load(gates[at.comb_start], tile.token * n * n, tile.tokens * n * n);
+    x_.Load(values, OffsetOf(tile, 1), RowsOf(at, 1));
+    residual_.Load(values[at.Residual(0, 0)], OffsetOf(tile, n), RowsOf(at, n));
+    inputs_.EnQue(values);
+  }
+
+  __aicore__ inline void MixAndSend(const HcPostTile& tile) {
+    const HcPostLayout at = LayoutOf<T, Gate>(tile, tiling_.streams);
+    LocalTensor<T> values = inputs_.template DeQue<T>();
+    const LocalTensor<T> y = y_.Take();
+    mixer_.Mix(y, values, GatesAfter(values), at);
+    inputs_.FreeTensor(values);
+    y_.Send(OffsetOf(tile, at.streams), y, RowsOf(at, at.streams));
+  }
+
+  const HcPostTiling& tiling_;
+  const uint32_t gates_start_;
+  Input<T> x_, residual_;
+  Input<Gate> post_, comb_;
+  TQue<TPosition::VECIN, kDoubleBuffer> inputs_;  // A buffer holds a tile of all four.
+  OutputQueue<T> y_;
+  Mixer<T, Gate> mixer_;
+};
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_

@@ -1,0 +1,18 @@
+// What masked_scale's tiling tells its kernel.
+#ifndef MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_
+#define MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_
+
+#include "../common/split.h"
+
+namespace ms_ops {
+
+struct MaskedScaleTiling {
+  Split elements;  // Over the cores.
+  uint32_t tile;   // Elements in a full tile.
+  float scale;
+  uint32_t bypass_l2;
+};
+
+}  // namespace ms_ops
+
+#endif  // MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_
