@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ms_ops._core import chips
-from ms_ops._core.option import DTYPES
+from ms_ops._core.dtypes import DTYPES
+from ms_ops._core.shape import Spec
 from ms_ops.sim import _operators
-from ms_ops.sim._operators import Spec
 
 CHECKED_SIZE, CHECKED_TARGET_S = 4096, 5.0
 TIMED_SIZE, TIMED_TARGET_S = 8192, 20.0
@@ -23,10 +23,10 @@ Case = tuple[str, list[Spec], list[Any]]
 
 def cases(size: int) -> dict[str, Case]:
     """Each operator's main output is [size, size]."""
-    square, one = (size, size), Spec((1,), "float32")
+    square, one = (size, size), Spec("float32", (1,))
     half, int8 = DTYPES.index("float16"), DTYPES.index("int8")
     tokens = size // STREAMS
-    quant_inputs = [Spec(square, "float16"), Spec((1,), "float16"), Spec((1,), "int32")]
+    quant_inputs = [Spec("float16", square), Spec("float16", (1,)), Spec("int32", (1,))]
     streams = [(tokens, size), (tokens, STREAMS, size), (tokens, STREAMS), (tokens, STREAMS, STREAMS)]
     return {
         "dynamic_quant": ("MsOpsDynamicQuant", quant_inputs, [False, False, int8, True, PER_TOKEN, 0.0]),
@@ -35,16 +35,16 @@ def cases(size: int) -> dict[str, Case]:
             quant_inputs,
             [False, False, int8, False, PER_TOKEN, 0.0],
         ),
-        "dequantize": ("MsOpsDequantize", [Spec(square, "int8"), one, one], [0, 0, half]),
-        "masked_scale": ("MsOpsMaskedScale", [Spec(square, "float16"), Spec(square, "uint8")], [2.0]),
+        "dequantize": ("MsOpsDequantize", [Spec("int8", square), one, one], [0, 0, half]),
+        "masked_scale": ("MsOpsMaskedScale", [Spec("float16", square), Spec("uint8", square)], [2.0]),
         "anti_quant": (
             "MsOpsAntiQuant",
-            [Spec(square, "int8"), Spec((size,), "float16"), Spec((size,), "float16")],
+            [Spec("int8", square), Spec("float16", (size,)), Spec("float16", (size,))],
             [True, False, 0, False, half, 0],
         ),
         "hc_post": (
             "MsOpsHcPost",
-            [Spec(shape, "float16" if i < 2 else "float32") for i, shape in enumerate(streams)],
+            [Spec("float16" if i < 2 else "float32", shape) for i, shape in enumerate(streams)],
             [],
         ),
     }

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ms_ops._core import formats, option
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import FLOAT8S, NUMPY_TYPES
 from ms_ops._core.shape import Spec
 from ms_ops._rules import anti_quant as _anti_quant_rules
 from ms_ops._rules import dequantize as _dequantize_rules
@@ -56,7 +56,7 @@ def _encode(values: np.ndarray, code_type: str) -> np.ndarray:
     if code_type == "hifloat8":
         return formats.decode_hifloat8(formats.encode_hifloat8(values))
     largest = _CODE_MAX[code_type]
-    if code_type in option.FLOAT8S:
+    if code_type in FLOAT8S:
         return _narrow(np.clip(values, -largest, largest), code_type)
     codes = np.clip(np.rint(values), -largest - 1, largest).astype(np.int8)
     return formats.pack_int4(codes) if code_type == "int4" else codes

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 import ms_ops
-from ms_ops._core import chips, option, sources
+from ms_ops._core import chips, sources
+from ms_ops._core.dtypes import FLOAT8S, MISSING_ON_CHIP
 from ms_ops._runtime import npu
-from ms_ops._runtime.dtypes import MISSING_ON_CHIP
 from ms_ops._runtime.tensors import from_stored
 from ms_ops.sim import _operators
 
@@ -113,7 +113,7 @@ class Backend(contextlib.ExitStack):
             wide(ms_ops.reference.dynamic_dequant(*one, code_type, mode)) for one in (got, expected)
         )
         scale = np.expand_dims(expected[1], axis)
-        step = scale * (np.maximum(np.abs(wide(expected[0])), 1) / 2 if code_type in option.FLOAT8S else 1)
+        step = scale * (np.maximum(np.abs(wide(expected[0])), 1) / 2 if code_type in FLOAT8S else 1)
         largest = np.abs(wanted).max(None if mode == "pertensor" else axis, keepdims=True, initial=0)
         close = np.abs(values - wanted) <= step + 4 * 2.0**-23 * largest
         assert (close | (values == wanted) | ~np.expand_dims(finite, axis)).all(), case

@@ -5,7 +5,7 @@ import math
 import ml_dtypes
 import numpy as np
 
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import NUMPY_TYPES
 from tests.backends import Stored
 
 # 1, primes, and either side of a block (32 bytes), a repeat (256 bytes) and a SIMD register, in each dtype.

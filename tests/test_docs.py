@@ -7,7 +7,7 @@ from pathlib import Path
 import mindspore as ms
 import pytest
 
-from ms_ops._core import option
+from ms_ops._core.dtypes import DTYPES
 from ms_ops.sim import _operators
 from tests.backends import op_type
 
@@ -43,7 +43,7 @@ def support_table(op):
         for family in ("ascend310p", "ascend910b", "ascend950"):
             dtypes = {row[place] for row in definition.rows[family]}
             assert dtypes >= earlier
-            cells.append(", ".join(one for one in option.DTYPES if one in dtypes - earlier))
+            cells.append(", ".join(one for one in DTYPES if one in dtypes - earlier))
             earlier = dtypes
         lines.append(f"| `{name}` | {' | '.join(cells)} |")
     return "\n".join(lines)

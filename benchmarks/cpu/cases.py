@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ms_ops._core.formats import NUMPY_TYPES
-from ms_ops._core.option import FLOAT8S
+from ms_ops._core.dtypes import FLOAT8S, NUMPY_TYPES
 
 ROWS, COLUMNS = 4096, 7168
 TOKENS, STREAMS, HIDDEN = 1024, 4, 4096

@@ -11,7 +11,7 @@ from mindspore import Parameter, Tensor, nn
 
 from ms_ops._convert import network, report
 from ms_ops._core import option
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import NUMPY_TYPES
 from ms_ops._core.shape import Spec
 from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
 from ms_ops.nn._quantized import Quantized

@@ -1,18 +1,8 @@
-"""The number formats in NumPy: their dtypes, int4 packing, and HiFloat8, which ml_dtypes lacks."""
+"""The number formats in NumPy: int4 packing, and HiFloat8, which ml_dtypes lacks."""
 
 import functools
 
-import ml_dtypes
 import numpy as np
-
-# A hifloat8 array is held as its uint8 codes.
-NUMPY_TYPES: dict[str, np.dtype] = {
-    "bfloat16": np.dtype(ml_dtypes.bfloat16),
-    "float8_e4m3fn": np.dtype(ml_dtypes.float8_e4m3fn),
-    "float8_e5m2": np.dtype(ml_dtypes.float8_e5m2),
-    "hifloat8": np.dtype(np.uint8),
-    "int4": np.dtype(np.int8),
-} | {name: np.dtype(name) for name in ("float32", "float16", "int8", "uint8", "int32", "int64", "bool")}
 
 _HIFLOAT8_NAN = 0x80
 _HIFLOAT8_INFINITY = 0x6F

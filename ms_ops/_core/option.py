@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 
-FLOATS = ("float16", "bfloat16", "float32")
-FLOAT8S = ("float8_e4m3fn", "float8_e5m2", "hifloat8")
-CODE_TYPES = ("int8", "int4", *FLOAT8S)
+from ms_ops._core.dtypes import DTYPES
 
 # The positions are the values of the C++ enums in op_host/, and are stored in exported graphs.
-DTYPES = ("float32", "float16", "bfloat16", "int8", "uint8", "int4", "int32", "int64", "bool", *FLOAT8S)
 QUANT_MODES = ("pertoken", "pertensor", "perchannel")  # from 1
 DEQUANTIZE_MODES = ("MIN_COMBINED", "MIN_FIRST", "SCALED")
 CONVENTIONS = ("cann", "tensorflow")

@@ -13,7 +13,7 @@ UNKNOWN_RANK: Shape = (-2,)
 
 
 class Spec(NamedTuple):
-    """What is known of a tensor before its values are."""
+    """What is known of a tensor before its values are. The shape of an int4 tensor counts bytes."""
 
     dtype: str
     shape: Shape

@@ -5,7 +5,8 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._core.option import DTYPES, QUANT_MODES, is_number
+from ms_ops._core.dtypes import DTYPES
+from ms_ops._core.option import QUANT_MODES, is_number
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._ops.scale_gradient import sum_per_scale
 from ms_ops._rules import anti_quant as rules

@@ -3,7 +3,8 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor
 
-from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
+from ms_ops._core.dtypes import DTYPES
+from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._rules import dequantize as rules
 from ms_ops._runtime.binding import Signature, Variant

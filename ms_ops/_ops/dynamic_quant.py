@@ -2,7 +2,8 @@ from typing import Any
 
 from mindspore import Tensor
 
-from ms_ops._core.option import DTYPES, QUANT_MODES
+from ms_ops._core.dtypes import DTYPES
+from ms_ops._core.option import QUANT_MODES
 from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
 from ms_ops._rules import dynamic_quant as rules
 from ms_ops._runtime.binding import Signature, Variant

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from ms_ops._core import option
-from ms_ops._core.option import FLOAT8S, FLOATS
+from ms_ops._core.dtypes import CODE_TYPES, FLOAT8S, FLOATS
 from ms_ops._core.shape import UNKNOWN_DIM, Shape, Spec, Verdict, quant_scale_shape, with_tail
 
 
@@ -19,7 +19,7 @@ class Options(NamedTuple):
 def _source_type(op: str, src_dtype: Any, container: str) -> str | None:
     if src_dtype is None:
         return "int4" if container == "int4" else None
-    return option.dtype(op, "src_dtype", src_dtype, option.CODE_TYPES)
+    return option.dtype(op, "src_dtype", src_dtype, CODE_TYPES)
 
 
 def read(

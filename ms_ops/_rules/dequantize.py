@@ -1,6 +1,7 @@
 from typing import Any, NamedTuple
 
 from ms_ops._core import option
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Spec, Verdict
 
 _OP = "dequantize"
@@ -16,7 +17,7 @@ def read(mode: Any, convention: Any, dtype: Any) -> Options:
     return Options(
         option.choice(_OP, "mode", mode, option.DEQUANTIZE_MODES),
         option.choice(_OP, "convention", convention, option.CONVENTIONS),
-        option.dtype(_OP, "dtype", dtype, option.FLOATS),
+        option.dtype(_OP, "dtype", dtype, FLOATS),
     )
 
 

@@ -1,7 +1,8 @@
 from typing import Any, NamedTuple
 
 from ms_ops._core import option
-from ms_ops._core.option import FLOATS, HIFLOAT8_MAX
+from ms_ops._core.dtypes import CODE_TYPES, FLOATS
+from ms_ops._core.option import HIFLOAT8_MAX
 from ms_ops._core.shape import Spec, Verdict, quant_scale_shape, with_tail
 
 _OP = "dynamic_quant"
@@ -17,7 +18,7 @@ class Options(NamedTuple):
 
 
 def read(has_smooth: bool, has_group: bool, dtype: Any, symmetric: Any, mode: Any, dtype_max: Any) -> Options:
-    code_type = option.dtype(_OP, "dtype", dtype, option.CODE_TYPES)
+    code_type = option.dtype(_OP, "dtype", dtype, CODE_TYPES)
     mode = option.choice(_OP, "mode", mode, option.QUANT_MODES)
     if has_group and (mode == "perchannel" or not has_smooth):
         raise ValueError(f"{_OP}: group_index needs smooth_scales, and mode pertoken or pertensor")

@@ -1,4 +1,4 @@
-from ms_ops._core.option import FLOATS
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import MAX_RANK, Spec, Verdict, with_tail
 
 MAX_STREAMS = 16

@@ -1,7 +1,7 @@
 from typing import Any
 
 from ms_ops._core import option
-from ms_ops._core.option import FLOATS
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Spec, Verdict
 
 _OP = "masked_scale"

@@ -6,19 +6,20 @@ from mindspore import Tensor
 from mindspore._c_expression import TensorPy
 
 from ms_ops._core import formats, option
+from ms_ops._core.dtypes import FLOAT8S, NUMPY_TYPES
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 
 # MindSpore's CPU device can neither read these nor copy a view of them.
-OPAQUE_TYPES = ("int4", *option.FLOAT8S)
+OPAQUE_TYPES = ("int4", *FLOAT8S)
 
 
 def to_stored(tensor: Tensor) -> np.ndarray:
     """A copy of the tensor as it is stored: hifloat8 as uint8 codes, and qint4x2 as packed int8."""
     name = option.dtype_name(tensor.dtype)
     if name == "bfloat16":
-        return np.frombuffer(tensor.get_bytes(), formats.NUMPY_TYPES[name]).reshape(tensor.shape).copy()
+        return np.frombuffer(tensor.get_bytes(), NUMPY_TYPES[name]).reshape(tensor.shape).copy()
     if name in OPAQUE_TYPES:
-        return np.array(tensor.view(ms.int8).asnumpy(), order="C").view(formats.NUMPY_TYPES[name])
+        return np.array(tensor.view(ms.int8).asnumpy(), order="C").view(NUMPY_TYPES[name])
     return np.array(tensor.asnumpy())
 
 

@@ -4,7 +4,7 @@ import mindspore as ms
 from mindspore import Tensor, mint, nn, ops
 from mindspore.ops.auto_generate import quant_batch_matmul
 
-from ms_ops._core.option import FLOATS
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._runtime import binding

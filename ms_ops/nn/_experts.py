@@ -11,6 +11,7 @@ from mindspore import Parameter, Tensor, nn, ops
 from mindspore.common.initializer import Uniform, initializer
 
 from ms_ops._core import option
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal, with_tail
 from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._indices import check_indices
@@ -44,7 +45,7 @@ def _check_routing(x: Any, expert_ids: Any, gates: Any, hidden_size: int, expert
     """Returns the dtype to multiply in."""
     verdict = Verdict("Experts")
     for name, values in (("x", x), ("gates", gates)):
-        verdict.need_dtype(name, need_tensor("Experts", name, values), option.FLOATS)
+        verdict.need_dtype(name, need_tensor("Experts", name, values), FLOATS)
         verdict.need_rank(name, values, 1)
     check_indices("Experts", "expert_ids", expert_ids, given and given[1], experts)
     if not may_equal(x.shape[-1:], (hidden_size,)):
@@ -71,7 +72,7 @@ class Experts(nn.Cell):
         self.experts = option.positive_int("Experts", "experts", experts)
         self.hidden_size = option.positive_int("Experts", "hidden_size", hidden_size)
         intermediate_size = option.positive_int("Experts", "intermediate_size", intermediate_size)
-        dtype = getattr(ms, option.dtype("Experts", "dtype", dtype, option.FLOATS))
+        dtype = getattr(ms, option.dtype("Experts", "dtype", dtype, FLOATS))
         self.gate_up = ExpertDense(self.experts, self.hidden_size, 2 * intermediate_size, dtype)
         self.down = ExpertDense(self.experts, intermediate_size, self.hidden_size, dtype)
 

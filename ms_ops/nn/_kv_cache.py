@@ -4,6 +4,7 @@ import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
 
 from ms_ops._core import option
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.dynamic_quant import dynamic_quant
@@ -25,7 +26,7 @@ def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], g
     if len(positions.shape) == 2:
         verdict.need_shape("positions", positions, (batch, tokens), "a row for each sequence")
     for name, new in (("key", key), ("value", value)):
-        verdict.need_dtype(name, need_tensor(_OP, name, new), option.FLOATS)
+        verdict.need_dtype(name, need_tensor(_OP, name, new), FLOATS)
         verdict.need_shape(name, new, (batch, heads, tokens, head_dim), "a head for each position")
 
 

@@ -13,22 +13,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from ms_ops._core import chips
+from ms_ops._core.dtypes import NUMPY_TYPES
+from ms_ops._core.shape import Spec
 from ms_ops._core.sources import root
 
 from . import _runtime
 from ._build import targets
 from ._results import Launch
-
-
-class Spec(NamedTuple):
-    """A tensor without its data. The shape of an int4 tensor counts bytes."""
-
-    shape: tuple[int, ...]
-    dtype: str
 
 
 class Encoded(NamedTuple):
@@ -94,7 +88,7 @@ def tile(
     """Runs inference and tiling alone. No kernel is compiled."""
     call = _call(op_type, project, _arguments(op_type, project, inputs, attributes))
     answer = _runtime.ask("MsOpsSimPlanOperator", call, chips.find(chip).soc.encode())
-    outputs = tuple(Spec(tuple(one["shape"]), one["dtype"]) for one in answer["tensors"][len(inputs) :])
+    outputs = tuple(Spec(one["dtype"], tuple(one["shape"])) for one in answer["tensors"][len(inputs) :])
     return Tiling(
         outputs, answer["tiling_key"], answer["block_dim"], answer["workspace_bytes"], bytes(answer["data"])
     )
@@ -148,7 +142,7 @@ def _spell(project: Path | None) -> bytes:
 
 
 def _storage_of(dtype: str) -> np.dtype:
-    return np.dtype(np.uint8 if dtype in ("int4", "hifloat8") else getattr(ml_dtypes, dtype, dtype))
+    return np.dtype(np.uint8 if dtype == "int4" else NUMPY_TYPES.get(dtype, dtype))
 
 
 def _with_dtype(given: Input) -> Encoded | Spec:

@@ -4,24 +4,24 @@ import numpy as np
 import pytest
 
 from ms_ops._core import chips
+from ms_ops._core.shape import Spec
 from ms_ops.sim import _operators as operators
 from ms_ops.sim import _runtime
-from ms_ops.sim._operators import Spec
 
 FLOAT32, INT8 = 0, 3  # As op_host/common/types.h numbers them.
 
 
 def floats(*shape):
-    return Spec(shape, "float32")
+    return Spec("float32", shape)
 
 
 CALLS = {
-    "MsOpsMaskedScale": ([floats(4, 8), Spec((4, 8), "bool")], [2.0]),
+    "MsOpsMaskedScale": ([floats(4, 8), Spec("bool", (4, 8))], [2.0]),
     "MsOpsHcPost": ([floats(3, 8), floats(3, 4, 8), floats(3, 4), floats(3, 4, 4)], []),
-    "MsOpsDequantize": ([Spec((4, 8), "int8"), floats(1), floats(1)], [0, 0, FLOAT32]),
-    "MsOpsAntiQuant": ([Spec((4, 8), "int4"), floats(1), floats(1)], [False, False, 0, True, FLOAT32, 0]),
+    "MsOpsDequantize": ([Spec("int8", (4, 8)), floats(1), floats(1)], [0, 0, FLOAT32]),
+    "MsOpsAntiQuant": ([Spec("int4", (4, 8)), floats(1), floats(1)], [False, False, 0, True, FLOAT32, 0]),
     "MsOpsDynamicQuant": (
-        [floats(4, 8), floats(1), Spec((1,), "int32")],
+        [floats(4, 8), floats(1), Spec("int32", (1,))],
         [False, False, INT8, False, 1, 1.0],
     ),
 }
@@ -42,7 +42,7 @@ def tile_with(op_type, change):
 def test_an_output_that_is_too_small_is_refused(op_type, index):
     def halve(outputs):
         *leading, last = outputs[index].shape
-        outputs[index] = Spec((*leading, last // 2), outputs[index].dtype)
+        outputs[index] = Spec(outputs[index].dtype, (*leading, last // 2))
         return outputs
 
     name = operators.op_def(op_type).outputs[index]
@@ -60,7 +60,7 @@ def test_an_output_that_is_too_small_is_refused(op_type, index):
 )
 def test_an_output_dtype_must_agree_with_its_attribute(op_type, given, needed):
     with pytest.raises(ValueError, match=f"y has dtype {given}; it must be {needed}"):
-        tile_with(op_type, lambda outputs: [Spec(outputs[0].shape, given), *outputs[1:]])
+        tile_with(op_type, lambda outputs: [Spec(given, outputs[0].shape), *outputs[1:]])
 
 
 def test_the_cause_is_in_the_exception_and_not_on_stderr(capfd):

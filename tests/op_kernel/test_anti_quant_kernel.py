@@ -5,7 +5,7 @@ import pytest
 
 from ms_ops import reference
 from ms_ops._core import formats
-from ms_ops._core.option import DTYPES
+from ms_ops._core.dtypes import DTYPES, NUMPY_TYPES
 from ms_ops.sim import _operators
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]
@@ -101,7 +101,7 @@ def test_every_code_of_each_8_bit_float(dtype):
     if dtype == "hifloat8":
         x, expected = _operators.Encoded(codes, dtype), formats.decode_hifloat8(codes)
     else:
-        x = codes.view(formats.NUMPY_TYPES[dtype])
+        x = codes.view(NUMPY_TYPES[dtype])
         expected = x.astype(np.float32)
     np.testing.assert_array_equal(
         run("ascend950", x, np.ones(1, np.float32), None, out="float32")[0], expected

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from ms_ops import reference
-from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, DTYPES
+from ms_ops._core.dtypes import DTYPES
+from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES
 from ms_ops.sim import _operators
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]

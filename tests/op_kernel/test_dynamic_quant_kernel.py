@@ -9,7 +9,8 @@ import pytest
 
 from ms_ops import reference
 from ms_ops._core import formats
-from ms_ops._core.option import DTYPES, QUANT_MODES
+from ms_ops._core.dtypes import DTYPES, NUMPY_TYPES
+from ms_ops._core.option import QUANT_MODES
 from ms_ops._core.sources import root
 from ms_ops.sim import _operators
 
@@ -43,8 +44,8 @@ class Call:
         length = self.shape[-2 if self.mode == "perchannel" else -1]
         smooth = rng.uniform(0.5, 2, (len(self.ends), length) if self.ends else length)
         return (
-            x.astype(formats.NUMPY_TYPES[self.x_type]),
-            smooth.astype(formats.NUMPY_TYPES[self.smooth_type]) if self.smooth_type else None,
+            x.astype(NUMPY_TYPES[self.x_type]),
+            smooth.astype(NUMPY_TYPES[self.smooth_type]) if self.smooth_type else None,
             np.array(self.ends, self.index_type) if self.ends else None,
         )
 

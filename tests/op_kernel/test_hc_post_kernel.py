@@ -48,5 +48,5 @@ def test_equals_the_reference(chip, value_type, gate_type, case):
 @pytest.mark.parametrize("chip", ["ascend310p", "ascend910b", "ascend950"])
 def test_a_few_tokens_still_use_most_cores(chip):
     shapes = [(4, 4096), (4, 4, 4096), (4, 4), (4, 4, 4)]
-    tiling = _operators.tile("MsOpsHcPost", chip, [_operators.Spec(shape, "float16") for shape in shapes])
+    tiling = _operators.tile("MsOpsHcPost", chip, [_operators.Spec("float16", shape) for shape in shapes])
     assert tiling.block_dim > chips.find(chip).cores / 2

@@ -6,6 +6,7 @@ import pytest
 
 import ms_ops
 from ms_ops import reference
+from ms_ops._core.dtypes import CODE_TYPES
 from tests.backends import Stored, tensor, wide
 from tests.draws import Draw
 
@@ -67,7 +68,7 @@ def test_worked_row(backend):
 
 def test_zero_and_constant_rows_are_finite_and_invert(backend):
     x = np.repeat(np.float32([[0], [3.5], [-7e-20], [1e26]]), 32, axis=1)
-    code_types = [name for name in ms_ops._core.option.CODE_TYPES if backend.has(name)]
+    code_types = [name for name in CODE_TYPES if backend.has(name)]
     for code_type, symmetric in itertools.product(code_types, (False, True)):
         y, scale, offset = ms_ops.dynamic_quant(tensor(x), dtype=code_type, symmetric=symmetric)
         assert np.isfinite([scale.asnumpy(), offset.asnumpy()]).all()
@@ -107,7 +108,7 @@ def test_scale_keeps_axes_of_one(backend):
 
 def test_dynamic_dequant_equals_the_reference(backend):
     draw = Draw(3, backend.keeps_non_finite)
-    code_types = [name for name in ms_ops._core.option.CODE_TYPES if backend.has(name)]
+    code_types = [name for name in CODE_TYPES if backend.has(name)]
     for code_type, mode, _ in itertools.product(code_types, MODES, range(3)):
         y = draw.values(draw.shape(2), "int8" if code_type == "int4" else code_type)
         stored = (y.array if isinstance(y, Stored) else y).shape

@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import ms_ops
 from ms_ops._core import chips
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import MISSING_ON_CHIP, NUMPY_TYPES
 from ms_ops._runtime import binding
-from ms_ops._runtime.dtypes import MISSING_ON_CHIP
 from ms_ops.sim import _operators
 from tests.backends import tensor
 

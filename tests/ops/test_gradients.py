@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import NUMPY_TYPES
 from tests.backends import tensor, wide
 from tests.ops.calls import expected
 

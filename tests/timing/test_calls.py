@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import NUMPY_TYPES
+from ms_ops._core.shape import Spec
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.timing import accuracy, cases
 from ms_ops._tools.timing.calls import Call, even_groups
 from ms_ops._tools.timing.profile import Profile
-from ms_ops.sim._operators import Spec
 
 CHIP = "ascend910b"
 

@@ -12,12 +12,12 @@ from mindspore._c_expression import DeviceManagerConf
 from mindspore.graph.api import _pynative_executor
 from mindspore.graph.jit_context import jit_context
 
+from ms_ops._core.dtypes import MISSING_ON_CHIP
 from ms_ops._core.option import listed
 from ms_ops._runtime import cpu_library, npu
 from ms_ops._runtime.binding import eager, primitives
 from ms_ops._runtime.binding.eager import Launcher
 from ms_ops._runtime.binding.variant import Signature, Variant
-from ms_ops._runtime.dtypes import MISSING_ON_CHIP
 from ms_ops.sim import _session
 
 __all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route", "set_launch_hook"]

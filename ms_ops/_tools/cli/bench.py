@@ -16,13 +16,13 @@ from mindspore.graph.api import _pynative_executor
 
 import ms_ops
 from ms_ops._core import chips
-from ms_ops._core.formats import NUMPY_TYPES
+from ms_ops._core.dtypes import NUMPY_TYPES
+from ms_ops._core.shape import Spec
 from ms_ops._runtime import binding, npu
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.timing import cases
 from ms_ops._tools.timing.calls import Call
 from ms_ops.sim import _session
-from ms_ops.sim._operators import Spec
 
 # Over five times any chip's L2, and long enough to read that the host queues the timed call meanwhile.
 _FLUSH_BYTES = 1 << 30

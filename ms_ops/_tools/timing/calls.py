@@ -12,11 +12,11 @@ import numpy as np
 
 import ms_ops
 from ms_ops._core import option, shape
-from ms_ops._core.formats import NUMPY_TYPES
-from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, DTYPES, QUANT_MODES
+from ms_ops._core.dtypes import DTYPES, NUMPY_TYPES
+from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, QUANT_MODES
+from ms_ops._core.shape import Spec
 from ms_ops._rules import anti_quant, dequantize, dynamic_quant, hc_post, masked_scale
 from ms_ops.sim import Launch, _operators
-from ms_ops.sim._operators import Spec
 
 Tensor = Spec | np.ndarray
 Lowered = tuple[str, Sequence[Tensor], Sequence[Any]]  # The op type, its inputs and its attributes.
@@ -36,7 +36,7 @@ def parse_tensor(text: str) -> Tensor:
     if not match:
         raise ValueError(f"{text!r} is not a tensor; it must be {TENSOR_SYNTAX}")
     dtype = option.dtype(text, "the dtype", match[1], DTYPES)
-    spec = Spec(tuple(map(int, match[2].split("x"))), dtype)
+    spec = Spec(dtype, tuple(map(int, match[2].split("x"))))
     if bytes_of(spec) > _MOST_GIB << 30:
         raise ValueError(f"{text} is larger than any chip's memory; it must be within {_MOST_GIB} GiB")
     return spec
@@ -74,7 +74,7 @@ def _tensor(name: str, value: Any, absent: str | None = None, numbers: bool = Fa
     if isinstance(value, Tensor):
         return value
     if value is None and absent:
-        return Spec((1,), absent)
+        return Spec(absent, (1,))
     if numbers and option.is_number(value):
         return np.array([value], np.float32)
     raise TypeError(f"{name} is {value!r}; it must be {TENSOR_SYNTAX}")

@@ -45,7 +45,7 @@ def hottest_lines(profile: Profile, count: int) -> list[str]:
     hottest = sorted((line for line in profile.lines if line.calls), key=lambda line: -line.us)[:count]
     return [f"{'pipe':<8}{'us':>10}{'conflicts':>11}{'calls':>10}  line"] + [
         f"{PIPES[line.pipe]:<8}{line.us / cores:>10.2f}{line.conflict_us / cores:>11.2f}"
-        f"{line.calls / cores:>10.1f}  {Path(line.file).name}:{line.line} {line.op}"
+        f"{line.calls / cores:>10.1f}  {Path(*Path(line.file).parts[-2:])}:{line.line} {line.op}"
         for line in hottest
     ]
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from ms_ops import reference
 from ms_ops._core import formats
-from ms_ops._core.option import CODE_TYPES, CONVENTIONS, DEQUANTIZE_MODES, FLOAT8S, FLOATS, QUANT_MODES
+from ms_ops._core.dtypes import CODE_TYPES, FLOAT8S, FLOATS, NUMPY_TYPES
+from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES, QUANT_MODES
 
 Shape = tuple[int, ...]
 
@@ -54,7 +55,7 @@ def _random(*key: Any) -> np.random.Generator:
 
 def _floats(shape: Shape, dtype: str, low: float = -4, high: float = 4) -> np.ndarray:
     values = _random(shape, low, high).uniform(low, high, shape).astype(np.float32)
-    return values.astype(formats.NUMPY_TYPES[dtype])
+    return values.astype(NUMPY_TYPES[dtype])
 
 
 def _integers(shape: Shape, dtype: str) -> np.ndarray:

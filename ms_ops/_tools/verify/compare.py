@@ -8,6 +8,7 @@ import numpy as np
 
 from ms_ops import reference
 from ms_ops._core import formats
+from ms_ops._core.dtypes import NUMPY_TYPES
 from ms_ops._tools.verify.cases import Case
 
 EXACT, CLOSE, MISMATCH = "exact", "within tolerance", "MISMATCH"
@@ -98,9 +99,7 @@ def _step(codes: np.ndarray, code_type: str) -> np.ndarray | float:
         return 1
     every = np.arange(256, dtype=np.uint8)
     is_hifloat8 = code_type == "hifloat8"
-    values = _wide(
-        formats.decode_hifloat8(every) if is_hifloat8 else every.view(formats.NUMPY_TYPES[code_type])
-    )
+    values = _wide(formats.decode_hifloat8(every) if is_hifloat8 else every.view(NUMPY_TYPES[code_type]))
     magnitudes = np.unique(np.abs(values[np.isfinite(values)]))
     gaps = np.diff(magnitudes)
     return gaps[np.minimum(np.searchsorted(magnitudes, np.abs(codes)), len(gaps) - 1)]

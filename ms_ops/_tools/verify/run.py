@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 import ms_ops
+from ms_ops._core.dtypes import MISSING_ON_CHIP
 from ms_ops._runtime import binding, npu
-from ms_ops._runtime.dtypes import MISSING_ON_CHIP
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.verify.cases import Case
 from ms_ops._tools.verify.compare import Verdict, compare

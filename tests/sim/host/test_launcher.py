@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 from ms_ops._core import chips
+from ms_ops._core.shape import Spec
 from ms_ops._core.sources import root
 from ms_ops.sim import SimulationError
 from ms_ops.sim import _operators as operators
-from ms_ops.sim._operators import Encoded, Spec
+from ms_ops.sim._operators import Encoded
 
 PROJECT = Path(__file__).parent / "project"
 X, LABEL = np.arange(64, dtype=np.float32).reshape(2, 32), np.zeros(1, np.int8)
@@ -49,10 +50,10 @@ def test_reads_names_attributes_and_each_chips_rows():
     ],
 )
 def test_tiling_sees_the_chip_the_shapes_and_the_attributes(chip, cores, soc_version, system_mib):
-    tiling = tile(chip, [Spec((2**20, 2**20), "float32"), LABEL])
+    tiling = tile(chip, [Spec("float32", (2**20, 2**20)), LABEL])
     ub_bytes = chips.find(chip).ub_reported_bytes
     assert struct.unpack("QQIifI", tiling.data) == (2**40, ub_bytes, cores, soc_version, 1.5, 1)
-    assert tiling.outputs == (Spec((2**20, 2**20), "float32"),)
+    assert tiling.outputs == (Spec("float32", (2**20, 2**20)),)
     assert (tiling.block_dim, tiling.workspace_bytes) == (1, system_mib * 2**20 + 4096)
 
 
@@ -68,7 +69,7 @@ def test_runs_the_variant_of_the_row(chip, dtype):
 
 def test_time_without_data_is_the_time_with_it():
     bare = operators.time(
-        "Probe", "ascend910b", [Spec(X.shape, "float32"), LABEL], [0, 2, False], project=PROJECT
+        "Probe", "ascend910b", [Spec("float32", X.shape), LABEL], [0, 2, False], project=PROJECT
     )
     assert bare.modelled_us == run().launch.modelled_us > 0
 
@@ -91,7 +92,7 @@ def test_nothing_is_tiled_or_launched_for_empty_outputs():
 )
 def test_a_missing_row_names_the_chip_and_the_dtype(chip, dtypes, fault, message):
     with pytest.raises(TypeError, match=message):
-        tile(chip, [Spec((8,), dtype) for dtype in dtypes], fault)
+        tile(chip, [Spec(dtype, (8,)) for dtype in dtypes], fault)
 
 
 @pytest.mark.parametrize(
@@ -100,8 +101,8 @@ def test_a_missing_row_names_the_chip_and_the_dtype(chip, dtypes, fault, message
         (lambda: tile(fault=TILING_REFUSES), "Probe: tiling refused"),
         (lambda: tile(fault=INFERENCE_REFUSES), "Probe: shape inference refused"),
         (lambda: tile(inputs=[X]), "got 1 inputs; it takes x, label"),
-        (lambda: tile(inputs=[Spec((-1,), "float32"), LABEL]), "negative extent"),
-        (lambda: tile(inputs=[Spec((1,) * 26, "float32"), LABEL]), "more axes"),
+        (lambda: tile(inputs=[Spec("float32", (-1,)), LABEL]), "negative extent"),
+        (lambda: tile(inputs=[Spec("float32", (1,) * 26), LABEL]), "more axes"),
         (lambda: operators.tile("Probe", "ascend910b", [X, LABEL], [0], project=PROJECT), "it takes.*gain"),
     ],
 )
