@@ -29,7 +29,7 @@ class FactorReader {
     }
   }
 
-  // Loads nothing if the last tile had the same factors. Those of a row without an expert are NaN.
+  // Loads nothing if the last tile had the same factors.
   __aicore__ inline const LocalTensor<float>& Read(const Tile& tile) {
     if (type_ == SmoothType::kNone) return factors_;
     const bool per_row = kPer == Per::kRow;
@@ -38,18 +38,12 @@ class FactorReader {
     if (first == first_ && count == count_) return factors_;
     first_ = first;
     count_ = count;
-    if (tile.expert == kNoExpert) {
-      AscendC::Duplicate(factors_.template ReinterpretCast<int32_t>(), kNanBits, count);
-    } else {
-      Load();
-    }
+    Load();
     VectorBarrier();
     return factors_;
   }
 
  private:
-  static constexpr int32_t kNanBits = 0x7FC00000;
-
   __aicore__ inline void Load() {
     LocalTensor<uint16_t> raw = queue_.AllocTensor<uint16_t>();
     smooth_scales_.Load(raw, first_ * words_, count_ * words_);
@@ -82,6 +76,7 @@ class ScaleWriter {
   __aicore__ inline void Init(TPipe& pipe, GM_ADDR scale, GM_ADDR offset, const Tiling& tiling) {
     scale_.Init(pipe, scale, tiling.buffers.scales);
     offset_.Init(pipe, offset, tiling.buffers.scales);
+    capacity_ = tiling.buffers.scales;
   }
 
   __aicore__ inline Scales Take() { return {scale_.Take(), offset_.Take()}; }
@@ -96,8 +91,27 @@ class ScaleWriter {
     offset_.Drop(scales.offset);
   }
 
+  // Gives a range of scales one value, and their offsets another. T is float, or int32_t for a float's bits.
+  template <typename T>
+  __aicore__ inline void Fill(const Range& range, T scale, T offset) {
+    for (int64_t first = range.begin; first < range.end; first += capacity_) {
+      const int32_t count = Smaller(capacity_, range.end - first);
+      const Scales scales = Take();
+      AscendC::Duplicate(scales.scale.ReinterpretCast<T>(), scale, count);
+      AscendC::Duplicate(scales.offset.ReinterpretCast<T>(), offset, count);
+      Send(first, scales, count);
+    }
+  }
+
+  // Writes bits, since 310P's saturating arithmetic may turn a NaN into 0.
+  __aicore__ inline void FillWithNan(const Range& range) {
+    constexpr int32_t kNanBits = 0x7FC00000;
+    Fill(range, kNanBits, kNanBits);
+  }
+
  private:
   OutputQueue<float> scale_, offset_;
+  int64_t capacity_;
 };
 
 }  // namespace dynamic_quant

@@ -54,6 +54,7 @@ class Kernel {
       Solve(tile_.row, tile_.extent.rows, true);
       Encode();
     }
+    SpoilIfGroupsAreInvalid(rows);
   }
 
   // Without a team, the core has its regions to itself.
@@ -72,10 +73,19 @@ class Kernel {
       Solve(part.first_scale, scales, member == 0);
       while (NextTile()) Encode();
     }
+    if (kScalesPer == Per::kRegion && member == 0) SpoilIfGroupsAreInvalid(regions);
   }
 
  private:
   using Steps = Arithmetic<X, Code, kScalesPer>;
+
+  // A device cannot raise an error, so each core overwrites the scales that it wrote with NaN. The check
+  // comes last, where the scalar unit reads group_index while the other pipes finish their tiles.
+  __aicore__ inline void SpoilIfGroupsAreInvalid(const Range& scales) {
+    if (walk_.Groups().IsValid()) return;
+    AscendC::PipeBarrier<PIPE_MTE3>();
+    scales_.FillWithNan(scales);
+  }
 
   __aicore__ inline uint32_t CodesPerByte() const { return tiling_.int4 ? 2 : 1; }
   __aicore__ inline int64_t OffsetOf(const Tile& tile) const {
@@ -164,12 +174,12 @@ __aicore__ inline void WriteScalesOfNothing(TPipe& pipe, const Addresses& gm, co
   ScaleWriter writer;
   writer.Init(pipe, gm.scale, gm.offset, tiling);
   const Range share = ShareOf(tiling.regions, AscendC::GetBlockIdx());
-  for (int64_t first = share.begin; first < share.end; first += tiling.buffers.scales) {
-    const int32_t count = Smaller(tiling.buffers.scales, share.end - first);
-    Scales scales = writer.Take();
-    AscendC::Duplicate(scales.scale, tiling.least_scale, count);
-    AscendC::Duplicate(scales.offset, tiling.symmetric ? 0.0f : tiling.code_max, count);
-    writer.Send(first, scales, count);
+  GroupIndex groups;
+  groups.Init(gm.group_index, tiling);
+  if (groups.IsValid()) {
+    writer.Fill(share, tiling.least_scale, tiling.symmetric ? 0.0f : tiling.code_max);
+  } else {
+    writer.FillWithNan(share);
   }
 }
 

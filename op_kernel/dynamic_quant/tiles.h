@@ -22,10 +22,8 @@ struct Extent {
 struct Tile {
   int64_t row, column;
   Extent extent;
-  int64_t expert;  // The row of smooth_scales that applies, or kNoExpert.
+  int64_t expert;  // The row of smooth_scales that applies.
 };
-
-constexpr int64_t kNoExpert = -1;
 
 // A run of rows that one expert smooths.
 struct Group {
@@ -33,22 +31,33 @@ struct Group {
   Range rows;
 };
 
-// Looks rows up in group_index. Whatever its values, a group holds the row asked for and names a real
-// expert or none.
+// Looks rows up in group_index. Even if it is invalid, a group holds the row asked for and names a real
+// expert, so the kernel stays inside its buffers.
 class GroupIndex {
  public:
   __aicore__ inline void Init(GM_ADDR group_index, const Tiling& tiling) {
     ends32_.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(group_index));
     ends64_.SetGlobalBuffer(reinterpret_cast<__gm__ int64_t*>(group_index));
     is_wide_ = tiling.group_type == GroupType::kInt64;
-    experts_ = tiling.experts;
+    experts_ = tiling.group_type == GroupType::kNone ? 0 : tiling.experts;
     rows_ = tiling.rows;
-    last_found_ = {0, {0, tiling.group_type == GroupType::kNone ? rows_ : 0}};
+    last_found_ = {0, {0, experts_ == 0 ? rows_ : 0}};
   }
 
   __aicore__ inline Group Find(int64_t row) {
     if (row < last_found_.rows.begin || row >= last_found_.rows.end) last_found_ = Search(row);
     return last_found_;
+  }
+
+  // Whether the ends start at 0 or more, never decrease, and finish at the row count. True without an index.
+  __aicore__ inline bool IsValid() const {
+    int64_t previous = 0;
+    for (int64_t expert = 0; expert < experts_; ++expert) {
+      const int64_t end = End(expert);
+      if (end < previous) return false;
+      previous = end;
+    }
+    return experts_ == 0 || previous == rows_;
   }
 
  private:
@@ -59,8 +68,7 @@ class GroupIndex {
   __aicore__ inline Group Search(int64_t row) const {
     int64_t first = 0;
     int64_t last = experts_ - 1;
-    int64_t end = End(last);
-    if (row >= end) return {kNoExpert, {row, rows_}};
+    int64_t end = rows_;
     while (first < last) {
       const int64_t middle = (first + last) / 2;
       const int64_t middle_end = End(middle);
@@ -120,6 +128,7 @@ class TileWalk {
     MoveTo(part.rows.begin, part.columns.begin);
   }
 
+  __aicore__ inline const GroupIndex& Groups() const { return groups_; }
   __aicore__ inline bool IsDone() const { return tile_.column == part_.columns.end; }
   __aicore__ inline const Tile& Current() const { return tile_; }
 

@@ -129,6 +129,18 @@ def test_errors_name_the_operator_and_do_no_harm():
         assert ms_ops.masked_scale(x, x, 2).asnumpy().tolist() == [2, 8]
 
 
+class Grouped(ms.nn.Cell):
+    def construct(self, x, smooth_scales, group_index):
+        return ms_ops.dynamic_quant(x, smooth_scales, group_index, symmetric=True)[1]
+
+
+def test_counts_for_a_group_index_make_every_scale_nan(compiled):
+    scales = compiled(Grouped())
+    x, smooth_scales = ms.Tensor(np.full((3, 4), 127, np.float32)), ms.Tensor([[1.0] * 4, [2.0] * 4])
+    assert np.isnan(scales(x, smooth_scales, ms.Tensor([1, 2])).asnumpy()).all()
+    assert scales(x, smooth_scales, ms.Tensor([1, 3])).asnumpy().tolist() == [1, 2, 2]
+
+
 class Gradient(ms.nn.Cell):
     def __init__(self, function, positions):
         super().__init__()

@@ -1,5 +1,6 @@
 """dynamic_quant's kernels on the simulator: every tiling key, and what only a device would meet."""
 
+import math
 import re
 from bisect import bisect
 from dataclasses import dataclass, replace
@@ -188,16 +189,65 @@ def test_a_non_finite_value_spoils_its_own_row_only(chip, symmetric, shape):
         np.testing.assert_array_equal(got[1::2], wanted)
 
 
+def invalid_indices(rows):
+    """(ends, dtype) by their fault. Those of int64 would pass if they were cut to 32 bits."""
+    many = np.linspace(0, rows, 300).astype(int).tolist()
+    return {
+        "ends early": ((0, rows - 1), "int32"),
+        "ends late": ((0, rows + 1), "int32"),
+        "one expert": ((rows + 1,), "int64"),
+        "negative": ((-1, rows), "int32"),
+        "decreases": ((rows + 1, 0, rows), "int32"),
+        "counts": ((rows - 1, 1), "int32"),
+        "a difference overflows": ((2**31 - 1, -(2**31), rows), "int32"),
+        "past 2^31": ((2**31, rows), "int64"),
+        "past 2^32": ((0, 2**32 + rows), "int64"),
+        "past 2^32 inside": ((2**32, rows), "int64"),
+        "extremes": ((2**63 - 1, -(2**63), rows), "int64"),
+        "one dip among many": ((*many[:211], many[210] - 1, *many[211:]), "int32"),
+    }
+
+
+# Every key that can have a group_index, in every mode that reaches it.
+GROUPED_ROUTES = [
+    ("EMPTY", Call((9000, 0))),
+    ("EMPTY", Call((0, 3), "pertensor", symmetric=True)),
+    ("EMPTY", Call((5, 0), "pertensor")),
+    ("ROWS", Call((3, 2), code="int4")),
+    ("ROWS", Call((11, 83, 70), symmetric=True)),
+    ("ROWS", Call((9001, 1))),
+    ("REGIONS", Call((30, 10), "pertensor", symmetric=True)),
+    ("REGIONS", Call((66, 24577), x_type="float32")),
+    ("REGIONS_SHARED", Call((3, 60001), symmetric=True)),
+    ("REGIONS_SHARED", Call((700, 70), "pertensor", code="int4")),
+]
+
+
 @pytest.mark.parametrize("chip", CHIPS)
-@pytest.mark.parametrize("shape", [(200, 70), (3, 60001)])
 @pytest.mark.parametrize(
-    "ends", [(1, 2), (0,), (-5, -1), (150, 90, 2), (2, -(2**40), 2**62), (2**62, 1), (7, 2**31, 100, 2)]
+    ("key", "call"), GROUPED_ROUTES, ids=[f"{key}{list(call.shape)}" for key, call in GROUPED_ROUTES]
 )
-def test_any_group_index_stays_inside_the_buffers(chip, shape, ends):
-    """A device cannot refuse a bad index. The simulator would report any stray access."""
-    call = Call(shape, symmetric=True, smooth_type="float16", ends=ends, index_type="int64")
-    (_, scale, _), _ = call.simulate(chip, *call.draw())
-    np.testing.assert_array_equal(np.isnan(scale), np.arange(shape[0]) >= ends[-1])
+def test_an_invalid_group_index_makes_every_scale_nan(chip, key, call):
+    """A device cannot refuse it. The simulator would report any access outside the buffers."""
+    faults = invalid_indices(math.prod(call.shape[:-1]))
+    if call.shape[-1] > 10_000:  # These are slow, and every key shares the check.
+        faults = {name: faults[name] for name in ("decreases", "past 2^32")}
+    for fault, (ends, index_type) in faults.items():
+        grouped = replace(call, smooth_type="float16", ends=ends, index_type=index_type)
+        (_, scale, offset), launch = grouped.simulate(chip, *grouped.draw())
+        assert launch.tiling_key == KEYS[key]
+        assert scale.size > 0 and np.isnan(scale).all() and np.isnan(offset).all(), fault
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("index_type", ["int32", "int64"])
+@pytest.mark.parametrize(
+    ("shape", "mode"), [((200, 9), "pertoken"), ((200, 0), "pertoken"), ((0, 4), "pertensor")]
+)
+def test_many_experts_without_rows_are_valid(chip, index_type, shape, mode):
+    ends = tuple(np.linspace(-50, shape[0] + 50, 1025).clip(0, shape[0]).astype(int))
+    call = Call(shape, mode, smooth_type="float16", ends=ends, index_type=index_type)
+    call.check(chip, *call.draw())
 
 
 @pytest.mark.parametrize("chip", CHIPS[1:])
