@@ -210,8 +210,9 @@ class Planner {
     plan.key = key;
     plan.blocks = Blocks();
     plan.ub_bytes = ub_bytes;
-    if (tiling_.team_size > 1)
-      plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.buffers.slot * kFloatBytes;
+    // Never 0, even without teams. Their keys give the whole binary a mixed kernel type, for which CANN's
+    // reference of KERNEL_TASK_TYPE forbids an empty workspace.
+    plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.buffers.slot * kFloatBytes;
     return plan;
   }
 

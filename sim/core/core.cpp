@@ -104,10 +104,11 @@ void Core::Finish() {
   require_restored(modes.control == InitialControl(), modes.control_setter, "CTRL changed");
   require_restored(!modes.counter, modes.counter_setter, "the mask in counter mode");
   require_restored(modes.atomic_add == Type::kNone, modes.atomic_setter, "atomic copies on");
+  if (kernel_type() != KernelType::kMixedVectorOnly && !has_mixed_key) return;
+  origin = {};
   for (const Buffer& buffer : device.launch.buffers) {
-    if (kernel_type() != KernelType::kMixedVectorOnly || buffer.role != Role::kWorkspace) continue;
-    origin = {};
-    if (buffer.bytes == 0) Fail(rule::kTiling, "a kernel of a mixed type cannot have a workspace of 0 bytes");
+    if (buffer.role != Role::kWorkspace || buffer.bytes > 0) continue;
+    Fail(rule::kTiling, "a kernel with any key of a mixed type cannot have a workspace of 0 bytes");
   }
 }
 

@@ -83,6 +83,7 @@ class Core {
   uint64_t polls = 0;  // How often in a row GetValue has read it.
   KernelType default_type = KernelType::kDefault, key_type = KernelType::kDefault;
   KernelType kernel_type() const { return key_type == KernelType::kDefault ? default_type : key_type; }
+  bool has_mixed_key = false;  // CANN then builds the entry of every key as a mixed one.
   Modes modes;
   Ordering order;
   UnifiedBuffer ub;

@@ -204,9 +204,10 @@ void GlobalMemory::Commit() const {
   }
   for (const auto& buffer : buffers_) {
     const Buffer& source = buffer->source();
-    if ((source.role == Role::kOutput || source.role == Role::kInOut) && source.bytes) {
-      std::memcpy(source.data, buffer->data(), source.bytes);
-    }
+    if (buffer->read_only() || !source.data) continue;
+    const uint64_t system = source.bytes - buffer->size();  // Only a workspace has such a part.
+    std::memset(source.data, UnifiedBuffer::kPoison, system);
+    std::memcpy(static_cast<uint8_t*>(source.data) + system, buffer->data(), buffer->size());
   }
 }
 

@@ -26,7 +26,7 @@ enum class Role : uint8_t {
   kInput,      // Must not be written.
   kOutput,     // Every byte must be written, and none read before that.
   kInOut,      // Starts with the caller's data, and may be written.
-  kWorkspace,  // Starts unwritten; `data` is ignored. `bytes` includes the system's part, if any.
+  kWorkspace,  // Starts unwritten, and `data` may be null. `bytes` includes the system's part, if any.
   kTiling,
 };
 

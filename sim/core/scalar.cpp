@@ -126,12 +126,20 @@ void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site) 
   std::memcpy(destination, tiling, bytes);
 }
 
-void SetKernelType(KernelType type, bool for_key, Site site) {
+static Core& EnterKernelType(KernelType type, Site site) {
   Core& core = Enter("KERNEL_TASK_TYPE", site);
   if (type == KernelType::kWithCube && core.chip.arch != Arch::k310P) {
     Fail(rule::kUnsupported, "the simulator has no cube cores");
   }
-  (for_key ? core.key_type : core.default_type) = type;
+  return core;
+}
+
+void SetDefaultKernelType(KernelType type, Site site) { EnterKernelType(type, site).default_type = type; }
+
+void SetKernelType(uint64_t key, KernelType type, Site site) {
+  Core& running = *Core::running;
+  running.has_mixed_key |= type == KernelType::kMixedVectorOnly && running.chip.arch != Arch::k310P;
+  if (key == TilingKey()) EnterKernelType(type, site).key_type = type;
 }
 
 void Require(bool supported, const char* call, Site site) {

@@ -144,6 +144,16 @@ const char* MsOpsSimLaunchOperator(const MsOpsSimCall* call, const MsOpsSimOptio
   });
 }
 
+const char* MsOpsSimLaunchInWorkspace(const MsOpsSimCall* call, const char* chip, void* workspace,
+                                      uint64_t bytes) {
+  return Answer([&] {
+    LaunchOptions options;
+    options.workspace = {"workspace", sim::Role::kWorkspace, workspace, bytes};
+    Call(*call, ChipNamed(chip), options);
+    return Json::Object({});
+  });
+}
+
 const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip) {
   return Answer([&] {
     return Json::Object({{"argument_count", LoadKernel(name, library).argument_count},

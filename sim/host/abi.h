@@ -48,6 +48,9 @@ void MsOpsSimStart(const char* project, int word_count, const char* const* comma
 const char* MsOpsSimDescribeOperator(const char* project, const char* op_type);
 const char* MsOpsSimPlanOperator(const MsOpsSimCall* call, const char* chip);
 const char* MsOpsSimLaunchOperator(const MsOpsSimCall* call, const MsOpsSimOptions* options);
+// As under aclnn, where the caller provides the workspace. The launch overwrites all of it.
+const char* MsOpsSimLaunchInWorkspace(const MsOpsSimCall* call, const char* chip, void* workspace,
+                                      uint64_t bytes);
 
 const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip);
 const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimOptions* options);

@@ -53,7 +53,8 @@ Record LaunchOperator(const Operator& op, const Chip& chip, const Plan& plan, co
     row.push_back(tensor.dtype);
   }
   std::string tiling_data = plan.tiling_data;
-  launch.buffers.push_back({"workspace", Role::kWorkspace, nullptr, plan.workspace_bytes});
+  launch.buffers.push_back(
+      options.workspace.value_or(Buffer{"workspace", Role::kWorkspace, nullptr, plan.workspace_bytes}));
   launch.buffers.push_back({"tiling", Role::kTiling, tiling_data.data(), tiling_data.size()});
   launch.chip = &chip;
   launch.blocks = plan.block_dim;

@@ -15,6 +15,7 @@ struct LaunchOptions {
   Mode mode = Mode::kChecked;
   std::optional<std::string> timing;  // The timing model's options. Without them the launch is not timed.
   bool keep_trace = false;
+  std::optional<Buffer> workspace;  // The caller's, in place of one of the size that tiling asked for.
 };
 
 struct Record {

@@ -129,6 +129,19 @@ def test_errors_name_the_operator_and_do_no_harm():
         assert ms_ops.masked_scale(x, x, 2).asnumpy().tolist() == [2, 8]
 
 
+class PerTensor(ms.nn.Cell):
+    def construct(self, x):
+        return ms_ops.dynamic_quant(x, symmetric=True, mode="pertensor")[:2]
+
+
+def test_cores_pool_their_extremes_in_the_workspace_that_mindspore_provides(compiled):
+    codes = np.arange(70_000).reshape(2, -1) % 100
+    codes[-1, -1] = 127
+    y, scale = compiled(PerTensor())(ms.Tensor(2 * codes, ms.float32))
+    assert scale.asnumpy().tolist() == [2]
+    np.testing.assert_array_equal(y.asnumpy(), codes)
+
+
 class Grouped(ms.nn.Cell):
     def construct(self, x, smooth_scales, group_index):
         return ms_ops.dynamic_quant(x, smooth_scales, group_index, symmetric=True)[1]

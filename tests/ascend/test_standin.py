@@ -99,6 +99,12 @@ sys.exit(main(["verify", "--quick", "--json"]))
     assert {one["operator"] for one in results if one["status"] in ("MISMATCH", "ERROR")} == {"dequantize"}
 
 
+def test_an_operator_asks_for_a_workspace_and_runs_in_the_one_it_gets(python_on_standin, vendor_package):
+    """Calls aclnn as a C++ user would. test_npu.py shows that MindSpore provides the workspace too."""
+    library = vendor_package / "op_api/lib/libcust_opapi.so"
+    assert_succeeded(python_on_standin(TESTS / "ascend/call_aclnn.py", library))
+
+
 def test_a_missing_package_stops_calls_and_shows_in_doctor(python_on_standin, tmp_path):
     script = (
         f"import mindspore as ms, ms_ops._tools.cli as cli; print('status', cli.main(['doctor'])); {CALL}"

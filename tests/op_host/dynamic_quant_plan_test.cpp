@@ -75,7 +75,8 @@ uint64_t Check(const DynamicQuantProblem& problem, const Chip& chip) {
   RequireLaunchable(plan, chip);
   REQUIRE(tiling.rows * tiling.columns == problem.batches * problem.rows * problem.columns);
   REQUIRE(plan.blocks == tiling.regions.parts * tiling.team_size);
-  REQUIRE(shared == (tiling.team_size > 1) && shared == (plan.workspace_bytes > 0));
+  REQUIRE(shared == (tiling.team_size > 1));
+  REQUIRE(plan.workspace_bytes > 0);
   REQUIRE(!shared || tiling.regions.parts == tiling.regions.total || tiling.regions.parts == 1);
   REQUIRE((plan.key == DYNAMIC_QUANT_KEY_EMPTY) == (tiling.rows * tiling.columns == 0));
 

@@ -119,7 +119,9 @@ def test_the_routes_cover_every_key():
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize(("key", "call"), ROUTES, ids=[f"{key}{list(call.shape)}" for key, call in ROUTES])
 def test_each_route_equals_the_reference(chip, key, call):
-    assert call.check(chip, *call.draw()).tiling_key == KEYS[key]
+    inputs = call.draw()
+    assert call.check(chip, *inputs).tiling_key == KEYS[key]
+    assert _operators.tile(OP, chip, *call.arguments(*inputs)).workspace_bytes > 0
 
 
 @pytest.mark.parametrize("chip", CHIPS)

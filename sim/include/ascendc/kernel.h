@@ -49,9 +49,8 @@ constexpr sim::KernelType KERNEL_TYPE_AIC_ONLY = sim::KernelType::kWithCube;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_0 = sim::KernelType::kWithCube;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_1 = sim::KernelType::kWithCube;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_2 = sim::KernelType::kWithCube;
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::runtime::SetKernelType(type, false, ::sim::Site())
-#define KERNEL_TASK_TYPE(key, type) \
-  (TILING_KEY_VAR == (key) ? ::sim::runtime::SetKernelType(type, true, ::sim::Site()) : void())
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::runtime::SetDefaultKernelType(type, ::sim::Site())
+#define KERNEL_TASK_TYPE(key, type) ::sim::runtime::SetKernelType(key, type, ::sim::Site())
 
 // The sim::Kernel that calls `entry`, a function of GM_ADDRs.
 #define SIM_KERNEL(entry)                                                             \

@@ -74,7 +74,8 @@ uint8_t* UserWorkspace();
 bool TilingKeyIs(uint64_t key);
 uint64_t TilingKey();
 void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site);
-void SetKernelType(KernelType type, bool for_key, Site site);
+void SetDefaultKernelType(KernelType type, Site site);
+void SetKernelType(uint64_t key, KernelType type, Site site);
 void Require(bool supported, const char* call, Site site);
 [[noreturn]] void Trap(Site site);
 

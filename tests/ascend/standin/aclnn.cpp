@@ -51,11 +51,20 @@ aclnnStatus standin::Plan(const std::vector<const aclTensor*>& tensors, decltype
   return 0;
 }
 
-aclnnStatus standin::Execute(aclOpExecutor* executor) {
-  const std::string error = executor->run(executor->tensors);
-  if (error.empty()) return 0;
-  recent_error = error;
+aclnnStatus standin::Fail(const std::string& message) {
+  recent_error = message;
   return kInnerError;
+}
+
+aclnnStatus standin::Execute(aclOpExecutor* executor, Workspace workspace) {
+  const uint64_t given = workspace.address ? workspace.bytes : 0;
+  if (given < executor->needed_bytes) {
+    return Fail("the workspace has " + std::to_string(given) + " bytes, and the operator asked for " +
+                std::to_string(executor->needed_bytes));
+  }
+  executor->workspace = workspace;
+  const std::string error = executor->run(executor->tensors);
+  return error.empty() ? 0 : Fail(error);
 }
 
 extern "C" {

@@ -32,16 +32,25 @@ struct aclIntArray {
   std::vector<int64_t> values;
 };
 
+struct Workspace {
+  void* address;
+  uint64_t bytes;
+};
+
 // MindSpore keeps an executor for reuse, and points its tensors at new memory with aclSetTensorAddr.
 struct aclOpExecutor {
   std::vector<aclTensor> tensors;                           // Inputs, then outputs.
   std::function<std::string(std::vector<aclTensor>&)> run;  // Returns an error, or "".
+  uint64_t needed_bytes = 0;                                // Of workspace.
+  Workspace workspace = {};                                 // As given for this run.
 };
 
 namespace standin {
 
+// Keeps the message for aclGetRecentErrMsg.
+aclnnStatus Fail(const std::string& message);
 aclnnStatus Plan(const std::vector<const aclTensor*>& tensors, decltype(aclOpExecutor::run) run,
                  uint64_t* workspace_bytes, aclOpExecutor** executor);
-aclnnStatus Execute(aclOpExecutor* executor);
+aclnnStatus Execute(aclOpExecutor* executor, Workspace workspace = {});
 
 }  // namespace standin

@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include <cstdlib>
 #include <mutex>
 
 #include "sim/host/abi.h"
@@ -30,7 +31,10 @@ std::vector<char> Contiguous(const aclTensor& tensor) {
   return copy;
 }
 
-std::string Launch(Operator op, std::vector<aclTensor>& tensors, std::vector<Attribute>& attributes) {
+// Hands the call to `simulate`, which is one of the simulator's functions, and returns its answer.
+template <typename Simulate>
+std::string Ask(Operator op, std::vector<aclTensor>& tensors, std::vector<Attribute>& attributes,
+                bool with_data, Simulate simulate) {
   static std::once_flag started;
   std::call_once(started, MsOpsSimStart, kProject, kBuildCommand.size(), kBuildCommand.data());
 
@@ -42,7 +46,8 @@ std::string Launch(Operator op, std::vector<aclTensor>& tensors, std::vector<Att
       for (Attribute& attribute : attributes) arguments.Add(attribute.bytes, nullptr, attribute.dtype);
     }
     // Without AutoContiguous, a kernel reads a view's storage as if it had no strides.
-    char* data = i < op.input_count && op.auto_contiguous
+    char* data = !with_data ? nullptr
+                 : i < op.input_count && op.auto_contiguous
                      ? copies.emplace_back(Contiguous(tensor)).data()
                      : tensor.storage + tensor.offset * tensor.ItemBytes();
     arguments.Add(data, &tensor.shape, tensor.DTypeName());
@@ -54,10 +59,7 @@ std::string Launch(Operator op, std::vector<aclTensor>& tensors, std::vector<Att
                           arguments.ranks.data(),
                           arguments.shapes.data(),
                           arguments.dtypes.data()};
-  MsOpsSimOptions options{};
-  options.chip = aclrtGetSocName();
-  const std::string answer = MsOpsSimLaunchOperator(&call, &options);
-  return answer.rfind("{\"launch\"", 0) == 0 ? "" : answer;
+  return simulate(&call, aclrtGetSocName());
 }
 
 }  // namespace
@@ -65,10 +67,24 @@ std::string Launch(Operator op, std::vector<aclTensor>& tensors, std::vector<Att
 aclnnStatus PlanOperator(Operator op, const std::vector<const aclTensor*>& tensors,
                          std::vector<Attribute> attributes, uint64_t* workspace_bytes,
                          aclOpExecutor** executor) {
-  const auto run = [op, attributes](std::vector<aclTensor>& now) mutable {
-    return Launch(op, now, attributes);
+  if (const aclnnStatus status = Plan(tensors, nullptr, workspace_bytes, executor)) return status;
+  aclOpExecutor& plan = **executor;
+
+  // As in CANN, tiling runs in this first step, and says how large the workspace must be.
+  const std::string tiling = Ask(op, plan.tensors, attributes, false, MsOpsSimPlanOperator);
+  const std::string field = "\"workspace_bytes\":";
+  const size_t at = tiling.find(field);
+  if (at == std::string::npos) return Fail(tiling);
+  *workspace_bytes = plan.needed_bytes = std::strtoull(&tiling[at + field.size()], nullptr, 10);
+
+  plan.run = [op, attributes, &plan](std::vector<aclTensor>& now) mutable {
+    const std::string answer =
+        Ask(op, now, attributes, true, [&](const MsOpsSimCall* call, const char* chip) {
+          return MsOpsSimLaunchInWorkspace(call, chip, plan.workspace.address, plan.workspace.bytes);
+        });
+    return answer == "{}" ? "" : answer;
   };
-  return Plan(tensors, run, workspace_bytes, executor);
+  return 0;
 }
 
 }  // namespace standin

@@ -19,7 +19,7 @@ def prototypes(op):
     parameters += ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
     return (
         f"aclnnStatus aclnn{op.type}GetWorkspaceSize(\n    " + ",\n    ".join(parameters) + ")",
-        f"aclnnStatus aclnn{op.type}(void *, uint64_t, aclOpExecutor *executor, aclrtStream)",
+        f"aclnnStatus aclnn{op.type}(void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream)",
     )
 
 
@@ -32,7 +32,7 @@ def _functions(op):
 extern "C" {plan} {{
   return standin::PlanOperator({description}, {{{tensors}}}, {{{attributes}}}, workspaceSize, executor);
 }}
-extern "C" {execute} {{ return standin::Execute(executor); }}
+extern "C" {execute} {{ return standin::Execute(executor, {{workspace, size}}); }}
 """
 
 

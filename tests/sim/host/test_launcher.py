@@ -20,7 +20,7 @@ PROJECT = Path(__file__).parent / "project"
 X, LABEL = np.arange(64, dtype=np.float32).reshape(2, 32), np.zeros(1, np.int8)
 # ProbeFault, from 1.
 TILING_REFUSES, INFERENCE_REFUSES, NO_BLOCKS, NO_DTYPE, STRAY_DTYPE, READS_WORKSPACE = range(1, 7)
-MIXED, MIXED_WITHOUT_WORKSPACE = 7, 8
+MIXED, MIXED_WITHOUT_WORKSPACE, PLAIN_KEY_WITHOUT_WORKSPACE = 7, 8, 9
 
 
 def tile(chip="ascend910b", inputs=(X, LABEL), fault=0):
@@ -129,9 +129,10 @@ def test_a_broken_operator_is_a_simulation_error(op, fault, rule, message):
     assert (caught.value.rule, caught.value.file, caught.value.core) == (rule, None, None)
 
 
-def test_a_mixed_kernel_needs_a_workspace():
+@pytest.mark.parametrize("fault", [MIXED_WITHOUT_WORKSPACE, PLAIN_KEY_WITHOUT_WORKSPACE])
+def test_a_kernel_with_a_mixed_key_needs_a_workspace_under_every_key(fault):
     with pytest.raises(SimulationError, match="workspace of 0 bytes") as caught:
-        run(fault=MIXED_WITHOUT_WORKSPACE)
+        run(fault=fault)
     assert caught.value.rule == "tiling"
     np.testing.assert_array_equal(run(fault=MIXED).outputs[0], X)
 

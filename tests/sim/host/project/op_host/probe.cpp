@@ -28,7 +28,7 @@ ge::graphStatus Tile(gert::TilingContext* context) {
   tiling->gain = *context->GetAttrs()->GetFloat(1);
   tiling->flag = *context->GetAttrs()->GetBool(2);
   context->GetWorkspaceSizes(1)[0] =
-      FaultOf(context) == kMixedKernelWithoutWorkspace ? 0 : platform.GetLibApiWorkSpaceSize() + 4096;
+      FaultOf(context) >= kMixedKernelWithoutWorkspace ? 0 : platform.GetLibApiWorkSpaceSize() + 4096;
   context->SetTilingKey(FaultOf(context));
   context->SetBlockDim(FaultOf(context) == kNoBlocks ? 0 : 1);
   return FaultOf(context) == kTilingRefuses ? ge::GRAPH_FAILED : ge::GRAPH_SUCCESS;

@@ -14,7 +14,7 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR /*label*/, GM_ADD
   REGISTER_TILING_DEFAULT(ProbeTiling);
   GET_TILING_DATA(plan, tiling);
   GlobalTensor<DTYPE_X> source, target;
-  if (TILING_KEY_IS(0) || TILING_KEY_IS(7) || TILING_KEY_IS(8)) {
+  if (TILING_KEY_IS(0) || TILING_KEY_IS(7) || TILING_KEY_IS(8) || TILING_KEY_IS(9)) {
     source.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(x));
   } else if (TILING_KEY_IS(6)) {
     source.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(GetUserWorkspace(workspace)));

@@ -22,4 +22,5 @@ enum ProbeFault : int64_t {
   kKernelReadsWorkspace,
   kMixedKernel,
   kMixedKernelWithoutWorkspace,
+  kPlainKeyWithoutWorkspace,
 };
