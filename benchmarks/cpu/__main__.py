@@ -20,7 +20,7 @@ from tqdm import tqdm
 from benchmarks.ascend import document
 from benchmarks.cpu import cases, measure, tables
 from benchmarks.cpu.cases import ROWS, TOKENS, Case
-from ms_ops._runtime import cpu_library
+from ms_ops._core import cpu_library
 
 
 class Section(NamedTuple):

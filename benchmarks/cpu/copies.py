@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ms_ops._runtime import cpu_library
+from ms_ops._core import cpu_library
 
 _ROOT = Path(__file__).resolve().parents[2]
 

@@ -21,7 +21,7 @@ from benchmarks.cpu import built_in_peer
 from benchmarks.cpu.cases import Case
 from benchmarks.cpu.copies import copier
 from benchmarks.cpu.timing import Round, median_ms, samples
-from ms_ops._runtime import cpu_library
+from ms_ops._core import cpu_library
 from ms_ops._runtime.tensors import from_stored
 
 Figures = dict[str, float]

@@ -13,8 +13,8 @@ import mindspore as ms
 import numpy as np
 
 from ms_ops._cann import package, toolkit
-from ms_ops._core import sources
-from ms_ops._runtime import binding, cpu_library, npu
+from ms_ops._core import cpu_library, sources
+from ms_ops._runtime import binding, npu
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim import _session
 from ms_ops.sim._build.targets import host_sources

@@ -1,12 +1,16 @@
 """Decides where MindSpore's launches go: to the innermost simulation, or to the CPU kernels."""
 
+import ctypes
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
-from ms_ops._core import chips
+import mindspore as ms
+from mindspore.graph.api import _pynative_executor
+
+from ms_ops._core import chips, cpu_library
 
 from . import _runtime
 from ._results import Launch, SimulationError
@@ -63,9 +67,10 @@ def _collect() -> None:
 
 def _set_hook(run: Run | None) -> None:
     """Also waits for the launches that MindSpore has queued, and raises if one of them failed."""
-    from ms_ops._runtime import binding
-
-    binding.set_launch_hook(_runtime.hook_address() if run else 0)
+    try:
+        _pynative_executor.sync()
+    finally:
+        cpu_library.load().MsOpsSetLaunchHook(ctypes.c_void_p(_runtime.hook_address() if run else 0))
 
 
 def _route() -> None:
@@ -101,10 +106,8 @@ def receiving(run: Run) -> Iterator[Run]:
 @contextmanager
 def simulating(run: Run) -> Iterator[Run]:
     """Sends the CPU device's launches to `run`. Each change of route waits for the launches before it."""
-    from ms_ops._runtime import binding
-
-    if binding.on_ascend():
-        raise RuntimeError("simulate: the device is Ascend, where operators run on the NPU; it must be CPU")
+    if (device := ms.get_current_device().device_target) != "CPU":
+        raise RuntimeError(f"simulate: the device is {device}; it must be CPU, where the simulator runs")
     with _lock:
         _route()
         _set_hook(_active_run())

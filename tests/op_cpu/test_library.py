@@ -13,7 +13,7 @@ import pytest
 
 import ms_ops
 from ms_ops import reference
-from ms_ops._runtime import cpu_library
+from ms_ops._core import cpu_library
 
 pytestmark = pytest.mark.cpu_device
 

@@ -1,6 +1,5 @@
 """Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
 
-import ctypes
 import inspect
 import sys
 import traceback
@@ -9,18 +8,17 @@ from typing import Any
 
 import mindspore as ms
 from mindspore._c_expression import DeviceManagerConf
-from mindspore.graph.api import _pynative_executor
 from mindspore.graph.jit_context import jit_context
 
 from ms_ops._core.dtypes import MISSING_ON_CHIP
 from ms_ops._core.option import listed
-from ms_ops._runtime import cpu_library, npu
+from ms_ops._runtime import npu
 from ms_ops._runtime.binding import eager, primitives
 from ms_ops._runtime.binding.eager import Launcher
 from ms_ops._runtime.binding.variant import Signature, Variant
 from ms_ops.sim import _session
 
-__all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route", "set_launch_hook"]
+__all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
 _launchers: dict[tuple[str, bool, Any], Launcher] = {}
@@ -37,14 +35,6 @@ def chip_has(dtype: str) -> bool:
     """Whether the Ascend device has this dtype."""
     chip = npu.chip()
     return chip is None or dtype not in MISSING_ON_CHIP[chip.family]
-
-
-def set_launch_hook(address: int) -> None:
-    """Sends later launches on the CPU device to a C function, or with 0 to the CPU kernels again."""
-    try:
-        _pynative_executor.sync()
-    finally:
-        cpu_library.load().MsOpsSetLaunchHook(ctypes.c_void_p(address))
 
 
 def route() -> Hashable:

@@ -6,7 +6,8 @@ import mindspore as ms
 from mindspore import ops
 from mindspore._c_expression.typing import type_to_type_id
 
-from ms_ops._runtime import cpu_library, npu
+from ms_ops._core import cpu_library
+from ms_ops._runtime import npu
 from ms_ops._runtime.binding.variant import Signature, Variant
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops.sim import _session

@@ -12,7 +12,7 @@ from mindspore import ops
 from mindspore.ops.primitive import _run_op
 
 from ms_ops._cann import package
-from ms_ops._runtime import cpu_library
+from ms_ops._core import cpu_library
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim._build import store
 

@@ -14,7 +14,8 @@ from collections.abc import Iterator
 import mindspore as ms
 
 from ms_ops import sim
-from ms_ops._runtime import binding, cpu_library
+from ms_ops._core import cpu_library
+from ms_ops._runtime import binding
 from ms_ops._runtime.npu import vendor
 from ms_ops._tools import diagnosis
 from ms_ops._tools.verify import cases, compare

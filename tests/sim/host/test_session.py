@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import mindspore as ms
 import numpy as np
@@ -104,7 +105,7 @@ def test_bad_options_are_refused_at_the_call(arguments, error, message):
 
 
 def test_simulating_on_a_real_device_is_refused(monkeypatch):
-    monkeypatch.setattr(ms_ops._runtime.binding, "on_ascend", lambda: True)
+    monkeypatch.setattr(ms, "get_current_device", lambda: SimpleNamespace(device_target="Ascend"))
     with pytest.raises(RuntimeError, match="the device is Ascend"), ms_ops.simulate("ascend910b"):
         pass
 
