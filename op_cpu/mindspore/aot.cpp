@@ -23,11 +23,21 @@ struct Constant {
   int64_t extent = 1;
 };
 
+// MindSpore leaves the underscores out of our names.
+bool IsSpelt(const char* given, const char* ours) {
+  for (; *ours != '\0'; ++ours) {
+    if (*given == *ours) {
+      ++given;
+    } else if (*ours != '_') {
+      return false;
+    }
+  }
+  return *given == '\0';
+}
+
 DType ParseDType(const char* name) {
-  if (std::strcmp(name, "float8e4m3fn") == 0) return DType::kFloat8E4M3;
-  if (std::strcmp(name, "float8e5m2") == 0) return DType::kFloat8E5M2;
   for (int id = 0; id < static_cast<int>(DType::kUnsupported); ++id) {
-    if (std::strcmp(name, NameOf(static_cast<DType>(id))) == 0) return static_cast<DType>(id);
+    if (IsSpelt(name, kDTypeFacts[id].name)) return static_cast<DType>(id);
   }
   return DType::kUnsupported;
 }

@@ -41,7 +41,7 @@ MS_OPS_INLINE Floats Load(const char* from) {
 // NaN gets the largest code, so that even a row without a meaning is the same on every processor.
 template <DType kType>
 MS_OPS_INLINE IntBlock Encode(const Block& block) {
-  constexpr float kLimit = kType == DType::kInt8 ? 127 : kType == DType::kInt4 ? 7 : 65536;
+  constexpr float kLimit = IsFloat8(kType) ? 65536 : LargestCode(kType);
   IntBlock codes;
   MS_OPS_UNROLL
   for (int k = 0; k < kBlockVectors; ++k) {

@@ -9,8 +9,6 @@
 
 namespace ms_ops {
 
-enum class Family { k310P, k910B, k950 };  // 910_93 has the cores of a 910B.
-
 struct Chip {
   Family family;
   int64_t cores;     // For vector work.
@@ -18,12 +16,7 @@ struct Chip {
   int64_t l2_bytes;
 };
 
-inline bool Supports(Family family, DType type) {
-  if (IsFloat8(type)) return family == Family::k950;
-  return type != DType::kBFloat16 || family != Family::k310P;
-}
-
-// Of an element as shapes count them: for int4, a pair.
+// The bytes of one element of a shape. For int4 that is a pair of values.
 constexpr int64_t BytesOf(DType type) { return (BitsOf(type) + 7) / 8; }
 
 // The rows of a dense output that must stay together on one core. 310P stores fewer than 32 bytes through a
@@ -35,8 +28,8 @@ inline int64_t RowGrain(const Chip& chip, int64_t row_bytes) {
   return rows;
 }
 
-// Whether inputs that are read once should stay out of L2. They should when they would push the output out of
-// it.
+// Whether inputs that are read once should stay out of L2. They should if they would push the
+// output out of it.
 inline bool ShouldBypassL2(const Chip& chip, int64_t bytes_moved) {
   return chip.family != Family::k310P && bytes_moved > chip.l2_bytes / 2;
 }

@@ -8,12 +8,9 @@
 namespace ms_ops {
 
 inline ge::DataType ToGe(DType type) {
-  // In the order of DType.
-  static const ge::DataType kTypes[] = {
-      ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_BF16, ge::DT_INT8,          ge::DT_UINT8,       ge::DT_INT4,
-      ge::DT_INT32, ge::DT_INT64,   ge::DT_BOOL, ge::DT_FLOAT8_E4M3FN, ge::DT_FLOAT8_E5M2, ge::DT_HIFLOAT8};
-  return type >= DType::kFloat32 && type < DType::kUnsupported ? kTypes[static_cast<int>(type)]
-                                                               : ge::DT_UNDEFINED;
+#define MS_OPS_GE_TYPE(enumerator, value, name, ge_type, ...) ge::ge_type,
+  static const ge::DataType kTypes[] = {MS_OPS_DTYPES(MS_OPS_GE_TYPE)};
+  return kTypes[IndexOf(type)];
 }
 
 inline DType FromGe(ge::DataType type) {

@@ -6,48 +6,65 @@
 
 namespace ms_ops {
 
-// The values travel as attributes and are stored in exported graphs: never renumber them.
-enum class DType : int32_t {
-  kFloat32 = 0,
-  kFloat16 = 1,
-  kBFloat16 = 2,
-  kInt8 = 3,
-  kUInt8 = 4,
-  kInt4 = 5,  // Two to a byte. The shape of a tensor of this type counts bytes.
-  kInt32 = 6,
-  kInt64 = 7,
-  kBool = 8,
-  kFloat8E4M3 = 9,
-  kFloat8E5M2 = 10,
-  kHiFloat8 = 11,
-  kUnsupported = 12,
+// Every dtype, described once. The columns are its enumerator, its value, its name, its ge::DataType, its
+// bits, its kind, the first chips that have it, and the largest code of a type that values are quantized to.
+//
+// The values travel as attributes and are stored in exported graphs: add a dtype at the end, never renumber.
+// int4 goes two to a byte, and the shape of such a tensor counts bytes.
+// clang-format off
+#define MS_OPS_DTYPES(ROW)                                                             \
+  ROW(kFloat32,     0, "float32",       DT_FLOAT,         32, kFloat,   k310P, 0)      \
+  ROW(kFloat16,     1, "float16",       DT_FLOAT16,       16, kFloat,   k310P, 0)      \
+  ROW(kBFloat16,    2, "bfloat16",      DT_BF16,          16, kFloat,   k910B, 0)      \
+  ROW(kInt8,        3, "int8",          DT_INT8,           8, kInteger, k310P, 127)    \
+  ROW(kUInt8,       4, "uint8",         DT_UINT8,          8, kInteger, k310P, 0)      \
+  ROW(kInt4,        5, "int4",          DT_INT4,           4, kInteger, k310P, 7)      \
+  ROW(kInt32,       6, "int32",         DT_INT32,         32, kInteger, k310P, 0)      \
+  ROW(kInt64,       7, "int64",         DT_INT64,         64, kInteger, k310P, 0)      \
+  ROW(kBool,        8, "bool",          DT_BOOL,           8, kOther,   k310P, 0)      \
+  ROW(kFloat8E4M3,  9, "float8_e4m3fn", DT_FLOAT8_E4M3FN,  8, kFloat8,  k950,  448)    \
+  ROW(kFloat8E5M2, 10, "float8_e5m2",   DT_FLOAT8_E5M2,    8, kFloat8,  k950,  57344)  \
+  ROW(kHiFloat8,   11, "hifloat8",      DT_HIFLOAT8,       8, kFloat8,  k950,  32768)  \
+  ROW(kUnsupported, 12, "unknown",      DT_UNDEFINED,      8, kOther,   k310P, 0)
+// clang-format on
+
+#define MS_OPS_ENUMERATOR(enumerator, value, ...) enumerator = value,
+enum class DType : int32_t { MS_OPS_DTYPES(MS_OPS_ENUMERATOR) };
+
+// Each has the dtypes of those before it. 910_93 has the cores of a 910B.
+enum class Family { k310P, k910B, k950 };
+
+struct DTypeFacts {
+  enum Kind { kFloat, kFloat8, kInteger, kOther };
+
+  const char* name;
+  int bits;
+  Kind kind;
+  Family first_family;
+  float largest_code;
 };
+
+#define MS_OPS_FACTS(enumerator, value, name, ge_type, bits, kind, family, largest_code) \
+  {name, bits, DTypeFacts::kind, Family::family, largest_code},
+constexpr DTypeFacts kDTypeFacts[] = {MS_OPS_DTYPES(MS_OPS_FACTS)};
+
+// An attribute may hold any number.
+constexpr int IndexOf(DType type) {
+  return static_cast<int>(type >= DType::kFloat32 && type < DType::kUnsupported ? type : DType::kUnsupported);
+}
+
+constexpr const char* NameOf(DType type) { return kDTypeFacts[IndexOf(type)].name; }
+constexpr int BitsOf(DType type) { return kDTypeFacts[IndexOf(type)].bits; }
+constexpr bool IsFloat(DType type) { return kDTypeFacts[IndexOf(type)].kind == DTypeFacts::kFloat; }
+constexpr bool IsFloat8(DType type) { return kDTypeFacts[IndexOf(type)].kind == DTypeFacts::kFloat8; }
+constexpr float LargestCode(DType type) { return kDTypeFacts[IndexOf(type)].largest_code; }
+constexpr bool IsCode(DType type) { return LargestCode(type) > 0; }
+constexpr bool Supports(Family family, DType type) {
+  return family >= kDTypeFacts[IndexOf(type)].first_family;
+}
 
 // What dynamic quantization reduces: the last axis, everything, or axis -2.
 enum class QuantMode : int32_t { kPerToken = 1, kPerTensor = 2, kPerChannel = 3 };
-
-inline const char* NameOf(DType type) {
-  static const char* const kNames[] = {"float32", "float16",       "bfloat16",    "int8",
-                                       "uint8",   "int4",          "int32",       "int64",
-                                       "bool",    "float8_e4m3fn", "float8_e5m2", "hifloat8"};
-  return type >= DType::kFloat32 && type < DType::kUnsupported ? kNames[static_cast<int>(type)] : "unknown";
-}
-
-constexpr int BitsOf(DType type) {
-  return type == DType::kInt64                                 ? 64
-         : type == DType::kFloat32 || type == DType::kInt32    ? 32
-         : type == DType::kFloat16 || type == DType::kBFloat16 ? 16
-         : type == DType::kInt4                                ? 4
-                                                               : 8;
-}
-
-constexpr bool IsFloat(DType type) {
-  return type == DType::kFloat32 || type == DType::kFloat16 || type == DType::kBFloat16;
-}
-
-constexpr bool IsFloat8(DType type) {
-  return type == DType::kFloat8E4M3 || type == DType::kFloat8E5M2 || type == DType::kHiFloat8;
-}
 
 }  // namespace ms_ops
 

@@ -27,8 +27,6 @@ struct DynamicQuantProblem {
   float code_range;  // R: the distance from the lowest code to Q.
 };
 
-constexpr float kHiFloat8Max = 32768.0f;
-
 inline Shape DynamicQuantCodeShape(const Shape& x, DType code_type) {
   if (code_type != DType::kInt4 || x.empty() || x.back() < 0) return x;
   return WithTail(x, 1, {x.back() / 2});
@@ -43,12 +41,11 @@ inline std::string Describe(const TensorSpec& x, const TensorSpec& smooth_scales
                             DynamicQuantProblem* problem) {
   const DType code = options.code_type;
   const bool per_channel = options.mode == QuantMode::kPerChannel;
-  const bool is_integer = code == DType::kInt8 || code == DType::kInt4;
   Verdict verdict("dynamic_quant");
-  verdict.NeedOption("code_type", static_cast<int>(code), is_integer || IsFloat8(code));
+  verdict.NeedOption("code_type", static_cast<int>(code), IsCode(code));
   verdict.NeedOption("mode", static_cast<int>(options.mode),
                      options.mode >= QuantMode::kPerToken && options.mode <= QuantMode::kPerChannel);
-  if (code == DType::kHiFloat8 && !(options.dtype_max > 0 && options.dtype_max <= kHiFloat8Max)) {
+  if (code == DType::kHiFloat8 && !(options.dtype_max > 0 && options.dtype_max <= LargestCode(code))) {
     verdict.Refuse("dtype_max is " + std::to_string(options.dtype_max) + "; it must be in (0, 32768]");
   }
   if (options.has_group && (per_channel || !options.has_smooth)) {
@@ -87,12 +84,8 @@ inline std::string Describe(const TensorSpec& x, const TensorSpec& smooth_scales
   problem->rows = per_channel ? x.FromEnd(2) : CountOf(WithTail(x.shape, 1));
   problem->columns = columns;
   problem->experts = experts;
-  problem->code_max = code == DType::kInt8         ? 127.0f
-                      : code == DType::kInt4       ? 7.0f
-                      : code == DType::kFloat8E4M3 ? 448.0f
-                      : code == DType::kFloat8E5M2 ? 57344.0f
-                                                   : options.dtype_max;
-  problem->code_range = 2 * problem->code_max + (is_integer ? 1 : 0);
+  problem->code_max = code == DType::kHiFloat8 ? options.dtype_max : LargestCode(code);
+  problem->code_range = 2 * problem->code_max + (IsFloat8(code) ? 0 : 1);
   return verdict.Error();
 }
 

@@ -76,7 +76,8 @@ TEST(CodesRoundAtEveryBoundary) {
     std::vector<float> values = Boundaries(magnitudes);
     values.insert(values.end(), {0.0f, -0.0f, 1e-45f, -1e-30f});
     const Tensor x = Tensor::Of(DType::kFloat32, {1, static_cast<int64_t>(values.size())}, values);
-    CheckDynamicQuant(x, x, {}, {false, false, type, true, QuantMode::kPerToken, kHiFloat8Max});
+    CheckDynamicQuant(x, x, {},
+                      {false, false, type, true, QuantMode::kPerToken, LargestCode(DType::kHiFloat8)});
   }
 }
 
@@ -87,7 +88,8 @@ TEST(NanGetsTheLargestCode) {
     for (uint32_t bits : {0x7F800000u, 0xFF800000u, 0x7F800001u, 0xFF800001u, 0xFFC00000u, 0xFFFFFFFFu}) {
       Tensor x = Tensor::Of(DType::kFloat32, {1, 4}, {1, -1, 0, 0});
       x.SetBits(2, bits);
-      CheckDynamicQuant(x, x, {}, {false, false, type, true, QuantMode::kPerToken, kHiFloat8Max});
+      CheckDynamicQuant(x, x, {},
+                        {false, false, type, true, QuantMode::kPerToken, LargestCode(DType::kHiFloat8)});
     }
   }
 }
@@ -100,7 +102,8 @@ TEST(CodesSaturate) {
   }
   const Tensor x = Tensor::Of(DType::kFloat32, {static_cast<int64_t>(values.size() / 2), 2}, values);
   for (DType type : {DType::kInt8, DType::kInt4, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8}) {
-    CheckDynamicQuant(x, x, {}, {false, false, type, false, QuantMode::kPerToken, kHiFloat8Max});
+    CheckDynamicQuant(x, x, {},
+                      {false, false, type, false, QuantMode::kPerToken, LargestCode(DType::kHiFloat8)});
   }
 }
 

@@ -38,7 +38,8 @@ TEST(DynamicQuantFollowsTheContract) {
 TEST(LongRowsAreScannedWhileTheOneBeforeIsEncoded) {
   for (int i = 0; i < 60; ++i) {
     const Tensor x = Tensor::Random(AnyFloat(), {Between(2, 5), 32 * Between(65, 300) + Pick({0, 0, 2})});
-    CheckDynamicQuant(x, x, {}, {false, false, AnyCode(), OneIn(2), QuantMode::kPerToken, kHiFloat8Max});
+    CheckDynamicQuant(
+        x, x, {}, {false, false, AnyCode(), OneIn(2), QuantMode::kPerToken, LargestCode(DType::kHiFloat8)});
   }
 }
 
@@ -138,9 +139,10 @@ TEST(ManyShortRowsAreJoined) {
     CheckAnyDequantize({rows, columns}, by_row, by_column);
     const Tensor x = Tensor::Random(AnyFloat(), {rows, columns});
     for (DType code : {DType::kInt8, DType::kHiFloat8}) {
-      CheckDynamicQuant(x, by_column, {}, {true, false, code, false, QuantMode::kPerTensor, kHiFloat8Max});
+      CheckDynamicQuant(x, by_column, {},
+                        {true, false, code, false, QuantMode::kPerTensor, LargestCode(DType::kHiFloat8)});
       CheckDynamicQuant(x, Tensor::Random(AnyFloat(), {rows}), {},
-                        {true, false, code, false, QuantMode::kPerChannel, kHiFloat8Max});
+                        {true, false, code, false, QuantMode::kPerChannel, LargestCode(DType::kHiFloat8)});
     }
   }
 }
