@@ -4,53 +4,33 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ms_ops._core import chips
-from ms_ops._core.dtypes import DTYPES
-from ms_ops._core.shape import Spec
+from ms_ops._tools.timing.calls import Call, Tensor
 from ms_ops.sim import _operators
 
 CHECKED_SIZE, CHECKED_TARGET_S = 4096, 5.0
 TIMED_SIZE, TIMED_TARGET_S = 8192, 20.0
-STREAMS = 4
-PER_TOKEN = 1
-
-Case = tuple[str, list[Spec], list[Any]]
 
 
-def cases(size: int) -> dict[str, Case]:
+def cases(size: int) -> dict[str, Call]:
     """Each operator's main output is [size, size]."""
-    square, one = (size, size), Spec("float32", (1,))
-    half, int8 = DTYPES.index("float16"), DTYPES.index("int8")
-    tokens = size // STREAMS
-    quant_inputs = [Spec("float16", square), Spec("float16", (1,)), Spec("int32", (1,))]
-    streams = [(tokens, size), (tokens, STREAMS, size), (tokens, STREAMS), (tokens, STREAMS, STREAMS)]
-    return {
-        "dynamic_quant": ("MsOpsDynamicQuant", quant_inputs, [False, False, int8, True, PER_TOKEN, 0.0]),
-        "dynamic_quant, asymmetric": (
-            "MsOpsDynamicQuant",
-            quant_inputs,
-            [False, False, int8, False, PER_TOKEN, 0.0],
-        ),
-        "dequantize": ("MsOpsDequantize", [Spec("int8", square), one, one], [0, 0, half]),
-        "masked_scale": ("MsOpsMaskedScale", [Spec("float16", square), Spec("uint8", square)], [2.0]),
-        "anti_quant": (
-            "MsOpsAntiQuant",
-            [Spec("int8", square), Spec("float16", (size,)), Spec("float16", (size,))],
-            [True, False, 0, False, half, 0],
-        ),
-        "hc_post": (
-            "MsOpsHcPost",
-            [Spec("float16" if i < 2 else "float32", shape) for i, shape in enumerate(streams)],
-            [],
-        ),
+    square, tokens = f"{size}x{size}", size // 4
+    gates = f"post=float32:{tokens}x4 comb=float32:{tokens}x4x4"
+    words = {
+        "dynamic_quant": f"x=float16:{square} symmetric=true",
+        "dynamic_quant, asymmetric": f"x=float16:{square}",
+        "dequantize": f"x=int8:{square} min_range=float32:1 max_range=float32:1 dtype=float16",
+        "masked_scale": f"x=float16:{square} mask=uint8:{square} scale=2",
+        "anti_quant": f"x=int8:{square} scale=float16:{size} offset=float16:{size}",
+        "hc_post": f"x=float16:{tokens}x{size} residual=float16:{tokens}x4x{size} {gates}",
     }
+    return {name: Call.parse([name.split(",")[0], *text.split()]) for name, text in words.items()}
 
 
-def with_data(spec: Spec) -> np.ndarray:
+def with_data(spec: Tensor) -> np.ndarray:
     return (np.random.default_rng(0).random(spec.shape, np.float32) * 100).astype(spec.dtype)
 
 
@@ -67,10 +47,11 @@ def main() -> int:
 
     print(f"{'':26}{'chip':14}{f'checked {CHECKED_SIZE}^2':>16}{f'timed {TIMED_SIZE}^2':>16}")
     misses = 0
-    for name, (op_type, specs, attributes) in cases(CHECKED_SIZE).items():
-        inputs, large = [with_data(spec) for spec in specs], cases(TIMED_SIZE)[name][1]
+    for name, call in cases(CHECKED_SIZE).items():
+        op_type, specs, attributes = call.lowered()
+        inputs, large = [with_data(spec) for spec in specs], cases(TIMED_SIZE)[name].lowered()[1]
         for chip in families:
-            _operators.time(op_type, chip, cases(64)[name][1], attributes)  # Compiles the kernel.
+            _operators.time(op_type, chip, cases(64)[name].lowered()[1], attributes)  # Compiles the kernel.
             checked = seconds(partial(_operators.run, op_type, chip, inputs, attributes))
             timed = seconds(partial(_operators.time, op_type, chip, large, attributes))
             missed = checked > CHECKED_TARGET_S or timed > TIMED_TARGET_S

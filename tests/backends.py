@@ -1,6 +1,7 @@
 """Runs an operator on one back end, and compares it with the reference."""
 
 import contextlib
+import importlib
 import re
 import subprocess
 import tempfile
@@ -11,10 +12,12 @@ import numpy as np
 
 import ms_ops
 from ms_ops._core import chips, sources
-from ms_ops._core.dtypes import FLOAT8S, MISSING_ON_CHIP
+from ms_ops._core.dtypes import MISSING_ON_CHIP
+from ms_ops._ops import catalog
+from ms_ops._ops.cases import Bound, Case, wide
 from ms_ops._runtime import npu
 from ms_ops._runtime.tensors import from_stored
-from ms_ops.sim import _operators
+from ms_ops._tools.verify.compare import excess, expected, tolerance
 
 
 class Stored(NamedTuple):
@@ -30,18 +33,12 @@ def tensor(value):
     return from_stored(value) if isinstance(value, np.ndarray) else value
 
 
-def wide(array):
-    return np.asarray(array).astype(np.float64)
-
-
 def op_type(op):
-    return "MsOps" + op.title().replace("_", "")
+    return catalog.OPERATORS[op].op_type
 
 
-def describe(op, args, options):
-    arrays = [one.array if isinstance(one, Stored) else one for one in args]
-    given = [f"{one.dtype}{list(one.shape)}" if isinstance(one, np.ndarray) else repr(one) for one in arrays]
-    return f"{op}({', '.join(given)}, {options})"
+def samples_of(folder):
+    return importlib.import_module(f"tests.ops.{folder}.samples")
 
 
 class Backend(contextlib.ExitStack):
@@ -57,8 +54,9 @@ class Backend(contextlib.ExitStack):
         return not set(dtypes) & set(MISSING_ON_CHIP.get(self.family, ()))
 
     def rows(self, op):
-        """The operator's dtype rows on this chip. The CPU has those of 950."""
-        return _operators.op_def(op_type(op)).rows[self.family or "ascend950"]
+        """The operator's dtype rows on this chip."""
+        missing = set(MISSING_ON_CHIP.get(self.family, ()))
+        return [row for row in catalog.OPERATORS[op].rows if missing.isdisjoint(row)]
 
     def call(self, op, *args, **options):
         result = getattr(ms_ops, op)(*map(tensor, args), **options)
@@ -66,80 +64,29 @@ class Backend(contextlib.ExitStack):
 
     def check(self, op, *args, **options):
         """Asserts that the operator gives what the reference does, and returns that."""
-        arrays = [one.array if isinstance(one, Stored) else one for one in args]
-        expected = getattr(ms_ops.reference, op)(*arrays, **options)
-        case = describe(op, args, options)
+        case = Case(op, tuple(one.array if isinstance(one, Stored) else one for one in args), options)
+        wanted = expected(case)
+        operator = catalog.OPERATORS[op]
+        compare = getattr(samples_of((operator.runs_on or operator).name), "compare", Backend._compare)
         try:
-            got = self.call(op, *args, **options)
+            result = self.call(op, *args, **options)
+            got = result if isinstance(result, tuple) else (result,)
+            assert [(one.dtype, one.shape) for one in got] == [(one.dtype, one.shape) for one in wanted]
+            with np.errstate(all="ignore"):
+                compare(self, case, got, wanted)
         except Exception as error:
-            raise AssertionError(f"{case} raised {error}") from error
-        for one, wanted in zip(got, expected, strict=True) if op == "dynamic_quant" else [(got, expected)]:
-            assert (one.dtype, one.shape) == (wanted.dtype, wanted.shape), case
-        with np.errstate(all="ignore"):
-            if op == "dynamic_quant":
-                self._compare_quantized(got, expected, options, case)
-            elif op == "hc_post":
-                self._compare_sum(got, expected, arrays, case)
-            else:
-                self._compare_exactly(got, expected, case)
-        return got
+            raise AssertionError(f"{op} {case}: {error}") from error
+        return result
 
-    def _compare_exactly(self, got, expected, case):
-        got, expected = wide(got), wide(expected)
-        specified = np.isfinite(expected) | self.keeps_non_finite
-        np.testing.assert_array_equal(got[specified], expected[specified], case)
-
-    def _compare_quantized(self, got, expected, options, case):
-        (y, scale, offset), (wanted_y, wanted_scale, wanted_offset) = got, expected
-        finite = np.isfinite(wanted_scale) & np.isfinite(wanted_offset)
-        if self.keeps_non_finite:
-            np.testing.assert_array_equal(np.isfinite(scale) & np.isfinite(offset), finite, case)
-        mode = options.get("mode", "pertoken")
-        axis = {"pertoken": -1, "perchannel": -2, "pertensor": 0}[mode]
-        if self.name == "npu":
-            self._compare_dequantized(got, expected, finite, axis, options, case)
-            return
-        np.testing.assert_array_equal(scale[finite], wanted_scale[finite], case)
-        np.testing.assert_array_equal(offset[finite], wanted_offset[finite], case)
-        if mode == "perchannel" and options.get("dtype") == "int4":
-            y, wanted_y = ms_ops.reference.unpack_int4(y), ms_ops.reference.unpack_int4(wanted_y)
-        specified = np.broadcast_to(np.expand_dims(finite, axis), y.shape)
-        np.testing.assert_array_equal(wide(y)[specified], wide(wanted_y)[specified], case)
-
-    def _compare_dequantized(self, got, expected, finite, axis, options, case):
-        """A device's division may differ: allow one step, and 4 ulp of the largest magnitude."""
-        code_type, mode = options.get("dtype", "int8"), options.get("mode", "pertoken")
-        values, wanted = (
-            wide(ms_ops.reference.dynamic_dequant(*one, code_type, mode)) for one in (got, expected)
-        )
-        scale = np.expand_dims(expected[1], axis)
-        step = scale * (np.maximum(np.abs(wide(expected[0])), 1) / 2 if code_type in FLOAT8S else 1)
-        largest = np.abs(wanted).max(None if mode == "pertensor" else axis, keepdims=True, initial=0)
-        close = np.abs(values - wanted) <= step + 4 * 2.0**-23 * largest
-        assert (close | (values == wanted) | ~np.expand_dims(finite, axis)).all(), case
-
-    def _compare_sum(self, got, expected, arrays, case):
-        """Any order of the float32 sum is right, fused or not, if it is rounded once at the end."""
-        x, residual, post, comb = map(wide, arrays)
-
-        def formula(of):
-            return of(post)[..., None] * of(x)[..., None, :] + np.einsum(
-                "...ij,...id->...jd", of(comb), of(residual)
-            )
-
-        exact, magnitude = formula(np.positive), formula(np.abs)
-        slack = (residual.shape[-2] + 2) * (magnitude * 2.0**-24 + 2.0**-149)
-        low, high = (wide((exact + side * slack).astype(np.float32).astype(got.dtype)) for side in (-1, 1))
-        bounded = magnitude < 1e38  # Beyond it, the order decides whether the sum overflows.
-        if not self.keeps_non_finite:
-            bounded &= np.isfinite(low) & np.isfinite(high)
-        assert ((low <= wide(got)) & (wide(got) <= high))[bounded].all(), case
-        if self.keeps_non_finite:
-            assert not np.isfinite(wide(got)[~np.isfinite(magnitude)]).any(), case
+    def _compare(self, case, got, wanted):
+        exactly = [Bound(one, other, 0) for one, other in zip(got, wanted, strict=True)]
+        for bound in tolerance(case, got, wanted, self.name == "npu") or exactly:
+            specified = np.isfinite(wide(bound.wanted)) | self.keeps_non_finite
+            assert not excess(bound._replace(got=np.where(specified, wide(bound.got), wide(bound.wanted))))
 
     def assert_covered(self, op):
         """Fails if the simulated launches so far missed one of the operator's dtype rows or tiling keys."""
-        if self.run is None:
+        if self.run is None or not catalog.OPERATORS[op].has_ascend_kernel:
             return
         launches = [launch for launch in self.run.launches if launch.op == op_type(op)]
         assert {launch._row for launch in launches} == set(self.rows(op))

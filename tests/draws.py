@@ -40,6 +40,13 @@ EXTENTS = (
 FLAVOURS = ("normal", "normal", "wide", "zeros", "constant", "ties", "subnormal", "extreme", "non-finite")
 
 
+def ones(*shape, dtype="float32"):
+    return np.ones(shape, NUMPY_TYPES.get(dtype, dtype))
+
+
+X, CODES = ones(4, 6), ones(4, 6, dtype="int8")
+
+
 class Draw:
     def __init__(self, seed, non_finite=True):
         self.rng = np.random.default_rng(seed)
@@ -79,6 +86,10 @@ class Draw:
         elif flavour == "non-finite" and self.non_finite:
             values = self._sprinkle(values, [np.nan, np.inf, -np.inf])
         return np.asarray(values).astype(np.float32).astype(NUMPY_TYPES[dtype])
+
+    def whole(self, *shape):
+        """Small whole numbers in float32, whose sums are exact in any order."""
+        return self.rng.integers(-9, 10, shape).astype(np.float32)
 
     def _sprinkle(self, values, specials):
         for _ in range(3 if values.size else 0):

@@ -14,8 +14,9 @@ from collections.abc import Sequence
 from benchmarks.ascend import document
 from benchmarks.ascend.timings import Timing, shown, timing
 from ms_ops._core import chips
+from ms_ops._ops.cases import Target
 from ms_ops._tools.timing import accuracy, cases
-from ms_ops._tools.timing.cases import Case, Target
+from ms_ops._tools.timing.cases import Case
 
 TARGET_CHIP, COPY_CHIP = "Ascend910B2", "ascend950"
 # On 950 a large call is to be this close to a plain copy, which must itself be this fast.

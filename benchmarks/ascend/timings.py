@@ -38,7 +38,7 @@ def timing(words: str, chip: str, l2: str = "cold") -> Timing:
     launch = call.trace(chip)
     profiles = {reading: Profile.of(launch, l2=l2, startup=reading) for reading in STARTUP_READINGS}
     slower = max(profiles.values(), key=lambda profile: profile.us)
-    read_bytes, written_bytes = call.input_bytes(), call.output_bytes(chip)
+    read_bytes, written_bytes = call.input_bytes(), call.output_bytes()
     return Timing(
         chip,
         {reading: profile.us for reading, profile in profiles.items()},

@@ -10,12 +10,9 @@ import numpy as np
 
 from ms_ops._core.dtypes import DTYPES
 
-# The positions are the values of the C++ enums in op_host/, and are stored in exported graphs.
-QUANT_MODES = ("pertoken", "pertensor", "perchannel")  # from 1
-DEQUANTIZE_MODES = ("MIN_COMBINED", "MIN_FIRST", "SCALED")
-CONVENTIONS = ("cann", "tensorflow")
-
-HIFLOAT8_MAX = 32768.0
+# What dynamic quantization reduces in each mode. QuantMode, in op_host/common/types.h, numbers them from 1.
+REDUCED_AXES = {"pertoken": -1, "pertensor": None, "perchannel": -2}
+QUANT_MODES = tuple(REDUCED_AXES)
 
 
 def _plain(word: str) -> str:
@@ -72,3 +69,8 @@ def positive_int(op: str, argument: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 < int(value) < 2**63:
         raise ValueError(f"{op}: {argument} is {value!r}; it must be a positive integer")
     return int(value)
+
+
+def count(op: str, argument: str, value: Any) -> int:
+    """A positive integer, or 0 for None."""
+    return 0 if value is None else positive_int(op, argument, value)

@@ -1,4 +1,7 @@
-"""The vocabulary of the rules."""
+"""Shapes, and the checks that shape rules are made of. op_host/common/shape.h has the same in C++.
+
+While a graph compiles, a dimension may be -1 and a whole shape (-2,). A check that these leave open passes.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
@@ -19,7 +22,7 @@ class Spec(NamedTuple):
     shape: Shape
 
     def __repr__(self) -> str:
-        return f"a tensor of {self.dtype}"  # As a message names one that came in place of an option.
+        return f"a tensor of {self.dtype}"  # For the error when one is given as an option.
 
     @property
     def ranked(self) -> bool:
@@ -39,7 +42,8 @@ def may_equal(shape: Shape, other: Shape) -> bool:
 
 
 def with_tail(shape: Shape, dropped: int, *appended: int) -> Shape:
-    return shape if shape == UNKNOWN_RANK else shape[:-dropped] + appended
+    """`shape` without its last `dropped` axes, and with `appended` in their place."""
+    return shape if shape == UNKNOWN_RANK else shape[: max(len(shape) - dropped, 0)] + appended
 
 
 def quant_scale_shape(values: Shape, mode: str) -> Shape:
@@ -64,6 +68,10 @@ class Verdict:
     def need_rank(self, name: str, tensor: Spec, least: int, most: int = MAX_RANK) -> None:
         if not least <= len(tensor.shape) <= most and tensor.ranked:
             self.refuse_shape(name, tensor, f"have rank {least}" + (f" to {most}" if most > least else ""))
+
+    def need_extent(self, name: str, tensor: Spec, place: int, least: int, most: int, unit: str) -> None:
+        if 0 <= tensor.from_end(place) < least or tensor.from_end(place) > most:
+            self.refuse_shape(name, tensor, f"hold {least} to {most} {unit}")
 
     def need_shape(self, name: str, tensor: Spec, needed: Shape, why: str) -> None:
         if not may_equal(tensor.shape, needed):

@@ -1,1 +1,1 @@
-"""One module per operator: its public function, its signature and its gradient."""
+"""A folder for each operator: docs/adding-an-operator.md says what each file holds."""

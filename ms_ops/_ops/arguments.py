@@ -1,28 +1,20 @@
 """Turns an operator's arguments into a launch."""
 
 import functools
+import linecache
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from mindspore import Tensor, ops
 
-from ms_ops._core import option
+from ms_ops._core.operator import Operator, Variant
 from ms_ops._core.shape import Spec
 from ms_ops._runtime import binding
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.folding import folded, need_tensor
 
 T = TypeVar("T")
-
-
-def tensor_type(op: str, argument: str, known: Any, absent: str | None = None, numbers: bool = False) -> str:
-    """The dtype in which an argument reaches the kernel. `absent` is that of its placeholder."""
-    if known is None and absent is not None:
-        return absent
-    if numbers and option.is_number(known):
-        return "float32"
-    return need_tensor(op, argument, known, " or a number" if numbers else "").dtype
 
 
 @functools.lru_cache(maxsize=256)
@@ -36,14 +28,32 @@ def _stand_in(known: Any, dtype: str) -> Tensor | None:
     return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
 
 
-def configuration(configure: Callable[..., binding.Variant]) -> Callable[..., tuple[Any, ...]]:
-    """`configure` gets the inputs, without their shapes, and then the options. It runs once for each set.
+def _without_gradients(operator: Operator) -> Callable[..., tuple[None, ...]]:
+    """A bprop that stops every gradient. A graph reads a bprop's source, and takes no *args there."""
+    names = [*operator.inputs, *operator.attributes]
+    source = f"def bprop({', '.join(names)}, _outputs, _gradients):\n    return {(None,) * len(names)}\n"
+    file_name, scope = f"<bprop of {operator.name}>", {"__name__": __name__}
+    linecache.cache[file_name] = (len(source), None, source.splitlines(keepends=True), file_name)
+    exec(compile(source, file_name, "exec"), scope)
+    return cast(Any, scope["bprop"])
 
-    A call gives the launcher, the attributes, and for each input its stand-in or None.
+
+def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[Any, ...]]:
+    """Returns a function of the public arguments, which checks them, eagerly or while a graph compiles.
+
+    It gives the launcher, the attributes to pass after the inputs, and for each input its stand-in or None.
+    The launcher is None on a chip for which the operator has no kernel. Without `bprop`, gradients stop.
     """
+    bprop = bprop or _without_gradients(operator)
+
+    def configure(*known: Any) -> Variant:
+        for (name, declared), one in zip(operator.inputs.items(), known, strict=False):
+            if not declared.needs_stand_in(one):
+                need_tensor(operator.name, name, one, " or a number" if declared.numbers else "")
+        return operator.bind(*known, bprop=bprop)
+
     remembered = functools.lru_cache(maxsize=1024, typed=True)(configure)
 
-    @functools.wraps(configure)
     def bind(*known: Any, given: tuple[Any, ...] | None) -> tuple[Any, ...]:
         constants = [Spec(one.dtype, ()) if isinstance(one, Spec) else one for one in known]
         try:
@@ -51,18 +61,21 @@ def configuration(configure: Callable[..., binding.Variant]) -> Callable[..., tu
         except TypeError:
             if all(isinstance(constant, Hashable) for constant in constants):
                 raise
-            variant = configure(*constants)  # It says better what is wrong.
+            variant = configure(*constants)  # Past the cache, whose own error would only say "unhashable".
         inputs = known[: len(variant.input_types)]
-        if given is not None:  # A callback's refusal would cost PyNative the gradients that it is recording.
-            variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
-        launcher, attributes = binding.launcher(variant, is_eager=given is not None)
+        # Checked here: an error from an infer callback would drop the gradients that PyNative has recorded.
+        variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
+        launcher, attributes = None, variant.attributes + variant.varying
+        if operator.has_ascend_kernel or binding.chip() is None:
+            launcher, attributes = binding.launcher(variant, is_eager=given is not None)
         return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
+    bind.__name__ = operator.name  # It names the primitive that folds the call.
     return folded(bind, context=binding.route)
 
 
 class _StopInGraphs(ops.Primitive):
-    """Stops gradients in a graph, where that is free. Eagerly, a bprop's None does it."""
+    """StopGradient in a graph. An eager call skips it, to save a launch: there the bprop returns None."""
 
     def __call__(self, value: T) -> T:
         return value

@@ -8,7 +8,7 @@ from mindspore.common.initializer import Normal, initializer
 from ms_ops._core import option
 from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.hc_post import hc_post
-from ms_ops._rules.hc_post import MAX_STREAMS
+from ms_ops._ops.hc_post.declaration import MAX_STREAMS
 from ms_ops._runtime.folding import folded, need_tensor
 
 _OP = "HyperConnection"

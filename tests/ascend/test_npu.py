@@ -9,9 +9,8 @@ import pytest
 
 import ms_ops
 from ms_ops._tools.verify import compare, run
-from ms_ops._tools.verify.cases import cases
 
-CASES = cases(quick=True)
+CASES = run.cases(quick=True)
 FIRST_OF_EACH = list({case.function: case for case in reversed(CASES)}.values())
 ON_STANDIN = "STANDIN_SOC" in os.environ
 

@@ -46,10 +46,10 @@ def test_verify_on_other_chips(python_on_standin, family, has):
 
 def test_the_registration_equals_the_op_defs(python_on_standin, tmp_path, op_defs):
     script = """
-import importlib, json, sys
+import json, sys
+from ms_ops._ops.catalog import OPERATORS
 from ms_ops._runtime.npu.primitive import registration
-signatures = [importlib.import_module(f"ms_ops._ops.{name}").SIGNATURE for name in sys.argv[1:]]
-json.dump([registration(signature) for signature in signatures], open("registered.json", "w"))
+json.dump([registration(OPERATORS[name]) for name in sys.argv[1:]], open("registered.json", "w"))
 """
     names = [snake_case(op.type).removeprefix("ms_ops_") for op in op_defs]
     done = python_on_standin("-c", script, *names)

@@ -3,7 +3,8 @@ import pytest
 from benchmarks.ascend import __main__ as report
 from benchmarks.ascend import document
 from benchmarks.ascend.timings import Timing, shown
-from ms_ops._tools.timing.cases import Case, Target
+from ms_ops._ops.cases import Target
+from ms_ops._tools.timing.cases import Case
 
 
 def timing(instruction, barrier=1.0, copy_us=1.0, bottleneck="vector"):

@@ -18,7 +18,7 @@ def test_every_case_is_measured_or_reported_as_skipped(capsys):
         if call.input_bytes() > 2.5 * 2**20:
             assert us == "skipped: inputs over 2.5 MiB"
         else:
-            moved = call.input_bytes() + call.output_bytes("ascend950")
+            moved = call.input_bytes() + call.output_bytes()
             assert float(rate) == pytest.approx(moved / float(us) / 1e3, rel=0.01, abs=0.06)
         assert not vendor_us
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from ms_ops._core import formats
-from ms_ops._tools.verify.cases import cases
-from ms_ops._tools.verify.compare import CLOSE, EXACT, MISMATCH, compare
+from ms_ops._tools.verify.compare import CLOSE, EXACT, MISMATCH, compare, expected
+from ms_ops._tools.verify.run import cases
 
 CASES = cases()
 
@@ -40,7 +40,7 @@ def moved(y, code_type, steps):
 @pytest.mark.parametrize("code_type", ["int8", "int4", "float8_e4m3fn", "float8_e5m2", "hifloat8"])
 def test_a_device_may_miss_a_code_by_one_step_and_no_more(code_type, mode):
     case = first("dynamic_quant", dtype=code_type, mode=mode)
-    y, *rest = case.expected()
+    y, *rest = expected(case)
     assert statuses(case, [y, *rest]) == (EXACT, EXACT)
     assert statuses(case, [moved(y, code_type, 1), *rest]) == (MISMATCH, CLOSE)
     assert statuses(case, [moved(y, code_type, 2), *rest]) == (MISMATCH, MISMATCH)
@@ -57,7 +57,7 @@ def test_a_device_may_miss_a_code_by_one_step_and_no_more(code_type, mode):
 )
 def test_floats(function, one_ulp_off):
     case = first(function)
-    (y,) = case.expected()
+    (y,) = expected(case)
     assert statuses(case, [np.nextafter(y, y.dtype.type(np.inf))]) == one_ulp_off
     for wrong in (y * y.dtype.type(1.01), np.full_like(y, np.nan), y[1:], y.astype(np.float64)):
         assert statuses(case, [wrong]) == (MISMATCH, MISMATCH)

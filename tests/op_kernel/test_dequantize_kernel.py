@@ -5,7 +5,7 @@ import pytest
 
 from ms_ops import reference
 from ms_ops._core.dtypes import DTYPES
-from ms_ops._core.option import CONVENTIONS, DEQUANTIZE_MODES
+from ms_ops._ops.dequantize.declaration import CONVENTIONS, MODES
 from ms_ops.sim import _operators
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]
@@ -14,7 +14,7 @@ ACROSS, ALONG, GATHERED = range(3)  # The tiling keys.
 
 def check(chip, x, lo, hi, mode, convention, out):
     """Returns the tiling key."""
-    attributes = [DEQUANTIZE_MODES.index(mode), CONVENTIONS.index(convention), DTYPES.index(out)]
+    attributes = [MODES.index(mode), CONVENTIONS.index(convention), DTYPES.index(out)]
     (y,), launch = _operators.run("MsOpsDequantize", chip, [x, lo, hi], attributes)
     np.testing.assert_array_equal(y, reference.dequantize(x, lo, hi, mode, convention, out))
     return launch.tiling_key
@@ -85,7 +85,7 @@ WILD_RANGES = [
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int32"])
 @pytest.mark.parametrize("convention", CONVENTIONS)
-@pytest.mark.parametrize("mode", DEQUANTIZE_MODES)
+@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("chip", CHIPS)
 def test_each_rule(chip, mode, convention, dtype):
     random = np.random.default_rng(0)

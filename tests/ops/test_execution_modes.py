@@ -10,8 +10,9 @@ import pytest
 import ms_ops
 from tests.backends import tensor
 from tests.draws import Draw
-from tests.ops import calls
 from tests.ops.calls import CALLS, assert_matches, inputs
+from tests.ops.dynamic_quant.samples import per_channel
+from tests.ops.masked_scale.samples import masked_scale
 
 every_call = pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__name__)
 
@@ -89,7 +90,7 @@ def test_an_eager_option_that_has_no_hash():
 
 
 def test_rank_zero_stays_a_tensor(runner):
-    y = runner(calls.masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
+    y = runner(masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
     assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
 
 
@@ -107,7 +108,7 @@ def test_views_equal_their_copies(call, cpu_or_910b):
 
 def test_a_broadcast_view(cpu_or_910b):
     row = np.float32([[1, -2, 3, 9]])
-    assert_matches(calls.per_channel(tensor(row).broadcast_to((3, 4))), calls.per_channel, [row.repeat(3, 0)])
+    assert_matches(per_channel(tensor(row).broadcast_to((3, 4))), per_channel, [row.repeat(3, 0)])
 
 
 @pytest.mark.cpu_device
@@ -152,13 +153,13 @@ def test_python_threads_call_at_once():
 def test_the_route_is_chosen_at_each_launch(graph_mode):
     class Net(ms.nn.Cell):
         def construct(self, x, mask):
-            return calls.masked_scale(x, mask)
+            return masked_scale(x, mask)
 
     net = Net()
-    run(net, calls.masked_scale, 5, 18)
+    run(net, masked_scale, 5, 18)
     with ms_ops.simulate("Ascend910B2") as simulation:
-        run(net, calls.masked_scale, 5, 18)
-    run(net, calls.masked_scale, 5, 18)
+        run(net, masked_scale, 5, 18)
+    run(net, masked_scale, 5, 18)
     assert [launch.op for launch in simulation.launches] == ["MsOpsMaskedScale"]
     assert len(net.compile_cache) == 1
 

@@ -54,7 +54,11 @@ def test_a_call_without_data_is_timed_as_the_public_operator_is(words):
 @pytest.mark.parametrize(
     ("words", "error", "message"),
     [
-        ("softmax x=float16:4", ValueError, "the operator is 'softmax'; it must be dynamic_quant"),
+        (
+            "softmax x=float16:4",
+            ValueError,
+            "the operator is 'softmax'; it must be anti_quant, .*dynamic_quant",
+        ),
         (
             "masked_scale x=float16:4",
             TypeError,
@@ -96,7 +100,7 @@ def test_each_published_case_moves_the_published_bytes():
     rows = accuracy.read_data("vendor_op_times.csv")
     assert len(rows) == len(cases.published()) == 100
     for row, case in zip(rows, cases.published(), strict=True):
-        moved = case.call.input_bytes() + case.call.output_bytes(case.chip)
+        moved = case.call.input_bytes() + case.call.output_bytes()
         if case.op == "dynamic_quant":  # CANN's symmetric form writes no offset.
             moved -= 4 * np.prod(case.call.arguments["x"].shape[:-1])
         assert moved == int(row["bytes"]), case.words

@@ -10,15 +10,16 @@ import mindspore as ms
 from mindspore._c_expression import DeviceManagerConf
 from mindspore.graph.jit_context import jit_context
 
+from ms_ops._core.chips import Chip
 from ms_ops._core.dtypes import MISSING_ON_CHIP
+from ms_ops._core.operator import Variant
 from ms_ops._core.option import listed
 from ms_ops._runtime import npu
 from ms_ops._runtime.binding import eager, primitives
 from ms_ops._runtime.binding.eager import Launcher
-from ms_ops._runtime.binding.variant import Signature, Variant
 from ms_ops.sim import _session
 
-__all__ = ["Signature", "Variant", "chip_has", "launcher", "on_ascend", "route"]
+__all__ = ["chip", "chip_has", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
 _launchers: dict[tuple[str, bool, Any], Launcher] = {}
@@ -29,6 +30,11 @@ def on_ascend() -> bool:
     if target not in ("CPU", "Ascend"):
         raise RuntimeError(f"ms_ops: the device is {target}; it must be CPU or Ascend")
     return bool(target == "Ascend")
+
+
+def chip() -> Chip | None:
+    """The chip that launches go to, real or simulated; None for the CPU kernels."""
+    return npu.chip() if on_ascend() else _session.active_chip()
 
 
 def chip_has(dtype: str) -> bool:
@@ -53,15 +59,14 @@ def launcher(variant: Variant, is_eager: bool) -> tuple[Launcher, tuple[Any, ...
     key = variant.key, ascend, build
     if key not in _launchers:
         _launchers[key] = build(variant, ascend)
-    chip = npu.chip() if ascend else _session.active_chip()
-    if chip is not None:
-        _check_chip(variant, chip.family)
+    if active := chip():
+        _check_chip(variant, active.family)
     varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
     return _launchers[key], (*variant.attributes, *varying)
 
 
 def _check_chip(variant: Variant, family: str) -> None:
-    op, inputs = variant.caller or (variant.signature.name, variant.signature.inputs)
+    op, inputs = variant.operator.name, variant.operator.inputs
     for name, dtype in zip((*inputs, "the result"), variant.input_types + variant.output_types, strict=False):
         if dtype in MISSING_ON_CHIP[family]:
             able = [chip for chip, missing in MISSING_ON_CHIP.items() if dtype not in missing]

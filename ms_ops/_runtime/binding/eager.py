@@ -13,9 +13,9 @@ from mindspore import Tensor, ops
 from mindspore._c_expression import MixedPrecisionType
 from mindspore.graph.api import _pynative_executor
 
+from ms_ops._core.operator import Variant
 from ms_ops._core.shape import Shape
 from ms_ops._runtime.binding import primitives
-from ms_ops._runtime.binding.variant import Variant
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
 
@@ -32,7 +32,7 @@ class _LeanCustom(ops.Custom):
 
     def __init__(self, variant: Variant) -> None:
         constants = _constants(variant)
-        count = len(variant.signature.inputs) + len(variant.signature.attributes)
+        count = len(variant.operator.inputs) + len(variant.operator.attributes)
         passed = [place for place in range(count) if place not in constants]
 
         def bprop(*arguments: Any) -> tuple[Any, ...]:
@@ -42,7 +42,7 @@ class _LeanCustom(ops.Custom):
             return tuple(gradients[place] for place in passed)
 
         # Given None for shapes and dtypes, MindSpore would infer in C++, and reopen the library for each.
-        super().__init__(primitives.cpu_entry(variant.signature), (), (), "aot", bprop)
+        super().__init__(primitives.cpu_entry(variant.operator), (), (), "aot", bprop)
         # With the inputs' dtypes, the constants also tell the variants apart, which PyNative needs.
         described = (_described(variant, *one) for one in constants.items())
         self.add_prim_attr("ms_ops_constants", " ".join(described))
@@ -62,7 +62,7 @@ def as_tensor(varying: float) -> Tensor:
 
 def _constants(variant: Variant) -> dict[int, Any]:
     """By place: None for each placeholder, and the attributes that never change."""
-    inputs = variant.signature.inputs
+    inputs = variant.operator.inputs
     placeholders = {place: None for place, name in enumerate(inputs) if name in variant.absent}
     return placeholders | dict(enumerate(variant.attributes, len(inputs)))
 

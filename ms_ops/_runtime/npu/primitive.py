@@ -6,18 +6,16 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mindspore import ops
 from mindspore.ops.primitive import _run_op
 
 from ms_ops._cann import package
 from ms_ops._core import cpu_library
+from ms_ops._core.operator import Operator
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim._build import store
-
-if TYPE_CHECKING:
-    from ms_ops._runtime.binding import Signature
 
 Callback = Callable[..., Any]
 
@@ -30,15 +28,15 @@ class _Aclnn(ops.Custom):
 
 
 def bind(
-    signature: "Signature",
+    operator: Operator,
     infer_shape: Callback,
     infer_dtype: Callback,
     bprop: Callback,
     attributes: dict[str, Any],
 ) -> Any:
     """Returns what to call with the inputs and then the attributes, eagerly or in a graph."""
-    function = f"{cpu_library.PATH}:aclnn{signature.op_type}"
-    arguments = (function, infer_shape, infer_dtype, "aot", bprop, registration(signature))
+    function = f"{cpu_library.PATH}:aclnn{operator.op_type}"
+    arguments = (function, infer_shape, infer_dtype, "aot", bprop, registration(operator.runs_on or operator))
     with _adapters_in_cache():
         in_graph, eager = _Aclnn(*arguments), ops.Custom(*arguments)
         ctypes.CDLL(in_graph.attrs["custom_callback_func"].rpartition(":")[0])
@@ -50,22 +48,22 @@ def bind(
     return in_graph
 
 
-def registration(signature: "Signature") -> dict[str, Any]:
-    """The signature's names, with the dtype rows that CANN's build took from the OpDef."""
-    built = package.operator(vendor.usable_folder(), vendor.chip().family, signature.op_type)
-    attributes = tuple((name, kind.__name__) for name, kind in signature.attributes)
-    declared = (signature.inputs, attributes, signature.outputs)
+def registration(operator: Operator) -> dict[str, Any]:
+    """The declared names, with the dtype rows that CANN's build took from the OpDef."""
+    built = package.operator(vendor.usable_folder(), vendor.chip().family, operator.op_type)
+    attributes = tuple((name, one.kind.__name__) for name, one in operator.attributes.items())
+    declared = (tuple(operator.inputs), attributes, tuple(operator.outputs))
     if declared != (built.inputs, built.attributes, built.outputs):
         raise package.PackageError(
-            f"{signature.name}: Python passes {declared}, but the OpDef of {signature.op_type} declares "
+            f"{operator.name}: Python passes {declared}, but the OpDef of {operator.op_type} declares "
             f"{(built.inputs, built.attributes, built.outputs)}"
         )
-    info = ops.CustomRegOp(signature.op_type).target("Ascend")
-    for index, name in enumerate(signature.inputs):
+    info = ops.CustomRegOp(operator.op_type).target("Ascend")
+    for index, name in enumerate(operator.inputs):
         info.input(index, name, "required")
     for name, kind in attributes:
         info.attr(name, "required", kind)
-    for index, name in enumerate(signature.outputs):
+    for index, name in enumerate(operator.outputs):
         info.output(index, name, "required")
     for row in built.rows:
         info.dtype_format(*((dtype, "DefaultFormat") for dtype in row))

@@ -17,11 +17,10 @@ from mindspore.graph.api import _pynative_executor
 import ms_ops
 from ms_ops._core import chips
 from ms_ops._core.dtypes import NUMPY_TYPES
-from ms_ops._core.shape import Spec
 from ms_ops._runtime import binding, npu
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.timing import cases
-from ms_ops._tools.timing.calls import Call
+from ms_ops._tools.timing.calls import Call, Tensor
 from ms_ops.sim import _session
 
 # Over five times any chip's L2, and long enough to read that the host queues the timed call meanwhile.
@@ -84,22 +83,22 @@ def _distinct_cases(family: str | None) -> dict[tuple[str, str], list[float]]:
 
 
 def _measure(call: Call, l2: str, timer: Timer, repeat: int) -> str:
-    arguments = {name: _filled(one) if isinstance(one, Spec) else one for name, one in call.arguments.items()}
+    given = call.with_even_groups().items()
+    arguments = {name: _filled(one) if isinstance(one, Tensor) else one for name, one in given}
     launch = partial(getattr(ms_ops, call.op), **arguments)
     try:
-        outputs = launch()
+        launch()
     except TypeError as error:  # A dtype that this chip lacks.
         return f"skipped: {error} |"
-    moved = call.input_bytes() + sum(
-        one.nbytes for one in (outputs if isinstance(outputs, tuple) else [outputs])
-    )
-    del outputs
+    moved = call.input_bytes() + call.output_bytes()
     us = statistics.median(timer(launch, l2) for _ in range(repeat))
     return f"{us:.1f} | {moved / us / 1e3:.1f}"
 
 
-def _filled(spec: Spec) -> ms.Tensor:
+def _filled(spec: Tensor) -> ms.Tensor:
     """No kernel's time depends on finite values, so a short pattern serves."""
+    if isinstance(spec, np.ndarray):
+        return from_stored(spec)
     pattern = np.arange(1, 8).astype(NUMPY_TYPES[spec.dtype])
     return from_stored(np.resize(np.tile(pattern, 4096), spec.shape), spec.dtype)
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from ms_ops._cann import toolkit
-from ms_ops._cann.package import snake_case
 from ms_ops._core.sources import root
 from ms_ops._tools.check import headers, lint, variants
 from ms_ops._tools.check.clang import Diagnostic
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _host_sources(names: list[str]) -> dict[str, Path]:
     sources = host_sources(root())
-    op_types = {snake_case(op_type).removeprefix("ms_ops_"): op_type for op_type in sources}
+    op_types = {source.stem: op_type for op_type, source in sources.items()}
     for name in names:
         if name not in op_types:
             raise ValueError(f"--op is {name!r}; it must be one of {', '.join(op_types)}")

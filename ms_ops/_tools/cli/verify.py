@@ -18,8 +18,8 @@ from ms_ops._core import cpu_library
 from ms_ops._runtime import binding
 from ms_ops._runtime.npu import vendor
 from ms_ops._tools import diagnosis
-from ms_ops._tools.verify import cases, compare
-from ms_ops._tools.verify.run import is_supported, judge
+from ms_ops._tools.verify import compare
+from ms_ops._tools.verify.run import cases, is_supported, judge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,7 +49,7 @@ def _verify(args: argparse.Namespace) -> dict[str, object]:
         findings = diagnosis.examine()
         if not args.json:
             print(diagnosis.table(findings), end="\n\n")
-        for case in filter(is_supported, cases.cases(args.quick)):
+        for case in filter(is_supported, cases(args.quick)):
             status, detail = judge(case)
             results.append({"operator": case.function, "call": str(case), "status": status, "detail": detail})
             if not args.json:

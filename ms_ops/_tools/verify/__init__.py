@@ -1,1 +1,1 @@
-"""The self-test: calls of every operator and variant, and their comparison with the reference."""
+"""The self-test: runs every operator's cases, and compares them with the reference."""

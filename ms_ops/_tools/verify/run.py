@@ -7,17 +7,22 @@ import numpy as np
 
 import ms_ops
 from ms_ops._core.dtypes import MISSING_ON_CHIP
-from ms_ops._runtime import binding, npu
+from ms_ops._ops import catalog
+from ms_ops._ops.cases import Case
+from ms_ops._runtime import binding
 from ms_ops._runtime.tensors import from_stored
-from ms_ops._tools.verify.cases import Case
-from ms_ops._tools.verify.compare import Verdict, compare
-from ms_ops.sim import _session
+from ms_ops._tools.verify.compare import Judgement, compare
 
 ERROR = "ERROR"
 
 
+def cases(quick: bool = False) -> list[Case]:
+    every = (case for folder in catalog.FOLDERS for case in catalog.cases_of(folder).cases())
+    return [case for case in every if case.quick or not quick]
+
+
 def is_supported(case: Case) -> bool:
-    chip = npu.chip() if binding.on_ascend() else _session.active_chip()
+    chip = binding.chip()
     return chip is None or case.dtypes.isdisjoint(MISSING_ON_CHIP[chip.family])
 
 
@@ -28,12 +33,12 @@ def arguments(case: Case) -> list[Any]:
     ]
 
 
-def judge(case: Case, call: Callable[..., Any] | None = None) -> Verdict:
+def judge(case: Case, call: Callable[..., Any] | None = None) -> Judgement:
     """`call` takes the case's arguments, and is by default the operator itself."""
     try:
         given = arguments(case)
         result = call(*given) if call else getattr(ms_ops, case.function)(*given, **case.options)
         arrays = [ms_ops.to_numpy(tensor) for tensor in (result if isinstance(result, tuple) else (result,))]
     except (RuntimeError, TypeError, ValueError) as error:
-        return Verdict(ERROR, f"{type(error).__name__}: {str(error).strip()}")
+        return Judgement(ERROR, f"{type(error).__name__}: {str(error).strip()}")
     return compare(case, arrays, binding.on_ascend())

@@ -2,21 +2,15 @@ from typing import Any
 
 from mindspore import Tensor
 
-from ms_ops._ops.arguments import configuration, stop_gradient, tensor_type
-from ms_ops._rules import masked_scale as rules
-from ms_ops._runtime.binding import Signature, Variant
-
-SIGNATURE = Signature("masked_scale", inputs=("x", "mask"), attributes=(("scale", float),), outputs=("y",))
+from ms_ops._ops.arguments import configuration, stop_gradient
+from ms_ops._ops.masked_scale.declaration import OPERATOR
 
 
 def _bprop(x: Tensor, mask: Tensor, scale: float, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
     return masked_scale(dy, mask, scale), None, None
 
 
-@configuration
-def _configure(x: Any, mask: Any, scale: Any) -> Variant:
-    input_types = (tensor_type(SIGNATURE.name, "x", x), tensor_type(SIGNATURE.name, "mask", mask))
-    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop, varying=(rules.read(scale),))
+_configure = configuration(OPERATOR, _bprop)
 
 
 def masked_scale(x: Tensor, mask: Tensor, scale: float) -> Tensor:

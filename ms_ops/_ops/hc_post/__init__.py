@@ -3,18 +3,15 @@ from typing import Any
 import mindspore as ms
 from mindspore import Tensor, ops
 
-from ms_ops._ops.arguments import configuration, tensor_type
-from ms_ops._rules import hc_post as rules
-from ms_ops._runtime.binding import Signature, Variant
-
-SIGNATURE = Signature("hc_post", inputs=("x", "residual", "post", "comb"), attributes=(), outputs=("y",))
+from ms_ops._ops.arguments import configuration
+from ms_ops._ops.hc_post.declaration import OPERATOR
 
 _matmul = ops.BatchMatMul()
 _matmul_transposing_right = ops.BatchMatMul(transpose_b=True)
 
 
 def _batched(matrices: Tensor) -> Tensor:
-    """In float32, as the CPU has no bfloat16 matmul, and of rank 3 at least."""
+    """For BatchMatMul, which needs rank 3 or more, and on the CPU has no bfloat16."""
     return matrices.astype(ms.float32).expand_dims(0)
 
 
@@ -32,12 +29,7 @@ def _bprop(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor, y: Tensor, d
     )
 
 
-@configuration
-def _configure(*inputs: Any) -> Variant:
-    input_types = tuple(
-        tensor_type(SIGNATURE.name, *named) for named in zip(SIGNATURE.inputs, inputs, strict=True)
-    )
-    return Variant(SIGNATURE, rules.infer, (), input_types, _bprop)
+_configure = configuration(OPERATOR, _bprop)
 
 
 def hc_post(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor) -> Tensor:

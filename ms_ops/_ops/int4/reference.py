@@ -1,8 +1,10 @@
-"""The rules of pack_int4 and unpack_int4."""
+"""int4 packing in NumPy, and the checks that the MindSpore functions share with it."""
 
 import numpy as np
 
+from ms_ops._core import formats
 from ms_ops._core.shape import Spec, Verdict
+from ms_ops._ops.arrays import spec_of
 
 
 def check_codes(codes: Spec) -> None:
@@ -22,3 +24,15 @@ def check_packed(packed: Spec) -> None:
     verdict = Verdict("unpack_int4")
     verdict.need_dtype("packed", packed, ("int8", "int32", "int4"))
     verdict.need_rank("packed", packed, 1)
+
+
+def pack_int4(codes: np.ndarray) -> np.ndarray:
+    codes = np.asarray(codes)
+    check_codes(spec_of(codes))
+    check_values(codes)
+    return formats.pack_int4(codes)
+
+
+def unpack_int4(packed: np.ndarray) -> np.ndarray:
+    check_packed(spec_of(packed))
+    return formats.unpack_int4(packed)

@@ -6,20 +6,20 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ms_ops._ops.anti_quant import anti_quant
-from ms_ops._rules import int4 as rules
+from ms_ops._ops.int4 import reference
 from ms_ops._runtime.folding import folded, need_tensor
 
 
 @folded
 def _check_codes(codes: Any, given: Any) -> None:
-    rules.check_codes(need_tensor("pack_int4", "codes", codes))
+    reference.check_codes(need_tensor("pack_int4", "codes", codes))
     if given:
-        rules.check_values(given[0].asnumpy())
+        reference.check_values(given[0].asnumpy())
 
 
 @folded
 def _check_packed(packed: Any, given: Any) -> None:
-    rules.check_packed(need_tensor("unpack_int4", "packed", packed))
+    reference.check_packed(need_tensor("unpack_int4", "packed", packed))
 
 
 def pack_int4(codes: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The transpose of how anti_quant spreads its scales over the values."""
+"""Sums a gradient over the values that share a scale, in each of anti_quant's layouts."""
 
 from mindspore import Tensor, ops
 
