@@ -109,9 +109,10 @@ void AffineByRun(const Route& route, const Terms& per_run, const RunCursor& firs
   const Terms terms = per_run;  // Copies, which no store can change, stay in registers.
   RunCursor runs = first_run;
   void* const y = route.y;
-  // Blocks stay in step with the runs, so stores may be split. bfloat16's rounding leaves no time for that.
-  const bool is_too_slow = kY == DType::kBFloat16 && SecondBlock<kY>(y) != kBlock;
-  const bool streaming = route.streaming && IsWorthStreaming(kY) && CanStream(y, 0) && !is_too_slow;
+  // Blocks stay in step with the runs, so a register that straddles an alignment boundary is stored in
+  // halves.
+  const Burden burden = SecondBlock<kY>(y) == kBlock ? Burden::kNone : Burden::kSplitStores;
+  const bool streaming = route.streaming && ShouldStream(kY, y, 0, burden);
   for (int64_t i = 0; i < count; runs.Next()) {
     const auto own = TermVectors<kTerms>::Of(terms, runs.run());
     const int64_t end = Smaller(runs.end(), count);

@@ -106,8 +106,8 @@ class Dequantizer {
 
   void CrossedBounds(const Bound& by_row, const Bound& by_column) const {
     const Affine& affine = loops_.affine;
-    // With a 16-bit output arithmetic limits this, and a streaming store takes more of it.
-    const Route start = affine.From(x_, y_, schedule_.streaming && p_.out_type == DType::kFloat32);
+    const bool streaming = schedule_.streaming && HasTimeToStream(p_.out_type, Burden::kDivisions);
+    const Route start = affine.From(x_, y_, streaming);
     const bool is_low_by_row = &by_row == &lo_;
     const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& columns) {
       BoundReader(p_, by_column, last_, row * layout_.columns + column).Copy(width, columns.step);

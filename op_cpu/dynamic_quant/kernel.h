@@ -1,37 +1,34 @@
-// Finds the extremes of v, derives scale and offset from them, and writes y = cast(v * (1 / scale) + offset).
+// Shares each mode's work out over the threads. quant/quantizer.h does the arithmetic, and smoothing.h the
+// loops that multiply by smooth_scales on the way.
 #ifndef MS_OPS_OP_CPU_DYNAMIC_QUANT_KERNEL_H_
 #define MS_OPS_OP_CPU_DYNAMIC_QUANT_KERNEL_H_
 
 #include <pthread.h>
 
 #include "op_cpu/dynamic_quant/smoothing.h"
-#include "op_cpu/quant/scan_ahead.h"
+#include "op_cpu/quant/quantizer.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-class Quantizer {
+class DynamicQuantizer {
  public:
-  Quantizer(const DynamicQuantProblem& p, const void* x, const void* smooth_scales, const void* group_index,
-            void* y, float* scale, float* offset)
+  DynamicQuantizer(const DynamicQuantProblem& p, const void* x, const void* smooth_scales,
+                   const void* group_index, void* y, float* scale, float* offset)
       : p_(p),
         x_(x),
         smooth_scales_(smooth_scales),
         smoother_(p, x, smooth_scales, group_index),
         is_staged_(p.has_smooth && p.mode == QuantMode::kPerToken && p.columns <= kStageSize),
         y_(y),
-        scale_(scale),
-        offset_(offset) {
-    WithFloatType(is_staged_ ? DType::kFloat32 : p.x_type, [&](auto value) {
-      scan_rows_ = p.symmetric ? ScanRows<value, true> : ScanRows<value, false>;
+        scales_{scale, offset},
+        quantizer_(is_staged_ ? DType::kFloat32 : p.x_type, p.code_type,
+                   quant::CodingOf(p.code_type, p.symmetric, p.code_max)) {
+    WithFloatType(p.x_type, [&](auto value) {
       scan_columns_ = ScanColumns<value, ColumnExtremes>;
       scan_smoothed_ = ScanSmoothed<value>;
       WithCodeType(p.code_type, [&](auto code) {
-        constexpr DType kX = decltype(value)::value;
-        encode_ = kAffine<kX, code, kBase>;
-        encode_and_scan_ =
-            p.symmetric ? EncodeAndScanNext<kX, code, true> : EncodeAndScanNext<kX, code, false>;
-        encode_smoothed_ = EncodeSmoothed<kX, code>;
-        encode_smoothed_rows_ = EncodeSmoothedRows<kX, code>;
+        encode_smoothed_ = EncodeSmoothed<decltype(value)::value, code>;
+        encode_smoothed_rows_ = EncodeSmoothedRows<decltype(value)::value, code>;
       });
     });
   }
@@ -56,7 +53,10 @@ class Quantizer {
     const int64_t batch =
         Larger(aligned, Smaller<int64_t>(kRowBatch, kBatchSize / p_.columns) / aligned * aligned);
     ParallelFor(schedule, {p_.rows, Traffic(count), batch}, [&](int64_t begin, int64_t end) {
-      if (batch == 1 && !is_staged_ && end - begin > 1) return QuantizeLongRows(schedule, begin, end);
+      if (batch == 1 && !is_staged_ && end - begin > 1) {
+        return quantizer_.QuantizeLongRows(RouteAt(schedule, begin * p_.columns), end - begin, p_.columns,
+                                           scales_ + begin);
+      }
       for (int64_t row = begin; row < end; row += batch) {
         QuantizeRows(schedule, row, Smaller(batch, end - row));
       }
@@ -83,24 +83,6 @@ class Quantizer {
     });
   }
 
-  // Writes `count` scales and offsets from `first` on, and the terms that encode with them.
-  template <typename AnyExtremes>
-  void DeriveTerms(const AnyExtremes& extremes, int64_t first, int64_t count, const Terms& terms) const {
-    float* const scales = terms.shift;  // The formula has no shift.
-    for (int64_t i = 0; i < count; i += kLanes) {
-      const Floats high = ValuesOf(LoadAs<Ints>(extremes.high + i)),
-                   low = ValuesOf(LoadAs<Ints>(extremes.low + i));
-      const Floats magnitude = BitCast<Floats>(Larger(MagnitudeBits(high), MagnitudeBits(low)));
-      const Floats scale = p_.symmetric ? LargerOrNan(magnitude / p_.code_max, Splat(0x1p-126f))
-                                        : LargerOrNan((high - low) / p_.code_range, Splat(1e-12f));
-      StoreAs(scales + i, scale);
-      StoreAs(terms.step + i, 1 / scale);
-      StoreAs(terms.base + i, p_.symmetric ? Floats{} : p_.code_max - high / scale);
-    }
-    std::memcpy(Advance(scale_, DType::kFloat32, first), scales, count * sizeof(float));
-    std::memcpy(Advance(offset_, DType::kFloat32, first), terms.base, count * sizeof(float));
-  }
-
   // An empty reduction counts as a zero row.
   void DescribeEmptyReductions() const {
     const int64_t count = p_.mode == QuantMode::kPerTensor  ? 1
@@ -110,12 +92,17 @@ class Quantizer {
     zeros.Reset(kRowBatch, 0, 0);
     TermStorage<kRowBatch> unused;
     for (int64_t i = 0; i < count; i += kRowBatch) {
-      DeriveTerms(zeros, i, Smaller<int64_t>(kRowBatch, count - i), unused);
+      quantizer_.Solve(zeros, Smaller<int64_t>(kRowBatch, count - i), scales_ + i, unused);
     }
   }
 
   const void* XAt(int64_t index) const { return Advance(x_, p_.x_type, index); }
+  Route Skip(const Route& route, int64_t count) const { return quantizer_.encoder().Skip(route, count); }
+  Route RouteAt(const Schedule& schedule, int64_t index) const {
+    return Skip(quantizer_.encoder().From(x_, y_, schedule.streaming), index);
+  }
 
+  // Prefetches some eighths of the `count` values that follow the `count` at `first`.
   Fetch ShareOfNext(int64_t first, int64_t count, int first_eighth, int end_eighth) const {
     return Fetch::Share(XAt(first), p_.x_type, count, first_eighth, end_eighth - first_eighth);
   }
@@ -124,7 +111,6 @@ class Quantizer {
     const int64_t first = first_row * p_.columns, count = rows * p_.columns;
     alignas(kCacheLine) float stage[kStageSize];
     RowExtremes extremes;
-    TermStorage<kRowBatch> terms;
     // Both steps work in the cache. Each requests a part of the next batch, in proportion to its time.
     const int scanned = is_staged_ ? 4 : 2;
     const Fetch fetch = ShareOfNext(first, count, 0, scanned);
@@ -132,23 +118,11 @@ class Quantizer {
       extremes.Reset(rows);
       smoother_.StageAndScan(first_row, rows, fetch, stage, &extremes);
     } else {
-      scan_rows_(XAt(first), fetch, rows, p_.columns, &extremes);
+      quantizer_.MeasureRows(XAt(first), fetch, rows, p_.columns, &extremes);
     }
-    DeriveTerms(extremes, first_row, rows, terms);
     const Route route{is_staged_ ? stage : XAt(first), Advance(y_, p_.code_type, first), schedule.streaming,
                       ShareOfNext(first, count, scanned, 8)};
-    ApplyToRuns(encode_, route, {p_.columns, p_.columns}, 0, count, terms);
-  }
-
-  void QuantizeLongRows(const Schedule& schedule, int64_t begin, int64_t end) const {
-    Route route = encode_.Skip(encode_.From(x_, y_, schedule.streaming), begin * p_.columns);
-    RowExtremes extremes;
-    TermStorage<1> terms;
-    scan_rows_(route.x, route.fetch, 1, p_.columns, &extremes);
-    for (int64_t row = begin; row < end; ++row, route = encode_.Skip(route, p_.columns)) {
-      DeriveTerms(extremes, row, 1, terms);
-      encode_and_scan_(route, XAt(Smaller(row + 1, end - 1) * p_.columns), terms, p_.columns, &extremes);
-    }
+    quantizer_.EncodeRows(extremes, route, rows, p_.columns, scales_ + first_row);
   }
 
   // Reduces the work in parallel: scan(begin, end, extremes) adds to `count` extremes.
@@ -172,47 +146,47 @@ class Quantizer {
   void QuantizeAsOne(const Schedule& schedule, int64_t index, int64_t rows) const {
     if (p_.has_smooth) return QuantizeSmoothedAsOne(schedule, index, rows);
     const int64_t count = rows * p_.columns;
-    const Route route = encode_.Skip(encode_.From(x_, y_, schedule.streaming), index * count);
+    const Route route = RouteAt(schedule, index * count);
     const Work work{count, Traffic(count), kCacheLine};
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
-      const Route part = encode_.Skip(route, begin);
-      scan_rows_(part.x, part.fetch, 1, end - begin, found);
+      const Route part = Skip(route, begin);
+      quantizer_.MeasureRows(part.x, part.fetch, 1, end - begin, found);
     });
     TermStorage<1> terms;
-    DeriveTerms(extremes, index, 1, terms);
+    quantizer_.Solve(extremes, 1, scales_ + index, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
-      ApplyToRuns(encode_, encode_.Skip(route, begin), {end - begin, end - begin}, 0, end - begin, terms);
+      ApplyToRuns(quantizer_.encoder(), Skip(route, begin), {end - begin, end - begin}, 0, end - begin,
+                  terms);
     });
   }
 
   void QuantizeSmoothedAsOne(const Schedule& schedule, int64_t index, int64_t rows) const {
     const ColumnLayout layout{rows, p_.columns};
     const Work work = layout.WorkOf(Traffic(rows * p_.columns));
-    const Route start = encode_.Skip(encode_.From(x_, y_, schedule.streaming), index * rows * p_.columns);
+    const Route start = RouteAt(schedule, index * rows * p_.columns);
     const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& factors) {
       return Smaller(rows - row, smoother_.LoadFactors(index * rows + row, column, width, factors.step));
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {
       layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Tile& tile, const Terms& factors) {
-        scan_smoothed_(encode_.Skip(start, first).x, tile, factors, found);
+        scan_smoothed_(Skip(start, first).x, tile, factors, found);
       });
     });
     TermStorage<1> terms;
-    DeriveTerms(extremes, index, 1, terms);
+    quantizer_.Solve(extremes, 1, scales_ + index, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       layout.Walk(begin, end, kStepAlone, load, [&](int64_t first, const Tile& tile, const Terms& factors) {
         ForEachSpan(tile, factors, [&](int64_t offset, const Terms& own, int64_t count) {
-          encode_smoothed_(encode_.Skip(start, first + offset), own.step, terms, count);
+          encode_smoothed_(Skip(start, first + offset), own.step, terms, count);
         });
       });
     });
   }
 
   void QuantizeColumns(const Schedule& schedule, int64_t batch, int64_t column, int64_t width) const {
-    const Route corner =
-        encode_.Skip(encode_.From(x_, y_, schedule.streaming), batch * p_.rows * p_.columns + column);
+    const Route corner = RouteAt(schedule, batch * p_.rows * p_.columns + column);
     const Work work = ColumnLayout{p_.rows, width}.WorkOf(Traffic(p_.rows * width));
     const auto for_tiles = [&](int64_t begin, int64_t end, auto visit) {
       constexpr int64_t kRows = 256;
@@ -221,7 +195,7 @@ class Quantizer {
       for (int64_t row = begin; row < end; row += kRows) {
         const Tile tile{Smaller(kRows, end - row), width, p_.columns};
         if (p_.has_smooth) Widen(p_.smooth_type, smooth_scales_, row, tile.rows, factors);
-        visit(encode_.Skip(corner, row * p_.columns), tile, factors);
+        visit(Skip(corner, row * p_.columns), tile, factors);
       }
     };
     ColumnExtremes extremes;
@@ -231,12 +205,12 @@ class Quantizer {
       });
     });
     TermStorage<kColumnTile> terms;
-    DeriveTerms(extremes, batch * p_.columns + column, width, terms);
+    quantizer_.Solve(extremes, width, scales_ + (batch * p_.columns + column), terms);
     RepeatForJoining(kBase, {p_.rows, width, p_.columns}, terms);
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       for_tiles(begin, end, [&](const Route& route, const Tile& tile, const float* factors) {
         if (p_.has_smooth) return encode_smoothed_rows_(route, tile, factors, terms);
-        ApplyToColumns(encode_, route, tile, terms);
+        ApplyToColumns(quantizer_.encoder(), route, tile, terms);
       });
     });
   }
@@ -244,13 +218,11 @@ class Quantizer {
   const DynamicQuantProblem& p_;
   const void *x_, *smooth_scales_;
   Smoother smoother_;
-  bool is_staged_;
+  bool is_staged_;  // Whether smoothed rows are written to a buffer, and encoded from there.
   void* y_;
-  float *scale_, *offset_;
-  Affine encode_;
-  void (*scan_rows_)(const void* v, Fetch, int64_t rows, int64_t columns, RowExtremes*);
+  Scales scales_;
+  Quantizer quantizer_;
   void (*scan_columns_)(const void* x, const float* factors, const Tile&, ColumnExtremes*);
-  decltype(&EncodeAndScanNext<DType::kFloat32, DType::kInt8, true>) encode_and_scan_;
   decltype(&ScanSmoothed<DType::kFloat32>) scan_smoothed_;
   decltype(&EncodeSmoothed<DType::kFloat32, DType::kInt8>) encode_smoothed_;
   decltype(&EncodeSmoothedRows<DType::kFloat32, DType::kInt8>) encode_smoothed_rows_;
@@ -259,7 +231,7 @@ class Quantizer {
 inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p, const void* x,
                          const void* smooth_scales, const void* group_index, void* y, float* scale,
                          float* offset) {
-  Quantizer(p, x, smooth_scales, group_index, y, scale, offset).Run(schedule);
+  DynamicQuantizer(p, x, smooth_scales, group_index, y, scale, offset).Run(schedule);
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

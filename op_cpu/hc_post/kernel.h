@@ -17,10 +17,6 @@ struct Mix {
   bool streaming;
 };
 
-// Streaming a row leaves a cache line half written at either end. In shorter rows that costs more than it
-// saves.
-constexpr int64_t kLeastStreamedBytes = 2048;
-
 // Cuts a row into stripes of a pair or more, which may overlap. One starts at `line`, to fill cache lines.
 template <typename Visit>
 MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
@@ -36,8 +32,7 @@ void MixTokens(const Mix& arguments) {
   const Mix mix = arguments;  // A copy, which no store can change, stays in registers.
   const int64_t n = mix.streams;
   const int64_t pitch_bytes = BytesOf(kType, mix.tile.pitch), width_bytes = BytesOf(kType, mix.tile.width);
-  const bool streaming = mix.streaming && CanStream(mix.y, width_bytes) && pitch_bytes % kCacheLine == 0 &&
-                         width_bytes >= kLeastStreamedBytes;
+  const bool streaming = mix.streaming && ShouldStreamRows(kType, mix.y, width_bytes, pitch_bytes);
   const int64_t line = streaming ? -reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
   // A later token is requested stream after stream, which memory serves faster than all of them by turns.
   const int64_t later = ((2 * kLookAhead - 1) / (n * width_bytes) + 1) * n * pitch_bytes;

@@ -6,7 +6,6 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-constexpr int kCacheLine = 64;
 // In bytes: a page. On Zen 2 the kernels are up to 10% slower at a quarter of it.
 constexpr int64_t kLookAhead = 4096;
 

@@ -3,6 +3,7 @@
 #define MS_OPS_OP_CPU_SIMD_MAP_H_
 
 #include "op_cpu/simd/fetch.h"
+#include "op_cpu/simd/streaming.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
@@ -53,21 +54,6 @@ MS_OPS_INLINE Block Evaluate(int64_t first, Formula formula, Inputs... inputs) {
   return block;
 }
 
-// Arithmetic limits the encodings other than int8, and a streaming store takes more of it.
-constexpr bool IsWorthStreaming(DType type) { return !IsFloat8(type) && type != DType::kInt4; }
-
-MS_OPS_INLINE bool CanStream(const void* y, int64_t bytes) {
-  return (reinterpret_cast<uintptr_t>(y) | bytes) % 16 == 0;
-}
-
-// Where the second block starts, so that it and the later ones are streamed in whole registers.
-template <DType kType>
-MS_OPS_INLINE int64_t SecondBlock(const void* y) {
-  constexpr size_t kRegister = sizeof(Pack<kType>({})[0]);
-  const int64_t head_bytes = -reinterpret_cast<uintptr_t>(y) % Smaller(kRegister, kWidestStreamingStore);
-  return head_bytes == 0 ? kBlock : head_bytes * 8 / BitsOf(kType);
-}
-
 // Writes count > 0 values, from block_at(index, next_index). The second and the last block may overlap the
 // one before. With less than one block in all, block_at(0, 0) still reads a whole one.
 template <DType kType, typename BlockAt>
@@ -76,7 +62,7 @@ MS_OPS_INLINE void Fill(void* y, int64_t count, bool streaming, BlockAt block_at
   const bool is_short = count < kBlock;
   void* const to = is_short ? &whole : y;
   const int64_t last = is_short ? 0 : count - kBlock;
-  streaming = streaming && IsWorthStreaming(kType) && !is_short && CanStream(y, BytesOf(kType, count));
+  streaming = streaming && !is_short && ShouldStream(kType, y, BytesOf(kType, count));
   for (int64_t i = 0, next = streaming ? SecondBlock<kType>(y) : kBlock;; i = next, next += kBlock) {
     next = Smaller(next, last);
     Store<kType>(Advance(to, kType, i), block_at(i, next), streaming);

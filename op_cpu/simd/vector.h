@@ -15,6 +15,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 
 constexpr int kVectorBytes = MS_OPS_VECTOR_BYTES;
 constexpr int kLanes = kVectorBytes / 4;
+constexpr int kCacheLine = 64;
 
 using Floats = float __attribute__((vector_size(kVectorBytes)));
 using Ints = int32_t __attribute__((vector_size(kVectorBytes)));

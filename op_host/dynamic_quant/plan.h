@@ -7,6 +7,7 @@
 #include "../../op_kernel/dynamic_quant/tiling.h"
 #include "../common/chip.h"
 #include "../common/launch.h"
+#include "../quant/coding.h"
 #include "shapes.h"
 
 namespace ms_ops {
@@ -29,7 +30,8 @@ constexpr int64_t kMostPooled = 4096;
 constexpr int64_t kBurstColumns = kBurstBytes / 2;
 // Wider strips would outgrow a repeat stride, and their copies are already at full speed.
 constexpr int64_t kWidestStrip = 1024;
-// Parts that crowd L2 are measured in slabs. Each restarts the copies, and L2 is used to within one of them.
+// A part too large for L2 is measured in this many slabs. More would keep more of it in L2 for encoding, but
+// each restarts the copies.
 constexpr uint32_t kSlabs = 8;
 constexpr int64_t kFloatBytes = sizeof(float);
 
@@ -68,17 +70,13 @@ class Planner {
     tiling_.group_type = !call.has_group                    ? GroupType::kNone
                          : call.group_type == DType::kInt32 ? GroupType::kInt32
                                                             : GroupType::kInt64;
-    tiling_.int4 = call.code_type == DType::kInt4;
-    tiling_.symmetric = call.symmetric;
-    tiling_.code_max = call.code_max;
-    tiling_.code_span = call.symmetric ? call.code_max : call.code_range;
-    tiling_.least_scale = call.symmetric ? std::numeric_limits<float>::min() : 1e-12f;
+    tiling_.coding = quant::CodingOf(call.code_type, call.symmetric, call.code_max);
   }
 
   Plan<Tiling> PlanEmpty() {
     tiling_.regions = SplitEvenly(tiling_.scale_count, chip_.cores, kLeastTile);
     tiling_.buffers.scales = kLeastTile;
-    return Finish(DYNAMIC_QUANT_KEY_EMPTY, ScaleQueueBytes(tiling_.buffers));
+    return Finish(DYNAMIC_QUANT_KEY_EMPTY, ScaleWriterBytes(tiling_.buffers));
   }
 
   Plan<Tiling> PlanRows() {
@@ -86,7 +84,7 @@ class Planner {
     tiling_.regions = SplitEvenly(tiling_.rows, chip_.cores, StoreGrain(1));
     tiling_.bypass_l2 = ShouldBypassL2(chip_, elements * BytesOf(problem_.x_type) + CodeBytes(elements));
     ChooseTile(Per::kRow, LargestShare(tiling_.regions), tiling_.columns);
-    return Finish(DYNAMIC_QUANT_KEY_ROWS, UbBytes(tiling_.buffers));
+    return Finish(DYNAMIC_QUANT_KEY_ROWS, UbBytes(Per::kRow, tiling_.buffers));
   }
 
   // A team cuts its region across whichever axis shares it out more evenly.
@@ -96,7 +94,8 @@ class Planner {
     const int64_t useful_members = Smaller(chip_.cores, rows * columns / kTeamCost);
     int64_t members = Smaller(MostMembers(tiling_.regions), useful_members);
     if (StoreGrain(1) > 1 && useful_members > tiling_.regions.parts * members) {
-      // Scales that must stay together leave cores idle. One team can write them all from one core.
+      // On 310P one core must write all scales of a cache line, which leaves others idle. In a single team,
+      // one core writes every scale and all share the rest.
       tiling_.regions = SplitEvenly(tiling_.scale_count, 1);
       members = useful_members;
     }
@@ -108,7 +107,7 @@ class Planner {
     tiling_.team_size = tiling_.row_shares.parts * tiling_.column_shares.parts;
     ChooseTile(Per::kRegion, LargestShare(tiling_.row_shares), LargestShare(tiling_.column_shares));
     return Finish(tiling_.team_size > 1 ? DYNAMIC_QUANT_KEY_REGIONS_SHARED : DYNAMIC_QUANT_KEY_REGIONS,
-                  UbBytes(tiling_.buffers));
+                  UbBytes(Per::kRegion, tiling_.buffers));
   }
 
   // Narrow strips keep more cores busy, and wide ones copy better. Takes the least work for the busiest core.
@@ -134,7 +133,7 @@ class Planner {
     tiling_.team_size = tiling_.row_shares.parts;
     ChooseTile(Per::kColumn, LargestShare(tiling_.row_shares), LargestShare(tiling_.column_shares));
     return Finish(tiling_.team_size > 1 ? DYNAMIC_QUANT_KEY_COLUMNS_SHARED : DYNAMIC_QUANT_KEY_COLUMNS,
-                  UbBytes(tiling_.buffers));
+                  UbBytes(Per::kColumn, tiling_.buffers));
   }
 
   // All cores meet once for each region, so where there are several teams each has just one.
@@ -142,13 +141,13 @@ class Planner {
     return regions.parts == regions.total ? chip_.cores / regions.parts : 1;
   }
 
-  int64_t CodeBytes(int64_t count) const { return tiling_.int4 ? count / 2 : count; }
+  int64_t CodeBytes(int64_t count) const { return tiling_.coding.int4 ? count / 2 : count; }
   int64_t CodeGrain() const { return RowGrain(chip_, CodeBytes(tiling_.columns)); }
   int64_t StoreGrain(int64_t scales) const {
     return Larger(CodeGrain(), RowGrain(chip_, scales * kFloatBytes));
   }
 
-  // The even cut of a core's `rows` by `columns` into the fewest tiles that suit.
+  // Cuts a core's `rows` by `columns` evenly, into the fewest tiles that fit UB and overlap well.
   void ChooseTile(Per scales_per, int64_t rows, int64_t columns) {
     int64_t pitch = RoundUp(columns, kLanes);
     const int64_t wanted = Smaller(kFullTile, Larger(kLeastTile, CeilDiv(rows, kLeastTiles) * pitch));
@@ -158,47 +157,40 @@ class Planner {
       if (pitch > widest) pitch = RoundUp(CeilDiv(columns, CeilDiv(columns, widest)), kBurstColumns);
     }
     int64_t most_rows = Larger(1, wanted / pitch);
-    // One row in many is a small price for a tile that a single vector call can cover.
+    // With many rows, give up the last few so that a single vector call covers the tile.
     if (most_rows > kBlockFloats) most_rows = Smaller(most_rows, kMaxRepeats * kLanes / pitch);
     while (most_rows > 1 && !Fits(scales_per, most_rows, pitch)) --most_rows;
     tiling_.buffers = BuffersFor(scales_per, CeilDiv(rows, CeilDiv(rows, most_rows)), pitch);
+    tiling_.tile_factors = TileFactors(scales_per, tiling_.buffers);
+    tiling_.slot = Slot(scales_per, tiling_.buffers);
     const int64_t bytes_at_once = Blocks() * rows * columns * BytesOf(problem_.x_type);
     tiling_.slabs = bytes_at_once > chip_.l2_bytes / 2 ? kSlabs : 1;
   }
 
   bool Fits(Per scales_per, int64_t rows, int64_t pitch) const {
-    return pitch < chip_.ub_bytes && UbBytes(BuffersFor(scales_per, rows, pitch)) <= chip_.ub_bytes;
+    return pitch < chip_.ub_bytes &&
+           UbBytes(scales_per, BuffersFor(scales_per, rows, pitch)) <= chip_.ub_bytes;
   }
 
-  Buffers BuffersFor(Per scales_per, int64_t rows, int64_t pitch) const {
-    const bool per_row = scales_per == Per::kRow, per_column = scales_per == Per::kColumn;
-    const int64_t spread_rows = RoundUp(rows, kBlockFloats) * kBlockFloats;
-    Buffers buffers = {};
-    buffers.tile_rows = rows;
-    buffers.tile_pitch = pitch;
-    buffers.scales = per_column ? pitch : per_row ? RoundUp(rows, kLanes) : kLanes;
-    buffers.factors = !problem_.has_smooth ? 0 : per_column ? RoundUp(rows, kLanes) : pitch;
-    buffers.slot = tiling_.team_size == 1 ? 0 : per_column ? pitch : kBlockFloats;
-    for (uint32_t& level : buffers.levels) {
-      pitch = RoundUp(pitch / kBlockFloats, kBlockFloats);
-      level = RoundUp(Larger(spread_rows, per_row ? rows * pitch : 0), kLanes);
-    }
-    return buffers;
+  int64_t TileFactors(Per scales_per, const Buffers& buffers) const {
+    if (!problem_.has_smooth) return 0;
+    return scales_per == Per::kColumn ? RoundUp(buffers.tile_rows, kLanes) : buffers.tile_pitch;
   }
 
-  static int64_t ScaleQueueBytes(const Buffers& buffers) {
-    return 2 * (kDoubleBuffer * buffers.scales * kFloatBytes + kStoreScratchBytes);
+  int64_t Slot(Per scales_per, const Buffers& buffers) const {
+    return tiling_.team_size == 1 ? 0 : scales_per == Per::kColumn ? buffers.tile_pitch : kBlockFloats;
   }
 
-  int64_t UbBytes(const Buffers& buffers) const {
+  int64_t UbBytes(Per scales_per, const Buffers& buffers) const {
     const int64_t tile = int64_t{buffers.tile_rows} * buffers.tile_pitch;
     const int64_t queues =
         kDoubleBuffer * (tile * BytesOf(problem_.x_type) + CodeBytes(tile)) + kStoreScratchBytes;
-    const int64_t smoothing = buffers.factors * (BytesOf(problem_.smooth_type) + kFloatBytes);
+    const int64_t smoothing =
+        TileFactors(scales_per, buffers) * (BytesOf(problem_.smooth_type) + kFloatBytes);
     const int64_t floats = chip_.family == Family::k950 ? RegisterFloats(buffers) : TensorFloats(buffers);
-    const int64_t team =
-        buffers.slot == 0 ? 0 : PooledFloats(tiling_.team_size, buffers.slot) * kFloatBytes + FlagBytes();
-    return queues + ScaleQueueBytes(buffers) + smoothing + floats * kFloatBytes + team;
+    const int64_t slot = Slot(scales_per, buffers);
+    const int64_t team = slot == 0 ? 0 : PooledFloats(tiling_.team_size, slot) * kFloatBytes + FlagBytes();
+    return queues + ScaleWriterBytes(buffers) + smoothing + floats * kFloatBytes + team;
   }
 
   int64_t Blocks() const { return tiling_.regions.parts * tiling_.team_size; }
@@ -212,7 +204,7 @@ class Planner {
     plan.ub_bytes = ub_bytes;
     // Never 0, even without teams. Their keys give the whole binary a mixed kernel type, for which CANN's
     // reference of KERNEL_TASK_TYPE forbids an empty workspace.
-    plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.buffers.slot * kFloatBytes;
+    plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.slot * kFloatBytes;
     return plan;
   }
 

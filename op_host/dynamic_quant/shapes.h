@@ -22,9 +22,8 @@ struct DynamicQuantProblem {
   QuantMode mode;
   bool symmetric, has_smooth, has_group;
   int64_t batches, rows, columns;
-  int64_t experts;   // 1 without group_index.
-  float code_max;    // Q: the code of the largest value.
-  float code_range;  // R: the distance from the lowest code to Q.
+  int64_t experts;  // 1 without group_index.
+  float code_max;   // The code of the largest value.
 };
 
 inline Shape DynamicQuantCodeShape(const Shape& x, DType code_type) {
@@ -85,7 +84,6 @@ inline std::string Describe(const TensorSpec& x, const TensorSpec& smooth_scales
   problem->columns = columns;
   problem->experts = experts;
   problem->code_max = code == DType::kHiFloat8 ? options.dtype_max : LargestCode(code);
-  problem->code_range = 2 * problem->code_max + (IsFloat8(code) ? 0 : 1);
   return verdict.Error();
 }
 

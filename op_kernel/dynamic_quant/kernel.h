@@ -2,7 +2,7 @@
 //
 // Whole rows that fit a tile are measured and encoded in one visit. Any other region is read twice, the
 // second time from L2 if it fits there. tiling.h says how the work is shared out, and the
-// arithmetic is in tensors.h (310P, 910B) and registers.h (950).
+// arithmetic is in quant/quantizer.h.
 //
 // Limits: a row takes a multiple of 64 lanes in UB, so rows far shorter than that waste most of the vector
 // pipe. Each region has a fixed cost of a few hundred cycles, which shows per channel on many tiny batches.
@@ -11,14 +11,10 @@
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
 
-#include "../common/chip.h"
-#include "io.h"
+#include "../quant/quantizer.h"
+#include "../quant/scale_writer.h"
+#include "factors.h"
 #include "team.h"
-#if MS_OPS_HAS_REGISTERS
-#include "registers.h"
-#else
-#include "tensors.h"
-#endif
 
 namespace ms_ops {
 namespace dynamic_quant {
@@ -38,19 +34,19 @@ class Kernel {
  public:
   __aicore__ inline Kernel(TPipe& pipe, const Addresses& gm, const Tiling& tiling) : tiling_(tiling) {
     const uint32_t tile = tiling.buffers.tile_rows * tiling.buffers.tile_pitch;
-    // In this order, a full tile of floats shares its 64 KiB of banks with nothing that it is computed from.
-    arithmetic_.Init(pipe, tiling);
+    // This order keeps a full tile of floats out of the memory banks of its operands, which would conflict.
+    quantizer_.Init(pipe, tiling.buffers, tiling.coding, tiling.smooth_type != SmoothType::kNone);
     values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
     factors_.Init(pipe, gm.smooth_scales, tiling);
     codes_.Init(pipe, gm.y, tile / CodesPerByte());
-    scales_.Init(pipe, gm.scale, gm.offset, tiling);
+    scales_.Init(pipe, gm.scale, gm.offset, tiling.buffers);
     walk_.Init(gm.group_index, tiling);
   }
 
   __aicore__ inline void QuantizeRows() {
     const Range rows = ShareOf(tiling_.regions, AscendC::GetBlockIdx());
     for (Start({rows, {0, tiling_.columns}, rows.begin}); NextTile();) {
-      arithmetic_.Measure();
+      quantizer_.Measure();
       Solve(tile_.row, tile_.extent.rows, true);
       Encode();
     }
@@ -66,8 +62,8 @@ class Kernel {
       const uint32_t scales = kScalesPer == Per::kColumn ? part.columns.Size() : 1;
       Measure(part);
       if (team != nullptr) {
-        arithmetic_.MeasureColumns(team->Pool(arithmetic_.High(), arithmetic_.Low()),
-                                   team->PooledExtent(scales));
+        quantizer_.MeasureColumns(team->Pool(quantizer_.High(), quantizer_.Low()),
+                                  team->PooledExtent(scales));
       }
       Start(part);
       Solve(part.first_scale, scales, member == 0);
@@ -77,7 +73,7 @@ class Kernel {
   }
 
  private:
-  using Steps = Arithmetic<X, Code, kScalesPer>;
+  using Quantizer = quant::Quantizer<X, Code, kScalesPer>;
 
   // A device cannot raise an error, so each core overwrites the scales that it wrote with NaN. The check
   // comes last, where the scalar unit reads group_index while the other pipes finish their tiles.
@@ -87,7 +83,7 @@ class Kernel {
     scales_.FillWithNan(scales);
   }
 
-  __aicore__ inline uint32_t CodesPerByte() const { return tiling_.int4 ? 2 : 1; }
+  __aicore__ inline uint32_t CodesPerByte() const { return tiling_.coding.int4 ? 2 : 1; }
   __aicore__ inline int64_t OffsetOf(const Tile& tile) const {
     return tile.row * tiling_.columns + tile.column;
   }
@@ -98,17 +94,17 @@ class Kernel {
   }
 
   __aicore__ inline void Measure(const Part& part) {
-    arithmetic_.StartRegion();
+    quantizer_.StartRegion();
     // Last slab first, so that what L2 still holds afterwards is what encoding asks for first.
     const Slabs slabs(tiling_, kScalesPer, part);
     for (int64_t slab = slabs.Count() - 1; slab >= 0; --slab) {
-      for (Start(slabs.At(slab)); NextTile();) arithmetic_.Measure();
+      for (Start(slabs.At(slab)); NextTile();) quantizer_.Measure();
     }
   }
 
   __aicore__ inline void Solve(int64_t first_scale, uint32_t count, bool owns_scales) {
-    Scales scales = scales_.Take();
-    arithmetic_.Solve(scales, count);
+    quant::Scales scales = scales_.Take();
+    quantizer_.Solve(scales, count);
     if (owns_scales) {
       scales_.Send(first_scale, scales, count);
     } else {
@@ -118,7 +114,7 @@ class Kernel {
 
   __aicore__ inline void Encode() {
     const LocalTensor<int8_t> codes = codes_.Take();
-    arithmetic_.Encode(codes);
+    quantizer_.Encode(codes);
     codes_.Send(OffsetOf(tile_) / CodesPerByte(), codes, RowsOf(tile_, CodesPerByte()));
   }
 
@@ -129,7 +125,7 @@ class Kernel {
 
   __aicore__ inline void Fetch(const Tile& tile) { values_.Fetch(OffsetOf(tile), RowsOf(tile, 1)); }
 
-  // Hands the next tile to the arithmetic, having asked for the one after it.
+  // Hands the next tile to the quantizer, having asked for the one after it.
   __aicore__ inline bool NextTile() {
     ReleaseTile();
     if (walk_.IsDone()) return false;
@@ -139,8 +135,8 @@ class Kernel {
     if (!walk_.IsDone()) Fetch(walk_.Current());
     held_ = values_.Take();
     is_holding_ = true;
-    arithmetic_.Take(held_, factors, tile_.extent);
-    if constexpr (Steps::kCopiesValues) ReleaseTile();
+    quantizer_.Take(held_, tile_.extent, factors);
+    if constexpr (Quantizer::kCopiesValues) ReleaseTile();
     return true;
   }
 
@@ -150,11 +146,11 @@ class Kernel {
   }
 
   const Tiling& tiling_;
-  Steps arithmetic_;
+  Quantizer quantizer_;
   InputQueue<X> values_;
-  FactorReader<kFactorsPer<kScalesPer>> factors_;
+  FactorReader<quant::kFactorsPer<kScalesPer>> factors_;
   OutputQueue<int8_t> codes_;
-  ScaleWriter scales_;
+  quant::ScaleWriter scales_;
   TileWalk walk_;
   Tile tile_;
   LocalTensor<X> held_;
@@ -171,13 +167,13 @@ __aicore__ inline void QuantizeInTeams(TPipe& pipe, const Addresses& gm, const T
 
 // An empty reduction counts as a row of zeros.
 __aicore__ inline void WriteScalesOfNothing(TPipe& pipe, const Addresses& gm, const Tiling& tiling) {
-  ScaleWriter writer;
-  writer.Init(pipe, gm.scale, gm.offset, tiling);
+  quant::ScaleWriter writer;
+  writer.Init(pipe, gm.scale, gm.offset, tiling.buffers);
   const Range share = ShareOf(tiling.regions, AscendC::GetBlockIdx());
   GroupIndex groups;
   groups.Init(gm.group_index, tiling);
   if (groups.IsValid()) {
-    writer.Fill(share, tiling.least_scale, tiling.symmetric ? 0.0f : tiling.code_max);
+    writer.Fill(share, tiling.coding.least_scale, tiling.coding.symmetric ? 0.0f : tiling.coding.code_max);
   } else {
     writer.FillWithNan(share);
   }

@@ -10,13 +10,13 @@ namespace ms_ops {
 namespace dynamic_quant {
 
 // The workspace holds a block of flags for each core, then two slots for each: its maxima and its minima.
-// Meetings alternate between two sets of slots, as a core may be a meeting ahead of one that is still
-// reading.
+// The cores meet once for each region. Meetings alternate between two sets of slots, since a fast core may
+// write for the next meeting while a slow one still reads.
 class Team {
  public:
   __aicore__ inline void Init(TPipe& pipe, GM_ADDR workspace, const Tiling& tiling) {
     size_ = tiling.team_size;
-    slot_ = tiling.buffers.slot;
+    slot_ = tiling.slot;
     cores_ = tiling.regions.parts * size_;
     flag_count_ = cores_ * kBlockFloats;
     flags_.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(workspace));

@@ -2,22 +2,13 @@
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
 
-#include "../common/chip.h"
+#include "../quant/operands.h"
 #include "tiling.h"
 
 namespace ms_ops {
 namespace dynamic_quant {
 
-constexpr float kLargestFloat = 3.402823466e+38f;
-
-// Smoothing goes along the axis that is reduced.
-template <Per kScalesPer>
-constexpr Per kFactorsPer = kScalesPer == Per::kColumn ? Per::kRow : Per::kColumn;
-
-// A matrix in UB. What lies between `width` and `pitch` is padding.
-struct Extent {
-  uint32_t rows, width, pitch;
-};
+using quant::Extent;
 
 struct Tile {
   int64_t row, column;
@@ -89,7 +80,7 @@ class GroupIndex {
   Group last_found_;
 };
 
-// A part in a few consecutive pieces of whole tiles.
+// Cuts a core's part into a few consecutive pieces, each of whole tiles.
 class Slabs {
  public:
   __aicore__ inline Slabs(const Tiling& tiling, Per scales_per, const Part& part)

@@ -7,7 +7,7 @@
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
 
-#include "../common/split.h"
+#include "../quant/tiling.h"
 
 #define DYNAMIC_QUANT_KEY_EMPTY 1           // x has no elements: only scales are written.
 #define DYNAMIC_QUANT_KEY_ROWS 2            // Per token, whole rows to a tile. x is read once.
@@ -19,24 +19,13 @@
 namespace ms_ops {
 namespace dynamic_quant {
 
-constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
-
-// What has a value of its own: a scale, or a smoothing factor.
-enum class Per : uint32_t { kRow, kRegion, kColumn };
+using quant::Buffers;
+using quant::kBlockFloats;
+using quant::Per;
 
 // Smoothing is off the hot path, so its types are chosen at run time and cost no compiled variants.
 enum class SmoothType : uint32_t { kNone, kFloat32, kFloat16, kBFloat16 };
 enum class GroupType : uint32_t { kNone, kInt32, kInt64 };
-
-// The sizes of the buffers in UB, in elements.
-struct Buffers {
-  uint32_t tile_rows;
-  uint32_t tile_pitch;  // A multiple of kLanes.
-  uint32_t scales;      // Of one tile or region. A multiple of kLanes.
-  uint32_t factors;     // The smoothing factors of one tile. A multiple of kLanes.
-  uint32_t levels[2];   // The partial maxima of a tile's rows, at odd and at even steps. Not on 950.
-  uint32_t slot;        // The maxima that a core hands to its team.
-};
 
 struct Tiling {
   int64_t rows, columns;
@@ -46,30 +35,20 @@ struct Tiling {
   Split row_shares;     // A region's rows, over a team.
   Split column_shares;  // Per channel, the strips. Otherwise a region's columns, over a team.
   uint32_t team_size;
-  uint32_t slabs;  // The most pieces that a core measures its part in.
+  uint32_t slabs;  // A core measures its part in up to this many pieces, the last one first.
   Buffers buffers;
+  uint32_t tile_factors;  // Room for the smoothing factors of one tile. A multiple of kLanes.
+  uint32_t slot;          // Room for the maxima, or the minima, that a core hands to its team.
   SmoothType smooth_type;
   GroupType group_type;
-  uint32_t int4, symmetric, bypass_l2;
-  float code_max;     // Q.
-  float code_span;    // The codes that the values' span maps to: Q if symmetric, otherwise R.
-  float least_scale;  // Keeps 1 / scale finite.
+  uint32_t bypass_l2;
+  quant::Coding coding;
 };
 
-// What the arithmetic keeps in UB: both extremes, inverse scales and offsets. Without registers it also has
-// the tile as floats, the levels of maxima and of minima, and three vectors of constants.
-MS_OPS_SHARED int64_t RegisterFloats(const Buffers& sizes) { return 4 * sizes.scales; }
-MS_OPS_SHARED int64_t TensorFloats(const Buffers& sizes) {
-  const int64_t floats =
-      sizes.tile_rows * sizes.tile_pitch + 2 * (sizes.levels[0] + sizes.levels[1]) + 7 * sizes.scales;
-  // After an odd number of repeats, the smoothing factors start in the banks that the tile does not.
-  return floats / kLanes % 2 == 1 ? floats : floats + kLanes;
-}
-
-// In the workspace: maxima and minima, for two meetings.
+// In the workspace: a core's maxima and minima, twice over. team.h says why.
 constexpr int64_t kSlotsPerCore = 4;
 
-// All that a team's members hand in. The spare lanes let a whole register be loaded from the last slot.
+// The UB for the slots of a whole team. The spare lanes let a whole register be loaded from the last slot.
 MS_OPS_SHARED int64_t PooledFloats(int64_t team_size, int64_t slot) { return 2 * team_size * slot + kLanes; }
 
 // A rectangle of x, and where the scales of its region start.

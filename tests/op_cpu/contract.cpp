@@ -71,7 +71,7 @@ void CheckDynamicQuant(const Tensor& x, const Tensor& smooth_scales, const std::
   }
   for (int64_t s = 0; s < scales; ++s) {
     scale[s] = p.symmetric ? Maximum(Maximum(high[s], -low[s]) / p.code_max, 0x1p-126f)
-                           : Maximum((high[s] - low[s]) / p.code_range, 1e-12f);
+                           : Maximum((high[s] - low[s]) / (2 * p.code_max + !IsFloat8(p.code_type)), 1e-12f);
     offset[s] = p.symmetric ? 0 : p.code_max - high[s] / scale[s];
   }
   for (int64_t i = 0; i < x.count(); ++i) v[i] = v[i] * (1 / scale[scale_of(i)]) + offset[scale_of(i)];

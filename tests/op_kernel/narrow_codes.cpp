@@ -1,7 +1,7 @@
 // Narrows 64 floats to int8 on a 910B core that an earlier kernel left with wrapping casts.
 #include "common/buffers.h"
-#include "common/codes.h"
 #include "common/float_mode.h"
+#include "quant/codes.h"
 
 extern "C" __global__ __aicore__ void narrow_codes(GM_ADDR values, GM_ADDR codes) {
   using namespace ms_ops;

@@ -1,6 +1,6 @@
-// dynamic_quant's small traffic with global memory: smoothing factors in, scales and offsets out.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_IO_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_IO_H_
+// Reads the smoothing factors of each tile.
+#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_
+#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_
 
 #include "../common/buffers.h"
 #include "../common/cast.h"
@@ -20,11 +20,11 @@ class FactorReader {
     rows_ = tiling.region_rows;
     columns_ = tiling.columns;
     smooth_scales_.Init(smooth_scales, tiling.factor_count * words_);
-    factors_ = Reserve<float>(pipe, tiling.buffers.factors);
-    pipe.InitBuffer(queue_, 1, tiling.buffers.factors * words_ * sizeof(uint16_t));
+    factors_ = Reserve<float>(pipe, tiling.tile_factors);
+    pipe.InitBuffer(queue_, 1, tiling.tile_factors * words_ * sizeof(uint16_t));
     if constexpr (kPer == Per::kRow && !MS_OPS_HAS_REGISTERS) {
-      // They are spread over their rows eight at a time.
-      AscendC::Duplicate(factors_, 0.0f, tiling.buffers.factors);
+      // The Quantizer reads them eight at a time, and so past the last.
+      AscendC::Duplicate(factors_, 0.0f, tiling.tile_factors);
       VectorBarrier();
     }
   }
@@ -67,54 +67,7 @@ class FactorReader {
   uint32_t count_ = 0;
 };
 
-struct Scales {
-  LocalTensor<float> scale, offset;
-};
-
-class ScaleWriter {
- public:
-  __aicore__ inline void Init(TPipe& pipe, GM_ADDR scale, GM_ADDR offset, const Tiling& tiling) {
-    scale_.Init(pipe, scale, tiling.buffers.scales);
-    offset_.Init(pipe, offset, tiling.buffers.scales);
-    capacity_ = tiling.buffers.scales;
-  }
-
-  __aicore__ inline Scales Take() { return {scale_.Take(), offset_.Take()}; }
-
-  __aicore__ inline void Send(int64_t first, const Scales& scales, uint32_t count) {
-    scale_.Send(first, scales.scale, count);
-    offset_.Send(first, scales.offset, count);
-  }
-
-  __aicore__ inline void Drop(Scales& scales) {
-    scale_.Drop(scales.scale);
-    offset_.Drop(scales.offset);
-  }
-
-  // Gives a range of scales one value, and their offsets another. T is float, or int32_t for a float's bits.
-  template <typename T>
-  __aicore__ inline void Fill(const Range& range, T scale, T offset) {
-    for (int64_t first = range.begin; first < range.end; first += capacity_) {
-      const int32_t count = Smaller(capacity_, range.end - first);
-      const Scales scales = Take();
-      AscendC::Duplicate(scales.scale.ReinterpretCast<T>(), scale, count);
-      AscendC::Duplicate(scales.offset.ReinterpretCast<T>(), offset, count);
-      Send(first, scales, count);
-    }
-  }
-
-  // Writes bits, since 310P's saturating arithmetic may turn a NaN into 0.
-  __aicore__ inline void FillWithNan(const Range& range) {
-    constexpr int32_t kNanBits = 0x7FC00000;
-    Fill(range, kNanBits, kNanBits);
-  }
-
- private:
-  OutputQueue<float> scale_, offset_;
-  int64_t capacity_;
-};
-
 }  // namespace dynamic_quant
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_IO_H_
+#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_

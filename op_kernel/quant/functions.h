@@ -1,23 +1,23 @@
-// dynamic_quant's vector functions, for 950.
+// The vector functions of 950's Quantizer.
 //
-// One pass over a tile of x measures it and one encodes it. Widening and smoothing are cheaper to do in both
-// than to store, so nothing but extremes and scales goes back to UB in between.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FUNCTIONS_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FUNCTIONS_H_
+// One pass over a tile of x measures it and one encodes it. Widening x and applying its factors cost less
+// to do twice than to store, so nothing but extremes and scales goes back to UB in between.
+#ifndef MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_
+#define MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_
 
-#include "../common/codes.h"
-#include "tiles.h"
+#include "codes.h"
+#include "operands.h"
 
 namespace ms_ops {
-namespace dynamic_quant {
+namespace quant {
 namespace vf {
 
 using namespace reg;
 
-// The default is an ulp off, and flushes subnormals.
+// The default division is an ulp off, and flushes subnormals.
 constexpr DivSpecificMode kExact = {MaskMergeMode::ZEROING, true, AscendC::DivAlgo::PRECISION_0ULP_FTZ_FALSE};
 
-// What a vector with a value per row, per column or per region holds for kLanes columns of a row.
+// Loads the values of `vector` that apply to kLanes columns of a row. It has one per row, column or region.
 template <Per kPer>
 __simd_callee__ inline void LoadFor(Floats& values, __ubuf__ float* vector, [[maybe_unused]] uint32_t row,
                                     [[maybe_unused]] uint32_t column) {
@@ -28,8 +28,8 @@ __simd_callee__ inline void LoadFor(Floats& values, __ubuf__ float* vector, [[ma
   }
 }
 
-// Reads x * smooth_scales.
-template <typename Element, Per kFactorsPer, bool kSmooths>
+// Reads x as floats, times its factors if it has any.
+template <typename Element, Per kFactorsPer, bool kHasFactors>
 struct Source {
   using X = Element;
 
@@ -37,7 +37,7 @@ struct Source {
                                           [[maybe_unused]] __ubuf__ float* factors, uint32_t row,
                                           uint32_t column, uint32_t pitch, MaskReg& mask) {
     LoadWidened(values, x + row * pitch + column, mask);
-    if constexpr (kSmooths) {
+    if constexpr (kHasFactors) {
       Floats factor;
       LoadFor<kFactorsPer>(factor, factors, row, column);
       Mul(values, values, factor, mask);
@@ -208,7 +208,7 @@ __simd_vf__ inline void Encode(__ubuf__ uint8_t* codes, __ubuf__ typename From::
 }
 
 }  // namespace vf
-}  // namespace dynamic_quant
+}  // namespace quant
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FUNCTIONS_H_
+#endif  // MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_

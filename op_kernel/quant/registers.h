@@ -1,47 +1,49 @@
-// dynamic_quant's arithmetic on 950, in registers. A vector function cannot branch, so each step here picks
+// The Quantizer of 950, in registers. A vector function cannot branch, so each step here picks
 // the variant that suits the launch's options.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_REGISTERS_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_REGISTERS_H_
+#ifndef MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_
+#define MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_
 
 #include "functions.h"
-#include "io.h"
+#include "operands.h"
 
 namespace ms_ops {
-namespace dynamic_quant {
+namespace quant {
 
-// Has the steps of its namesake in tensors.h.
 template <typename X, typename Code, Per kScalesPer>
-class Arithmetic {
+class Quantizer {
  public:
   static constexpr bool kCopiesValues = false;
 
-  __aicore__ inline void Init(TPipe& pipe, const Tiling& tiling) {
-    tiling_ = &tiling;
-    high_ = Reserve<float>(pipe, tiling.buffers.scales);
-    low_ = Reserve<float>(pipe, tiling.buffers.scales);
-    inverses_ = reg::Address(Reserve<float>(pipe, tiling.buffers.scales));
-    offsets_ = reg::Address(Reserve<float>(pipe, tiling.buffers.scales));
+  __aicore__ inline void Init(TPipe& pipe, const Buffers& sizes, const Coding& coding,
+                              bool has_factors = false) {
+    coding_ = &coding;
+    scale_count_ = sizes.scales;
+    has_factors_ = has_factors;
+    high_ = Reserve<float>(pipe, sizes.scales);
+    low_ = Reserve<float>(pipe, sizes.scales);
+    inverses_ = reg::Address(Reserve<float>(pipe, sizes.scales));
+    offsets_ = reg::Address(Reserve<float>(pipe, sizes.scales));
   }
 
   __aicore__ inline const LocalTensor<float>& High() const { return high_; }
   __aicore__ inline const LocalTensor<float>& Low() const { return low_; }
 
-  __aicore__ inline void Take(const LocalTensor<X>& x, const LocalTensor<float>& factors,
-                              const Extent& extent) {
+  __aicore__ inline void Take(const LocalTensor<X>& x, const Extent& extent,
+                              const LocalTensor<float>& factors = LocalTensor<float>()) {
     x_ = reg::Address(x);
-    if (Smooths()) factors_ = reg::Address(factors);
+    if (has_factors_) factors_ = reg::Address(factors);
     extent_ = extent;
   }
 
   __aicore__ inline void StartRegion() {
-    AscendC::Duplicate(high_, -kLargestFloat, tiling_->buffers.scales);
-    AscendC::Duplicate(low_, kLargestFloat, tiling_->buffers.scales);
+    AscendC::Duplicate(high_, -kLargestFloat, scale_count_);
+    AscendC::Duplicate(low_, kLargestFloat, scale_count_);
     VectorBarrier();
   }
 
   __aicore__ inline void Measure() {
-    Smooths() ? MeasureFrom<Smoothed, kScalesPer>(x_, extent_)
-              : MeasureFrom<Plain<X>, kScalesPer>(x_, extent_);
+    has_factors_ ? MeasureFrom<TimesFactors, kScalesPer>(x_, extent_)
+                 : MeasureFrom<Plain<X>, kScalesPer>(x_, extent_);
   }
 
   __aicore__ inline void MeasureColumns(const LocalTensor<float>& matrix, const Extent& extent) {
@@ -49,14 +51,14 @@ class Arithmetic {
   }
 
   __aicore__ inline void Solve(const Scales& scales, uint32_t count) {
-    tiling_->symmetric ? SolveAs<true>(scales, count) : SolveAs<false>(scales, count);
+    coding_->symmetric ? SolveAs<true>(scales, count) : SolveAs<false>(scales, count);
     VectorBarrier();
   }
 
   __aicore__ inline void Encode(const LocalTensor<int8_t>& codes) {
     __ubuf__ uint8_t* bytes = reg::Address(codes.ReinterpretCast<uint8_t>());
     if constexpr (kIs<Code, int8_t>) {
-      tiling_->int4 ? EncodeTo<Int4>(bytes) : EncodeTo<Code>(bytes);
+      coding_->int4 ? EncodeTo<Int4>(bytes) : EncodeTo<Code>(bytes);
     } else {
       EncodeTo<Code>(bytes);
     }
@@ -66,9 +68,7 @@ class Arithmetic {
  private:
   template <typename T>
   using Plain = vf::Source<T, Per::kColumn, false>;
-  using Smoothed = vf::Source<X, kFactorsPer<kScalesPer>, true>;
-
-  __aicore__ inline bool Smooths() const { return tiling_->smooth_type != SmoothType::kNone; }
+  using TimesFactors = vf::Source<X, kFactorsPer<kScalesPer>, true>;
 
   template <typename From, Per kPer>
   __aicore__ inline void MeasureFrom(__ubuf__ typename From::X* x, const Extent& extent) {
@@ -89,15 +89,15 @@ class Arithmetic {
   __aicore__ inline void SolveAs(const Scales& scales, uint32_t count) {
     asc_vf_call<vf::Solve<kSymmetric>>(reg::Address(scales.scale), reg::Address(scales.offset), inverses_,
                                        offsets_, reg::Address(high_), reg::Address(low_), count,
-                                       tiling_->code_max, tiling_->code_span, tiling_->least_scale);
+                                       coding_->code_max, coding_->code_span, coding_->least_scale);
   }
 
   template <typename To>
   __aicore__ inline void EncodeTo(__ubuf__ uint8_t* codes) {
-    if (Smooths()) {
-      tiling_->symmetric ? EncodeAs<Smoothed, To, true>(codes) : EncodeAs<Smoothed, To, false>(codes);
+    if (has_factors_) {
+      coding_->symmetric ? EncodeAs<TimesFactors, To, true>(codes) : EncodeAs<TimesFactors, To, false>(codes);
     } else {
-      tiling_->symmetric ? EncodeAs<Plain<X>, To, true>(codes) : EncodeAs<Plain<X>, To, false>(codes);
+      coding_->symmetric ? EncodeAs<Plain<X>, To, true>(codes) : EncodeAs<Plain<X>, To, false>(codes);
     }
   }
 
@@ -108,7 +108,9 @@ class Arithmetic {
                                                               extent_.width, extent_.pitch);
   }
 
-  const Tiling* tiling_;
+  const Coding* coding_;
+  uint32_t scale_count_;
+  bool has_factors_;
   LocalTensor<float> high_, low_;
   __ubuf__ float* inverses_;
   __ubuf__ float* offsets_;
@@ -117,7 +119,7 @@ class Arithmetic {
   Extent extent_;
 };
 
-}  // namespace dynamic_quant
+}  // namespace quant
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_REGISTERS_H_
+#endif  // MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_

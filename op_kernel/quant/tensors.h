@@ -1,30 +1,30 @@
-// dynamic_quant's arithmetic on 310P and 910B, in calls on whole tensors.
+// The Quantizer of 310P and 910B, in calls on whole tensors.
 //
 // A tile is widened once into a float buffer, and each step works there in place. A call costs as much to
 // start as 22 repeats do, so each covers many rows: the rows' extremes are found together, by reducing every
 // block of eight to one value until one is left per row, and scales never leave the vector pipe.
-//
-// Each step ends with the barrier that the next needs.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_
+#ifndef MS_OPS_OP_KERNEL_QUANT_TENSORS_H_
+#define MS_OPS_OP_KERNEL_QUANT_TENSORS_H_
 
-#include "../common/codes.h"
-#include "io.h"
+#include "codes.h"
+#include "operands.h"
 #include "runs.h"
 
 namespace ms_ops {
-namespace dynamic_quant {
+namespace quant {
 
 template <typename X, typename Code, Per kScalesPer>
-class Arithmetic {
+class Quantizer {
   using Floats = LocalTensor<float>;
 
  public:
   static constexpr bool kCopiesValues = true;  // So the buffer of x is free again after Take.
 
-  __aicore__ inline void Init(TPipe& pipe, const Tiling& tiling) {
-    tiling_ = &tiling;
-    const Buffers& sizes = tiling.buffers;
+  __aicore__ inline void Init(TPipe& pipe, const Buffers& sizes, const Coding& coding,
+                              bool has_factors = false) {
+    coding_ = &coding;
+    scale_count_ = sizes.scales;
+    has_factors_ = has_factors;
     values_ = Reserve<float>(pipe, TensorFloats(sizes));
     uint32_t used = sizes.tile_rows * sizes.tile_pitch;
     levels_[0] = {Carve(used, sizes.levels[0]), Carve(used, sizes.levels[0])};
@@ -38,8 +38,8 @@ class Arithmetic {
     code_max_ = Carve(used, sizes.scales);
     code_span_ = Carve(used, sizes.scales);
     AscendC::Duplicate(ones_, 1.0f, sizes.scales);
-    AscendC::Duplicate(code_max_, tiling.code_max, sizes.scales);
-    AscendC::Duplicate(code_span_, tiling.code_span, sizes.scales);
+    AscendC::Duplicate(code_max_, coding.code_max, sizes.scales);
+    AscendC::Duplicate(code_span_, coding.code_span, sizes.scales);
     VectorBarrier();
   }
 
@@ -47,7 +47,8 @@ class Arithmetic {
   __aicore__ inline const Floats& Low() const { return extremes_.low; }
 
   // Makes `x` times `factors` the tile that the other steps work on.
-  __aicore__ inline void Take(const LocalTensor<X>& x, const Floats& factors, const Extent& extent) {
+  __aicore__ inline void Take(const LocalTensor<X>& x, const Extent& extent,
+                              const Floats& factors = Floats()) {
     extent_ = extent;
     for (Run run(Joined(extent)); run.Next();) {
       const uint32_t at = run.Offset();
@@ -59,7 +60,7 @@ class Arithmetic {
       }
     }
     VectorBarrier();
-    if (tiling_->smooth_type == SmoothType::kNone) return;
+    if (!has_factors_) return;
     if constexpr (kScalesPer == Per::kColumn) {
       Spread(levels_[0].high, factors, extent.rows);
       VectorBarrier();
@@ -72,8 +73,8 @@ class Arithmetic {
   // Needs no barrier of its own: Take comes before anything reads these.
   __aicore__ inline void StartRegion() {
     const Pair& running = kScalesPer == Per::kRegion ? levels_[0] : extremes_;
-    AscendC::Duplicate(running.high, -kLargestFloat, tiling_->buffers.scales);
-    AscendC::Duplicate(running.low, kLargestFloat, tiling_->buffers.scales);
+    AscendC::Duplicate(running.high, -kLargestFloat, scale_count_);
+    AscendC::Duplicate(running.low, kLargestFloat, scale_count_);
   }
 
   // Finds the extremes of each row, or extends those of the region or of its columns by the tile.
@@ -99,7 +100,7 @@ class Arithmetic {
   // Turns the first `count` extremes into scales and offsets, and keeps what Encode needs.
   __aicore__ inline void Solve(const Scales& scales, uint32_t count) {
     const int32_t lanes = RoundUp(count, kBlockFloats);
-    const bool symmetric = tiling_->symmetric;
+    const bool symmetric = coding_->symmetric;
     if (symmetric) {
       AscendC::Abs(extremes_.low, extremes_.low, lanes);
       VectorBarrier();
@@ -110,7 +111,7 @@ class Arithmetic {
     VectorBarrier();
     AscendC::Div(scales.scale, scales.scale, code_span_, lanes);
     VectorBarrier();
-    AscendC::Maxs(scales.scale, scales.scale, tiling_->least_scale, lanes);
+    AscendC::Maxs(scales.scale, scales.scale, coding_->least_scale, lanes);
     VectorBarrier();
     AscendC::Div(inverse_, ones_, scales.scale, lanes);
     if (symmetric) {
@@ -141,12 +142,12 @@ class Arithmetic {
       const Extent eighths = {extent_.rows * kBlockFloats, extent_.pitch / kBlockFloats,
                               extent_.pitch / kBlockFloats};
       Spread(levels_[0].high, levels_[1].high, eighths.rows);
-      if (!tiling_->symmetric) Spread(levels_[0].low, levels_[1].low, eighths.rows);
+      if (!coding_->symmetric) Spread(levels_[0].low, levels_[1].low, eighths.rows);
       VectorBarrier();
       Rescale<Per::kRow>(levels_[0].high, levels_[0].low, eighths);
     }
     const uint32_t count = extent_.rows * extent_.pitch;
-    if (tiling_->int4) {
+    if (coding_->int4) {
       NarrowToCodes<Int4>(codes, values_, count);
     } else {
       NarrowToCodes<Code>(codes, values_, count);
@@ -166,7 +167,7 @@ class Arithmetic {
     return values_[used - count];
   }
 
-  // Fills a block with each of `count` values.
+  // Gives each of `count` values a block of its own, filled with copies of it.
   __aicore__ inline static void Spread(const Floats& blocks, const Floats& values, uint32_t count) {
     AscendC::Brcb(blocks, values, CeilDiv(count, kBlockFloats), AscendC::BrcbRepeatParams(1, kRepeatBlocks));
   }
@@ -175,10 +176,11 @@ class Arithmetic {
   template <Per kPer>
   __aicore__ inline void Rescale(const Floats& inverse, const Floats& offset, const Extent& extent) const {
     Combine<Step::kMultiply, kPer>(inverse, extent);
-    if (!tiling_->symmetric) Combine<Step::kAdd, kPer>(offset, extent);
+    if (!coding_->symmetric) Combine<Step::kAdd, kPer>(offset, extent);
   }
 
-  // Multiplies the tile by, or adds to it, a vector with a value per column, or a spread one.
+  // Multiplies the tile by `operand`, or adds it. That has a value for each column, or else blocks from
+  // Spread().
   template <Step kStep, Per kPer>
   __aicore__ inline void Combine(const Floats& operand, const Extent& extent) const {
     for (Run run(extent); run.Next();) {
@@ -203,7 +205,7 @@ class Arithmetic {
     VectorBarrier();
   }
 
-  // Extends running extremes by a matrix: those of each column, or kLanes of them for the whole region.
+  // Updates running extremes with a matrix: a pair for each column, or kLanes pairs for the whole region.
   template <Per kPer>
   __aicore__ inline static void Fold(const Pair& running, const Floats& matrix, const Extent& extent) {
     for (Run run(extent); run.Next();) {
@@ -241,7 +243,8 @@ class Arithmetic {
       const uint32_t width = CeilDiv(extent.width, kBlockFloats);
       const uint32_t pitch = RoundUp(width, kBlockFloats);
       if (IsWorthJoining(extent)) {
-        // Only a block that the rows end in is spoilt by the padding, and is reduced again without it.
+        // The padding spoils only the block in which a row ends, so the rows' ends are reduced again without
+        // it.
         ReduceBlocks(to, pitch, from, Joined(Padded(extent)), 0);
         if (extent.width % kBlockFloats != 0) ReduceBlocks(to, pitch, from, extent, extent.pitch - kLanes);
       } else {
@@ -259,7 +262,9 @@ class Arithmetic {
     VectorBarrier();
   }
 
-  const Tiling* tiling_;
+  const Coding* coding_;
+  uint32_t scale_count_;
+  bool has_factors_;
   Extent extent_;
   Floats values_;
   Pair levels_[2];  // When no rows are being reduced, they hold running extremes and spread values.
@@ -267,7 +272,7 @@ class Arithmetic {
   Floats inverse_, offset_, ones_, code_max_, code_span_;
 };
 
-}  // namespace dynamic_quant
+}  // namespace quant
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TENSORS_H_
+#endif  // MS_OPS_OP_KERNEL_QUANT_TENSORS_H_

@@ -1,11 +1,11 @@
 // Covers a matrix in UB with few vector calls, none of which touches its padding.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_RUNS_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_RUNS_H_
+#ifndef MS_OPS_OP_KERNEL_QUANT_RUNS_H_
+#define MS_OPS_OP_KERNEL_QUANT_RUNS_H_
 
-#include "tiles.h"
+#include "operands.h"
 
 namespace ms_ops {
-namespace dynamic_quant {
+namespace quant {
 
 // The same bytes as one long row, if the matrix has no padding and its rows are whole repeats.
 __aicore__ inline Extent Joined(const Extent& extent) {
@@ -33,8 +33,7 @@ __aicore__ inline bool CutsIntoEighths(const Extent& extent) {
 // One call's worth of a matrix: `repeats` times `lanes` elements. The repeats go along a row, or down the
 // rows where that takes fewer calls, as it does for short rows and for ragged ends.
 //
-//   for (Run run(extent); run.Next();) Abs(to[run.Offset()], from[run.Offset()], run.lanes, run.repeats,
-//   ...);
+//   for (Run run(extent); run.Next();) Abs(to[run.Offset()], from[run.Offset()], run.lanes, ...);
 class Run {
  public:
   __aicore__ inline explicit Run(const Extent& extent) : extent_(extent) {
@@ -78,7 +77,7 @@ class Run {
   uint32_t down_from_;
 };
 
-}  // namespace dynamic_quant
+}  // namespace quant
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_RUNS_H_
+#endif  // MS_OPS_OP_KERNEL_QUANT_RUNS_H_

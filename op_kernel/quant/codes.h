@@ -3,12 +3,12 @@
 // No chip casts float to int8, and two ordinary roundings mis-round values just off a tie. So the first cast,
 // to half, rounds to odd: a half has three bits or more below the unit across int8's range, and an odd last
 // bit tells the second cast that the value was no tie.
-#ifndef MS_OPS_OP_KERNEL_COMMON_CODES_H_
-#define MS_OPS_OP_KERNEL_COMMON_CODES_H_
+#ifndef MS_OPS_OP_KERNEL_QUANT_CODES_H_
+#define MS_OPS_OP_KERNEL_QUANT_CODES_H_
 
-#include "chip.h"
-#include "registers.h"
-#include "sync.h"
+#include "../common/chip.h"
+#include "../common/registers.h"
+#include "../common/sync.h"
 
 namespace ms_ops {
 
@@ -78,4 +78,4 @@ __aicore__ inline void NarrowToCodes(const LocalTensor<int8_t>& codes, const Loc
 
 }  // namespace ms_ops
 
-#endif  // MS_OPS_OP_KERNEL_COMMON_CODES_H_
+#endif  // MS_OPS_OP_KERNEL_QUANT_CODES_H_
