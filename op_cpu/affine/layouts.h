@@ -8,9 +8,9 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-// Terms that are computed at once. They fit the first-level cache twice, beside the data.
+// How many terms are computed at once. Two such sets fit the first-level cache beside the data.
 constexpr int kSpan = 1024;
-// Columns whose terms are held at once. Rows of usual models fit whole, which keeps memory in one stream.
+// How many columns have their terms held at once. A usual model's row fits whole, so memory is read in order.
 constexpr int kColumnTile = 8192;
 // Shorter rows are joined into spans of this length or more.
 constexpr int kJoinedSpan = 512;
@@ -102,25 +102,33 @@ inline int64_t TileWidth(int64_t columns) {
 struct ColumnLayout {
   int64_t rows, columns;
 
+  int64_t Tiles() const { return (columns - 1) / TileWidth(columns) + 1; }
   Work WorkOf(int64_t bytes) const {
-    const int64_t tiles = (columns - 1) / TileWidth(columns) + 1;
-    return {tiles * rows, bytes, columns < kJoinedSpan ? AlignedRows(columns) : 1};
+    return {Tiles() * rows, bytes, columns < kJoinedSpan ? AlignedRows(columns) : 1};
+  }
+
+  // visit(row, column, tile) gets what is left of a tile of columns, and returns how many of its rows it did.
+  template <typename Visit>
+  MS_OPS_INLINE void ForEachTile(int64_t begin, int64_t end, Visit visit) const {
+    const int64_t width = TileWidth(columns);
+    while (begin < end) {
+      const int64_t row = begin % rows, column = begin / rows * width;
+      begin += visit(row, column,
+                     Tile{Smaller(end - begin, rows - row), Smaller(width, columns - column), columns});
+    }
   }
 
   // load(row, column, width, terms) computes the terms for part of a row, and returns how many rows from
   // there on share them. visit(first, tile, terms) gets each tile that has one set of terms.
   template <typename LoadTerms, typename Visit>
   void Walk(int64_t begin, int64_t end, TermSet term_set, LoadTerms load, Visit visit) const {
-    const int64_t tile_width = TileWidth(columns);
     TermStorage<kColumnTile> terms;
-    while (begin < end) {
-      const int64_t row = begin % rows, column = begin / rows * tile_width;
-      const int64_t width = Smaller(tile_width, columns - column);
-      const Tile tile{Smaller(end - begin, load(row, column, width, Terms(terms))), width, columns};
+    ForEachTile(begin, end, [&](int64_t row, int64_t column, Tile tile) MS_OPS_INLINE_LAMBDA {
+      tile.rows = Smaller(tile.rows, load(row, column, tile.width, Terms(terms)));
       RepeatForJoining(term_set, tile, terms);
       visit(row * columns + column, tile, Terms(terms));
-      begin += tile.rows;
-    }
+      return tile.rows;
+    });
   }
 };
 

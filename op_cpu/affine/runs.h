@@ -10,7 +10,7 @@ struct RunLayout {
   int64_t columns, run_length;
 
   int64_t RunsInRow() const { return (columns - 1) / run_length + 1; }
-  // So many values touch no more than `runs` runs, wherever they start. Only one run in a row is short.
+  // A number of consecutive values that touch at most `runs` runs, wherever they start.
   int64_t ValuesWithin(int64_t runs) const {
     const int64_t whole = runs - 1, rest = whole % RunsInRow();
     return whole / RunsInRow() * columns + Larger<int64_t>(rest - 1, 0) * run_length;

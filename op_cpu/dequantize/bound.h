@@ -14,7 +14,8 @@ struct Bound {
   bool IsBroadcast(int axis) const { return axis >= 0 && strides[axis] == 0; }
 };
 
-// Places count over the axes up to `axis`. Later axes are broadcast, so the stride along `axis` is 0 or 1.
+// Walks the axes up to `axis`, in row-major order from position `first`. The bound is broadcast along any
+// later axis, so its stride along `axis` is 0 or 1.
 class BoundReader {
  public:
   BoundReader(const DequantizeProblem& p, const Bound& bound, int axis, int64_t first)
@@ -38,7 +39,8 @@ class BoundReader {
     Repeat(0, kLanes, to);  // Stale floats in the last vector could be subnormal, and slow.
   }
 
-  // The next `count` values: where they lie, if that is in order, or else in `room`, the same at each call.
+  // Returns the next `count` values: in place if they are contiguous, and otherwise copied to `room`. Pass
+  // the same room each time, since a repeated value that it already holds is not written again.
   const void* Take(int64_t count, float* room) {
     const void* const here = Here();
     const bool is_in_one_row = count <= LeftInRow();

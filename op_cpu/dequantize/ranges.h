@@ -24,8 +24,9 @@ constexpr bool IsRounded(RangeRule rule) {
   return rule == RangeRule::kRoundedShift || rule == RangeRule::kRoundedBase;
 }
 
-// Whether every lo makes a wide range with every hi: not empty, and with lo under 2^22 of its 255 steps from
-// zero. A factor of two is spared for a subnormal step's rounding.
+// Whether every lo and every hi make a wide range, which allows a faster formula. A range is wide if it is
+// not empty and lo is under 2^22 steps from zero, a step being 1/255 of it. The test uses 2^21, since a
+// subnormal step may be rounded to half its size.
 inline bool AreWide(const void* lows, int64_t low_count, const void* highs, int64_t high_count) {
   const auto extremes = [](const void* values, int64_t count) {
     const auto keys = ScanRow<int32_t, false>(values, count, Fetch::Ahead(values, DType::kFloat32));

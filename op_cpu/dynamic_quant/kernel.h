@@ -38,7 +38,7 @@ class DynamicQuantizer {
     if (count == 0) return DescribeEmptyReductions();
     if (p_.mode == QuantMode::kPerTensor) return QuantizeAsOne(schedule, 0, p_.rows);
     if (p_.mode == QuantMode::kPerChannel) {
-      const int64_t width = TileWidth(p_.columns), tiles = (p_.columns - 1) / width + 1;
+      const int64_t width = TileWidth(p_.columns), tiles = ColumnLayout{p_.rows, p_.columns}.Tiles();
       return ForEachPart(schedule, p_.batches * tiles, [&](const Schedule& inner, int64_t part) {
         const int64_t column = part % tiles * width;
         QuantizeColumns(inner, part / tiles, column, Smaller(width, p_.columns - column));
@@ -166,7 +166,7 @@ class DynamicQuantizer {
     const Work work = layout.WorkOf(Traffic(rows * p_.columns));
     const Route start = RouteAt(schedule, index * rows * p_.columns);
     const auto load = [&](int64_t row, int64_t column, int64_t width, const Terms& factors) {
-      return Smaller(rows - row, smoother_.LoadFactors(index * rows + row, column, width, factors.step));
+      return smoother_.LoadFactors(index * rows + row, column, width, factors.step);
     };
     RowExtremes extremes;
     Reduce(schedule, work, 1, &extremes, [&](int64_t begin, int64_t end, RowExtremes* found) {

@@ -24,7 +24,7 @@ struct SmoothedRows {
   float* v;
 };
 
-// Stages v, and writes each row's extremes from `slot` on.
+// Writes the smoothed rows to v, and each one's extremes to `extremes` from index `slot` on.
 template <DType kX, DType kSmooth>
 void SmoothAndScanRows(const SmoothedRows& arguments, RowExtremes* extremes, int64_t slot) {
   const SmoothedRows part = arguments;  // A copy, which no store can change, stays in registers.
@@ -79,7 +79,8 @@ KeyRange<int32_t> ScanSmoothedRows(const void* x, const float* factors, const Ti
   return RangeOfLanes<int32_t>(highs, lows);
 }
 
-// Adds a tile to the first extremes. What does not fit the stage is smoothed here, and again to be encoded.
+// Adds a smoothed tile to index 0 of `extremes`. The products are not kept: EncodeSmoothed computes them
+// again.
 template <DType kX>
 void ScanSmoothed(const void* x, const Tile& tile, const Terms& factors, RowExtremes* extremes) {
   const auto include = [&](KeyRange<int32_t> range) {
@@ -106,7 +107,8 @@ void EncodeSmoothedRows(const Route& corner, const Tile& rows, const float* fact
   const Tile tile = rows;
   const auto encode = [](Floats value, Floats factor, Floats step, Floats base)
                           MS_OPS_INLINE_LAMBDA { return TermVectors<kBase>{{}, step, base}(value * factor); };
-  // Joining costs a blend. It pays where rows would overlap by a sixth, and only with the slower encodings.
+  // A row's last block overlaps the one before. Joining the rows avoids that, but blends two rows' factors in
+  // each block. It pays where the overlap is a sixth of a row, and only with the slower encodings.
   const int64_t overlap = -tile.width & (kBlock - 1);
   if (IsFloat8(kCode) && tile.JoinsRows() && tile.width >= kBlock && 6 * overlap > tile.width) {
     const ByRow by_row(factors, tile.width);

@@ -17,7 +17,8 @@ struct Mix {
   bool streaming;
 };
 
-// Cuts a row into stripes of a pair or more, which may overlap. One starts at `line`, to fill cache lines.
+// Cuts a row into stripes, each a Pair wide or more, so the last may overlap the one before. A stripe starts
+// at column `line`, where y reaches a cache line, so that the later ones write whole lines.
 template <typename Visit>
 MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
   for (int64_t begin = 0, end; begin < width; begin = end) {
@@ -26,7 +27,7 @@ MS_OPS_INLINE void ForEachStripe(int64_t width, int64_t line, Visit visit) {
   }
 }
 
-// Rows narrower than a pair are read and written as a whole one, into the rows after them.
+// A row narrower than a Pair is read and written as a whole Pair. The rows after it overwrite the excess.
 template <DType kType, void (*kMixStripe)(const Stripe&)>
 void MixTokens(const Mix& arguments) {
   const Mix mix = arguments;  // A copy, which no store can change, stays in registers.
@@ -34,7 +35,8 @@ void MixTokens(const Mix& arguments) {
   const int64_t pitch_bytes = BytesOf(kType, mix.tile.pitch), width_bytes = BytesOf(kType, mix.tile.width);
   const bool streaming = mix.streaming && ShouldStreamRows(kType, mix.y, width_bytes, pitch_bytes);
   const int64_t line = streaming ? -reinterpret_cast<uintptr_t>(mix.y) % kCacheLine / BytesOf(kType, 1) : 0;
-  // A later token is requested stream after stream, which memory serves faster than all of them by turns.
+  // While one token is mixed, the token `later` bytes on is prefetched in address order, stream after stream.
+  // Memory serves that faster than the same columns of every stream by turns.
   const int64_t later = ((2 * kLookAhead - 1) / (n * width_bytes) + 1) * n * pitch_bytes;
   const int64_t gap = pitch_bytes - width_bytes;
 
@@ -51,7 +53,8 @@ void MixTokens(const Mix& arguments) {
   }
 }
 
-// For narrow rows that nothing of ours follows: goes through copies with a pair to spare.
+// For narrow rows whose excess would leave the buffers, or this thread's range: mixes copies that have room
+// for it.
 inline void MixThroughCopies(void (*mix_tokens)(const Mix&), DType type, const Mix& mix) {
   constexpr int kRoom = 2 * sizeof(Pair);  // For less than a pair of x, and the spare one.
   char x[kRoom] = {}, residual[kMaxStreams * kRoom] = {}, y[sizeof residual];
@@ -74,23 +77,25 @@ inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void*
                    const void* post, const void* comb, void* y) {
   if (p.tokens == 0 || p.columns == 0) return;
   const DType type = p.value_type;
-  const int64_t n = p.streams, tile_width = TileWidth(p.columns), tiles = (p.columns - 1) / tile_width + 1;
+  const int64_t n = p.streams;
+  const ColumnLayout layout{p.tokens, p.columns};
   const auto mix_tokens = WithFloatType(type, [&](auto known) { return MixTokensOf<known>(n); });
-  constexpr int64_t kGates = kMaxStreams * kMaxStreams;  // Widened at once. More would wait for memory.
-  const int64_t overrunning = (kPair - 1) / p.columns;   // Tokens at the end of a range.
+  constexpr int64_t kGates =
+      kMaxStreams * kMaxStreams;  // Widened at once. A longer batch would stall on memory.
+  const int64_t overrunning =
+      (kPair - 1) / p.columns;  // The last tokens of a range, whose pairs would pass its end.
 
-  const Work work{tiles * p.tokens, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
+  const Work work{layout.Tiles() * p.tokens, BytesOf(type, p.tokens * (2 * n + 1) * p.columns)};
   ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
     float posts[kGates], combs[kGates];
-    for (int64_t tokens; begin < end; begin += tokens) {
-      const int64_t token = begin % p.tokens, column = begin / p.tokens * tile_width;
-      const int64_t left = Smaller(end - begin, p.tokens - token), first = token * n * p.columns + column;
-      const bool is_safe = left > overrunning;
-      tokens = Smaller(kGates / (n * n), is_safe ? left - overrunning : left);
-      Widen(p.gate_type, post, token * n, tokens * n, posts);
-      Widen(p.gate_type, comb, token * n * n, tokens * n * n, combs);
-      const Tile tile{tokens, Smaller(tile_width, p.columns - column), p.columns};
-      const Mix mix{Advance(x, type, token * p.columns + column),
+    layout.ForEachTile(begin, end, [&](int64_t token, int64_t column, Tile tile) MS_OPS_INLINE_LAMBDA {
+      const bool is_safe = tile.rows > overrunning;
+      tile.rows = Smaller(kGates / (n * n), is_safe ? tile.rows - overrunning : tile.rows);
+      Widen(p.gate_type, post, token * n, tile.rows * n, posts);
+      Widen(p.gate_type, comb, token * n * n, tile.rows * n * n, combs);
+      const char* const x_at = Advance(x, type, token * p.columns + column);
+      const int64_t first = token * n * p.columns + column;
+      const Mix mix{x_at,
                     Advance(residual, type, first),
                     posts,
                     combs,
@@ -99,7 +104,8 @@ inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void*
                     tile,
                     schedule.streaming};
       is_safe ? mix_tokens(mix) : MixThroughCopies(mix_tokens, type, mix);
-    }
+      return tile.rows;
+    });
   });
 }
 

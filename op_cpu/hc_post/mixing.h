@@ -19,8 +19,8 @@ struct Stripe {
   char* y;
   int64_t streams, width, pitch_bytes;
   bool streaming;
-  bool requests_y;  // If it is too large for the caches, yet cannot be streamed.
-  int64_t ahead;    // From `residual` and `y` to as many bytes as the stripe has, to request meanwhile.
+  bool requests_y;  // Whether to prefetch y too: it is too large for the caches, yet cannot be streamed.
+  int64_t ahead;    // Prefetching starts this many bytes past `residual` and `y`.
 
   // The last pair may overlap the one before it.
   MS_OPS_INLINE int64_t PairAt(int64_t done) const { return Smaller(done, width - kPair); }
@@ -29,7 +29,8 @@ struct Stripe {
   MS_OPS_INLINE Pair Residual(int64_t stream, int64_t column) const {
     return LoadPair<kType>(Advance(residual + stream * pitch_bytes, kType, column));
   }
-  // The share of one pair of some outputs. Each turn over the columns requests one stretch, in order.
+  // Prefetches as many bytes as one Pair of kOutputs outputs takes. Called for each Pair of each output, from
+  // output `first` on, it covers consecutive addresses.
   template <DType kType, int kOutputs>
   MS_OPS_INLINE void RequestAhead(int64_t first, int64_t column) const {
     const int64_t bytes = ahead + BytesOf(kType, first * width + column * kOutputs);
@@ -38,7 +39,7 @@ struct Stripe {
   }
 };
 
-// Up to here the sums keep up with memory although each step is rounded.
+// With up to this many streams memory is the limit, so the sums need no fused multiply-add.
 constexpr int kFewStreams = 4;
 
 template <DType kType, int kStreams>
@@ -103,7 +104,8 @@ void SumOutputs(const Stripe& arguments, int64_t first, Widened* widened) {
   }
 }
 
-// Arithmetic limits more streams, so their steps are fused.
+// With more streams arithmetic is the limit, so each multiply and add is fused. The outputs are summed in
+// turns.
 template <DType kType>
 MS_OPS_INLINE void MixMany(const Stripe& stripe) {
   static constexpr void (*kTurns[][2])(const Stripe&, int64_t, Widened*) = {
@@ -113,7 +115,8 @@ MS_OPS_INLINE void MixMany(const Stripe& stripe) {
       {SumOutputs<kType, 6, false>, SumOutputs<kType, 6, true>}};
   Widened widened[kStripeWidth / kPair];
   for (int64_t left = stripe.streams, outputs; left > 0; left -= outputs) {
-    outputs = left / (1 + (left > kOutputsAtOnce) + (left > 2 * kOutputsAtOnce));  // Over the turns left.
+    outputs = left / (1 + (left > kOutputsAtOnce) +
+                      (left > 2 * kOutputsAtOnce));  // Shared evenly by the turns left.
     const int64_t first = stripe.streams - left;
     kTurns[outputs - 3][first == 0](stripe, first, widened);
   }

@@ -6,7 +6,7 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-// Rows are a block wide at least. The first of `extremes` become those of `next`.
+// Rows are a block wide at least. The extremes of `next` go to index 0 of `extremes`.
 template <DType kX, DType kCode, bool kSymmetric>
 void EncodeAndScanNext(const Route& route, const void* next, const Terms& terms, int64_t count,
                        RowExtremes* extremes) {
@@ -29,7 +29,7 @@ void EncodeAndScanNext(const Route& route, const void* next, const Terms& terms,
     }
     return Evaluate(i, encode, x);
   });
-  // As floats again, the candidates are a short row with the same extremes.
+  // Turned back into floats, the lanes form a short row with the same extremes as `next`.
   const Keys candidates[] = {Ordered<Lane>(highs), Ordered<Lane>(lows)};
   ScanRows<kX, kSymmetric>(candidates, fetch, 1, 2 * kPerVector, extremes);
 }

@@ -38,9 +38,6 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(twice << Words{28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24, 28, 24}) >> 28;
 }
 
-MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
-  return mask < 0 ? if_set : if_clear;
-}
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
   return BitCast<Floats>(_mm512_fmadd_ps(BitCast<__m512>(a), BitCast<__m512>(b), BitCast<__m512>(c)));
 }
@@ -54,7 +51,6 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   const Floats half = BitCast<Floats>((BitCast<Ints>(values) & INT32_MIN) | BitCast<int32_t>(kNearlyHalf));
   return BitCast<Floats>(_mm512_roundscale_ps(BitCast<__m512>(values + half), _MM_FROUND_TO_ZERO));
 }
-MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
   return {_mm512_reduce_max_epi32(Raw(a)), _mm512_reduce_max_epi32(Raw(b))};
@@ -76,7 +72,6 @@ MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices
       _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(LoadAs<__m128i>(&table)), BitCast<__m256i>(indices)));
 }
 
-MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& values) {
   const IntBlock block = ToIntBlock<EncodeBFloat16>(values);
   return std::array{BitCast<HalfRegister>(_mm512_cvtepi32_epi16(Raw(block[0]))),

@@ -6,7 +6,8 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-// Rows are a block wide at least, so a block touches two at most. A loop over less than a block stays in one.
+// Rows are a block wide at least, so a block touches two at most. A loop over less than a block must stay
+// within one row.
 class ByRow {
  public:
   ByRow(const void* values, int64_t width)

@@ -1,4 +1,5 @@
-// Prefetching. The processor's own stops at each page, and while a loop works on cached data.
+// Prefetching. The processor's own prefetcher stops at each page, and idles while a loop works on cached
+// data.
 #ifndef MS_OPS_OP_CPU_SIMD_FETCH_H_
 #define MS_OPS_OP_CPU_SIMD_FETCH_H_
 
@@ -18,7 +19,8 @@ struct Fetch {
   static MS_OPS_INLINE Fetch Ahead(const void* data, DType type, int64_t bytes = kLookAhead) {
     return {reinterpret_cast<uintptr_t>(data) + bytes, BytesOf(type, kBlock)};
   }
-  // For several loops over the same `count` values: each requests some eighths of what follows them.
+  // For several loops over the same `count` values, which share the prefetching of the next `count`: this one
+  // takes `eighths` of it, from `first_eighth` on.
   static MS_OPS_INLINE Fetch Share(const void* data, DType type, int64_t count, int first_eighth,
                                    int eighths) {
     const int64_t bytes = BytesOf(type, count);

@@ -4,9 +4,8 @@
 
 #include <type_traits>
 
-#include MS_OPS_ISA_HEADER
 #include "op_cpu/simd/hifloat8.h"
-#include "op_cpu/simd/small_floats.h"
+#include "op_cpu/simd/isa.h"
 #include "op_host/common/types.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {

@@ -2,8 +2,7 @@
 #ifndef MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
 #define MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
 
-#include MS_OPS_ISA_HEADER
-#include "op_cpu/simd/small_floats.h"
+#include "op_cpu/simd/isa.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA::hifloat8 {
 

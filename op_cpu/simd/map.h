@@ -21,7 +21,7 @@ struct Input {
   MS_OPS_INLINE void PrefetchFor(int64_t block) const {
     if (kPrefetched) fetch.Skip(block).Request<kType>();
   }
-  // Moves to a copy that can be read as a whole block.
+  // Switches to a zero-padded copy of the `count` values, so that a whole block can be read.
   MS_OPS_INLINE void Pad(int64_t count, Block* copy) {
     std::memset(copy, 0, BytesOf(kType, kBlock));
     data = std::memcpy(copy, data, BytesOf(kType, count));

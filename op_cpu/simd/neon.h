@@ -24,14 +24,10 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(BitCast<Words>(vdupq_n_u16(LoadAs<uint16_t>(from))) << Words{28, 24, 20, 16}) >> 28;
 }
 
-MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
-  return mask < 0 ? if_set : if_clear;
-}
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
 MS_OPS_INLINE Floats AtMost(Floats values, float limit) { return vminnmq_f32(values, vdupq_n_f32(limit)); }
 MS_OPS_INLINE Ints RoundToCode(Floats values) { return vcvtnq_s32_f32(values); }
 MS_OPS_INLINE Floats RoundTiesAway(Floats values) { return vrndaq_f32(values); }
-MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) { return {vmaxvq_s32(a), vmaxvq_s32(b)}; }
 
 MS_OPS_INLINE WideByteBlock UpperHalves(const Block& block) {
@@ -54,7 +50,6 @@ MS_OPS_INLINE auto PackInt16(const IntBlock& block) {
   };
   return std::array{pack(0), pack(2), pack(4), pack(6)};
 }
-MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& block) { return PackInt16(ToIntBlock<EncodeBFloat16>(block)); }
 MS_OPS_INLINE auto PackInt8(const IntBlock& block) {
   const auto shorts = PackInt16(block);
@@ -75,12 +70,6 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
 }
 
 constexpr size_t kWidestStreamingStore = 16;
-
-// NEON has no intrinsic for a store past the caches.
-template <typename Register>
-MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {
-  StoreAs(to, bytes);
-}
 
 }  // namespace ms_ops::cpu::neon
 

@@ -1,4 +1,5 @@
-// What each instruction set provides, here in plain vector arithmetic for any little-endian processor.
+// What each instruction set must provide, here in plain vector arithmetic for any little-endian processor.
+// isa.h has the functions that it may leave out.
 #ifndef MS_OPS_OP_CPU_SIMD_PORTABLE_H_
 #define MS_OPS_OP_CPU_SIMD_PORTABLE_H_
 
@@ -24,11 +25,6 @@ MS_OPS_INLINE Ints LoadInt4(const char* from) {
   return BitCast<Ints>(nibbles * Words{1 << 28, 1 << 24, 1 << 20, 1 << 16}) >> 28;
 }
 
-// By each lane's sign.
-MS_OPS_INLINE Floats Select(Ints mask, Floats if_set, Floats if_clear) {
-  return mask < 0 ? if_set : if_clear;
-}
-
 // a * b + c, rounded once.
 MS_OPS_INLINE Floats MultiplyAdd(Floats a, Floats b, Floats c) {
   for (int lane = 0; lane < kLanes; ++lane) c[lane] = __builtin_fmaf(a[lane], b[lane], c[lane]);
@@ -51,8 +47,6 @@ MS_OPS_INLINE Floats RoundTiesAway(Floats values) {
   const Floats away = magnitude - to_even == 0.5f ? to_even + 1 : to_even;
   return BitCast<Floats>(BitCast<Ints>(away) | (BitCast<Ints>(values) & INT32_MIN));
 }
-// For magnitudes below 2^22. Inf may turn into NaN.
-MS_OPS_INLINE Floats RoundSmallTiesAway(Floats values) { return RoundTiesAway(values); }
 
 // The largest lane of each.
 MS_OPS_INLINE TwoInts LargestLanes(Ints a, Ints b) {
@@ -99,7 +93,6 @@ MS_OPS_INLINE UnsignedBytes LookUp(const ByteTable& table, UnsignedBytes indices
 MS_OPS_INLINE auto PackFloat16(const Block& block) {
   return PackAs<int16_t>(ToIntBlock<Float16::EncodeOverflowing>(block));
 }
-MS_OPS_INLINE Ints InterleaveBFloat16(Floats even, Floats odd) { return EncodeBFloat16Pair(even, odd); }
 MS_OPS_INLINE auto PackBFloat16(const Block& block) {
   return PackAs<int16_t>(ToIntBlock<EncodeBFloat16>(block));
 }
@@ -115,12 +108,6 @@ MS_OPS_INLINE auto PackInt4(IntBlock block) {
 
 // In bytes. Wider or misaligned registers are stored in pieces.
 constexpr size_t kWidestStreamingStore = 16;
-
-// Stores past the caches where the processor can be told to. `to` is a multiple of 16.
-template <typename Register>
-MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {
-  StoreAs(to, bytes);
-}
 
 }  // namespace ms_ops::cpu::portable
 

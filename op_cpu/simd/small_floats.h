@@ -60,11 +60,6 @@ MS_OPS_INLINE Ints EncodeBFloat16(Floats values) {
   return (rounded | (values != values)) >> 16;  // All ones is a NaN, whatever the rounding carried into.
 }
 
-// Each lane gets its even value in the low half, and its odd one in the high half.
-MS_OPS_INLINE Ints EncodeBFloat16Pair(Floats even, Floats odd) {
-  return (EncodeBFloat16(even) & 0xFFFF) | BitCast<Ints>(BitCast<Words>(EncodeBFloat16(odd)) << 16);
-}
-
 }  // namespace ms_ops::cpu::MS_OPS_ISA
 
 #endif  // MS_OPS_OP_CPU_SIMD_SMALL_FLOATS_H_

@@ -48,15 +48,18 @@ struct DTypeFacts {
   {name, bits, DTypeFacts::kind, Family::family, largest_code},
 constexpr DTypeFacts kDTypeFacts[] = {MS_OPS_DTYPES(MS_OPS_FACTS)};
 
+// The CPU kernels' loops are compiled best if a constant dtype's facts are known before any other inlining.
+#define MS_OPS_FOLDED inline __attribute__((always_inline)) constexpr
+
 // An attribute may hold any number.
-constexpr int IndexOf(DType type) {
+MS_OPS_FOLDED int IndexOf(DType type) {
   return static_cast<int>(type >= DType::kFloat32 && type < DType::kUnsupported ? type : DType::kUnsupported);
 }
 
 constexpr const char* NameOf(DType type) { return kDTypeFacts[IndexOf(type)].name; }
-constexpr int BitsOf(DType type) { return kDTypeFacts[IndexOf(type)].bits; }
+MS_OPS_FOLDED int BitsOf(DType type) { return kDTypeFacts[IndexOf(type)].bits; }
 constexpr bool IsFloat(DType type) { return kDTypeFacts[IndexOf(type)].kind == DTypeFacts::kFloat; }
-constexpr bool IsFloat8(DType type) { return kDTypeFacts[IndexOf(type)].kind == DTypeFacts::kFloat8; }
+MS_OPS_FOLDED bool IsFloat8(DType type) { return kDTypeFacts[IndexOf(type)].kind == DTypeFacts::kFloat8; }
 constexpr float LargestCode(DType type) { return kDTypeFacts[IndexOf(type)].largest_code; }
 constexpr bool IsCode(DType type) { return LargestCode(type) > 0; }
 constexpr bool Supports(Family family, DType type) {
