@@ -21,7 +21,8 @@ struct AntiQuantFormula {
   }
 };
 
-// int8 holds either kind of code, so which there can be is all that x's dtype tells.
+// Whether x's dtype can hold int4 codes, or 8-bit ones. int8 holds either, int32 and int4b_t only int4. The
+// other keys are never launched for it, and are compiled empty.
 template <typename Container, bool kInt4>
 constexpr bool kMayHold =
     kIs<Container, int8_t> || kInt4 == (kIs<Container, int32_t> || kIs<Container, int4b_t>);

@@ -12,15 +12,15 @@
 namespace ms_ops {
 namespace affine {
 
-// In the last two axes, each source either stays still or is a dense matrix with one element to a group.
-// Only one of the two has groups.
+// Over the last two axes, each source is either broadcast or a dense matrix with one element for each group.
+// At most one of those axes has groups.
 struct Problem {
-  std::vector<Axis> axes;  // At least two. Where no source moves, the group is the extent.
+  std::vector<Axis> axes;  // At least two. Where all sources are broadcast, the group is the extent.
   DType code_type, source_type, out_type;
   int sources, terms, slots;
 };
 
-// Its key is the Spread.
+// The plan's key is a Spread.
 class Planner {
  public:
   Planner(const Problem& problem, const Chip& chip)
@@ -51,15 +51,15 @@ class Planner {
 
  private:
   static constexpr int64_t kFloatsPerBlock = kBlockBytes / sizeof(float);
-  // Less would not repay a core's loading of the terms.
+  // The fewest values for which it pays to load the terms on another core.
   static constexpr int64_t kLeastShare = 1024;
-  // One vector call covers this many, and the copies are at full speed from half of it.
+  // The most values in a tile: what one vector call covers. Copies reach full speed at half of it.
   static constexpr int64_t kMostValues = kMaxRepeats * kLanes;
-  // A small share still goes in several tiles, for its loads, arithmetic and stores to overlap, while they
-  // stay long enough to repay their calls.
+  // A small share is still cut into several tiles, so that loads, arithmetic and stores overlap, unless the
+  // tiles would get too short to repay the start of their calls.
   static constexpr int64_t kLeastTiles = 4, kLeastValues = 2048;
-  // Across rows a call covers one row of a strip. 64 repeats repay its start, and more floats than this, in
-  // all the terms' slots, would take too much of UB from the values.
+  // Across rows, a call covers one row of a strip, and 64 repeats are enough to repay its start. The terms'
+  // slots grow with the strip, and beyond kMostSlotFloats would take too much of UB from the values.
   static constexpr int64_t kWidestStrip = 4096, kMostSlotFloats = 12288;
   // Longer groups along a row would make the strips too coarse.
   static constexpr int64_t kLongestWholeGroup = 2048;
@@ -90,7 +90,7 @@ class Planner {
     return Larger(CodesIn(kBlockBytes), kBlockBytes / BytesOf(problem_.out_type));
   }
 
-  // Where Apply() can begin a row or a group: it works on floats, but on 950 straight on x and y.
+  // Whether Apply() can begin a row or a group there. It needs a block of floats, or on 950 of x and of y.
   bool Aligned(int64_t values) const {
     const int64_t grain = chip_.family == Family::k950 ? BlockGrain() : kFloatsPerBlock;
     return values % grain == 0;
@@ -108,7 +108,8 @@ class Planner {
       return Spread::kGathered;
     const Spread direct = along_.group > 1 || along_.extent == 1 ? Spread::kAlongRows : Spread::kAcrossRows;
     if (count_ == along_.extent) return direct;
-    // A direct tile stays within its plane, and a tile costs about as much to start as to gather this many.
+    // Only a gathered tile can span planes. Starting a tile costs about as much as gathering this many
+    // values.
     constexpr int64_t kLeastPlane = 1024;
     const int64_t plane = ValuesFrom(last_ - 1);
     if (plane < Smaller(count_, kLeastPlane) || along_.extent < ShortestDirectRow(direct))
@@ -143,7 +144,7 @@ class Planner {
     return Smaller(values, Larger(narrow, CeilDiv(values, down_.extent)));
   }
 
-  // The rows that keep tiles and shares on bursts of x, if that leaves enough of them.
+  // How many rows end on a burst of x again. 1 if `rows` are too few to be cut in such steps.
   int64_t BurstRows(int64_t row_length, int64_t rows) const {
     int64_t grain = 1;
     while (grain * row_length % CodesIn(kBurstBytes) != 0) grain *= 2;
@@ -197,7 +198,7 @@ class Planner {
       for (const Axis& axis : problem_.axes)
         tiling->source_size[s] += (axis.extent - 1) / axis.group * axis.stride[s];
       bytes += tiling->source_size[s] * BytesOf(problem_.source_type);
-      // A source that stays still beside one that moves is repeated through a table of zeros.
+      // If only one source is broadcast over the tile, it is repeated by gathering with a table of zeros.
       const bool gathered = spread == Spread::kGathered || (!moves(s) && moves(1 - s));
       tiling->table_of[s] = !gathered ? kNoTable : s > 0 && shared_table ? 0 : tiling->tables++;
     }
@@ -217,8 +218,8 @@ class Planner {
     if (spread == Spread::kAcrossRows) {
       terms = loaded = largest.row_groups * RoundUp(width, kBlockBytes / BytesOf(problem_.source_type));
     }
-    // Each buffer, or pair of them, is whole turns of UB's banks: where one lies then tells where the next
-    // does.
+    // A turn passes once through UB's memory banks. With each buffer, or double buffer, a whole number of
+    // turns, all start in the same bank, and the kernel can place the terms so that they do not conflict.
     const auto turns = [](int64_t count, int64_t per_turn) {
       return static_cast<uint32_t>(RoundUp(count, per_turn));
     };

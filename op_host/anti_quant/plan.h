@@ -17,7 +17,7 @@ inline std::vector<affine::Axis> AxesOf(const AntiQuantProblem& p) {
   if (p.layout == ScaleLayout::kAcrossRows) {
     return {batches, axis(p.rows, p.group_size, p.columns), axis(p.columns, 1, 1)};
   }
-  // Equal groups are as good as rows, so long as they do not split a byte.
+  // Groups of equal size can be treated as rows, unless one would end inside a byte.
   if (p.columns % p.group_size == 0 && p.group_size * BitsOf(p.code_type) % 8 == 0) {
     return {batches, axis(p.rows * p.groups, 1, 1), axis(p.group_size, 1, 0)};
   }

@@ -27,8 +27,8 @@ inline std::vector<affine::Axis> AxesOf(const DequantizeProblem& problem) {
                     moves(a) ? 1 : Larger(problem.extent[a], 1),
                     {problem.min_stride[a], problem.max_stride[a]}});
   }
-  // If ranges move along both of the last axes, then not alike, or those would have merged. Each row is then
-  // a plane of its own.
+  // Ranges that vary along both of the last two axes are no dense matrix there, or the axes would have been
+  // merged. A row axis of extent 1 then makes each row a plane of its own.
   const int last = problem.rank - 1;
   if (last == 0 || (moves(last) && moves(last - 1))) axes.insert(axes.end() - 1, affine::Axis{1, 1, {0, 0}});
   return axes;

@@ -88,8 +88,7 @@ class HcPostPlanner {
     return best;
   }
 
-  // Of the busiest core, in columns. Its first load and last store overlap nothing: together, about one more
-  // tile.
+  // The busiest core's time, in columns. Its first load and last store overlap nothing, and add about a tile.
   int64_t CostOf(const Split& columns) const {
     const int64_t tiles = CeilDiv(problem_.tokens * columns.parts, chip_.cores);
     return tiles * (LargestShare(columns) + kStartUpColumns) + LargestShare(columns);
@@ -114,8 +113,8 @@ inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& c
   const int64_t n = problem.streams;
   const int64_t row_blocks = RoundUp(problem.columns, 16) / 8;  // As floats, padded as 16-bit values are.
   if (n * Larger(n, row_blocks) <= 255) {
-    // For each gate they take a call per repeat of a row, where long rows take a call per token. Their
-    // separate adds eat a saving of less than half.
+    // For each gate, the short-row Mixer makes a call per 64 columns and the long-row one a call per token.
+    // The first also needs separate adds, so it wins only with half as many calls or fewer.
     const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, HC_POST_KEY_SHORT_ROWS).Make();
     if (plan.tiling.tile_tokens >= 2 * CeilDiv(problem.columns, kLanes)) return plan;
   }

@@ -12,8 +12,8 @@ namespace ms_ops {
 inline Plan<MaskedScaleTiling> PlanMaskedScale(const MaskedScaleProblem& problem, const Chip& chip) {
   // Even a one-byte mask then starts each tile on a burst.
   constexpr int64_t kGrain = kBurstBytes;
-  // Only in several steps do a core's loads, arithmetic and stores overlap; but below this many elements, a
-  // step's start-up costs more than that saves.
+  // A core needs several tiles for its loads, arithmetic and stores to overlap. Below kLeastTile elements,
+  // starting a tile costs more than the overlap saves.
   constexpr int64_t kLeastSteps = 4, kLeastTile = 2048;
   const int64_t moved_each = 2 * BytesOf(problem.x_type) + BytesOf(problem.mask_type);
   const int64_t widened = (problem.x_type != DType::kFloat32) + (problem.mask_type != DType::kFloat32);

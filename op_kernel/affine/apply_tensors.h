@@ -27,7 +27,7 @@ struct Loop {
   }
 };
 
-// Leaves in `repeats` the longer of the two, to start as few calls as can be.
+// Swaps the two if `other` is longer and could run as a call's repeats, so that fewer calls are needed.
 __aicore__ inline void PreferForRepeats(Loop& repeats, Loop& other) {
   if (other.count <= repeats.count || !other.Repeatable()) return;
   const Loop shorter = repeats;
@@ -61,7 +61,7 @@ __aicore__ inline void Sweep(Term term, const LocalTensor<float>& values, const 
   }
 }
 
-// Begins with a barrier. Along rows, `terms` are blocks.
+// Applies one term to all values, after a barrier. Along rows, `terms` comes from InBlocks().
 __aicore__ inline void Combine(Term term, const LocalTensor<float>& values, const LocalTensor<float>& terms,
                                const Grid& grid) {
   VectorBarrier();
@@ -81,7 +81,7 @@ __aicore__ inline void Combine(Term term, const LocalTensor<float>& values, cons
   }
 }
 
-// Reads the terms up to a multiple of 8, so all those must have been written.
+// Fills a block with each term. It reads them up to a multiple of 8, so that many must have been written.
 __aicore__ inline Terms InBlocks(const Terms& terms, uint32_t count, const LocalTensor<float>& blocks) {
   const uint32_t repeats = CeilDiv(count, kBlocksPerRepeat);
   const Terms widened = {blocks, static_cast<uint32_t>(repeats * kLanes), terms.count};

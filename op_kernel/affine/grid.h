@@ -10,8 +10,7 @@ namespace affine {
 
 enum Term : int { kStep = 0, kShift = 1, kBase = 2 };
 
-// Arrays of floats at equal distances, in the order of Term. The formula leaves out all but the first
-// `count`.
+// Arrays of floats, `distance` apart and in the order of Term. The formula has only the first `count` terms.
 struct Terms {
   LocalTensor<float> first;
   uint32_t distance;
@@ -62,8 +61,7 @@ __aicore__ inline Patch PatchOf(const Grid& grid, int which) {
 // What Apply() may overwrite. 950 works in registers, and needs neither.
 struct Scratch {
   LocalTensor<float> values;  // Four bytes for each value, or two if y is float32.
-  LocalTensor<float>
-      blocks;  // Along rows, a block for each element of each term, counted up to a multiple of 8.
+  LocalTensor<float> blocks;  // Along rows, a block for each element of each term, in multiples of 8.
 };
 
 }  // namespace affine

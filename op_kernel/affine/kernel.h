@@ -80,7 +80,8 @@ class Kernel {
     y_.Send(tile.offset, y, Rows{tile.rows, tile.length, row_length_, tile.pitch});
   }
 
-  // A load pads a row to a block of x, and a block of a narrower y may take one more.
+  // A load fills a row up to a whole block of x. Where y is narrower the pitch can be longer still, and
+  // Apply() reads that padding too.
   __aicore__ inline void FillPadding(const LocalTensor<Code>& x, const Tile& tile) {
     const uint32_t loaded = PitchOf<Code>(tile.length);
     if (loaded >= tile.pitch) return;

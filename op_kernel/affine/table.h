@@ -21,14 +21,15 @@ class TableWriter {
                                const Tile& tile) {
     CountUp();
     AscendC::Duplicate(table, 0.0f, count_);
-    int64_t below = tile.length;  // The values in one index of the axis.
-    // Single rows need no row axis, and only they differ in length.
+    int64_t below = tile.length;  // How many values one index of the axis spans.
+    // Tiles of one row skip the row axis. That also lets them differ in length.
     for (int a = tiling.row_axis + (tiling.tile_rows == 1); a <= tiling.last_axis; ++a) {
       const Axis& axis = tiling.axes[a];
       const bool last = a == tiling.last_axis;
       if (a > tiling.row_axis) below = last ? 1 : below / axis.extent;
       if (axis.stride[source] != 0 && axis.group < axis.extent) {
-        // Of a group longer than the table, only the end can show.
+        // A tile crosses at most one end of a group that is longer than the table, so shorten the group to
+        // fit.
         const int64_t group = Smaller(axis.group, count_);
         const int64_t phase = last ? group - Smaller(group, axis.group - tile.phase) : 0;
         Divide(phase, Smaller(below * group, count_));
@@ -56,7 +57,8 @@ class TableWriter {
     }
   }
 
-  // index = (position + phase) / divisor, rounded down. The half keeps the product clear of whole numbers.
+  // index = (position + phase) / divisor, rounded down. Adding 0.5 keeps a rounding error from
+  // crossing a whole number.
   __aicore__ inline void Divide(int32_t phase, int32_t divisor) {
     const LocalTensor<int32_t> whole = index_.ReinterpretCast<int32_t>();
     VectorBarrier();

@@ -11,8 +11,8 @@
 namespace ms_ops {
 namespace affine {
 
-// A Formula has kSlots arrays of floats to work in. It finds the sources in those from kSourceSlot on, and
-// its Derive(slots, count) leaves the first TermCount() terms in the first slots.
+// A Formula works in kSlots arrays of floats, the slots. This reader puts the sources in the slots from
+// kSourceSlot on. Formula::Derive(slots, count) then leaves TermCount() terms in the first slots.
 template <typename Source, typename Formula>
 class TermReader {
  public:
@@ -27,7 +27,8 @@ class TermReader {
         widened_[s] = Reserve<float>(pipe, tiling_.source_capacity);
     }
     for (int t = 0; t < tiling_.tables; ++t) tables_[t] = Reserve<float>(pipe, tiling_.term_capacity);
-    // Half a turn of the banks out of step with the values, so that a call can read both at once.
+    // The shift by kLanes puts the terms in other memory banks than the values, so a call can read both at
+    // once.
     const uint32_t slots = Formula::kSlots * tiling_.term_capacity;
     terms_ = {Reserve<float>(pipe, slots + 2 * kLanes)[kLanes], tiling_.term_capacity, formula_.TermCount()};
     // Brcb and Compare cannot be masked, and read on past the last term.

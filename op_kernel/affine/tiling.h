@@ -33,10 +33,11 @@ struct Axis {
 };
 
 struct Tiling {
-  // Those before row_axis number the planes. A row is all of those after it: more than one only if gathered.
+  // The axes before row_axis number the planes, and those after it make up a row. Only gathered rows have
+  // several.
   Axis axes[kMaxAxes];
   int32_t row_axis, last_axis;
-  int64_t depth;  // The product of the extents between these two. Over 1, there is a single strip.
+  int64_t depth;  // The product of the extents between these two. If over 1, rows are not cut into strips.
   int64_t rows;   // Of all planes.
   int64_t source_size[kSources];
   Split strips;  // Of the last axis.
@@ -45,19 +46,19 @@ struct Tiling {
   uint32_t pitch_grain;  // Rows in UB are padded to a multiple of this many values.
   // The most that a tile holds, each in elements and with room for loads of whole registers.
   uint32_t value_capacity, term_capacity, source_capacity;
-  int32_t sources;  // In use.
+  int32_t sources;  // How many are in use.
   int32_t tables;
-  int32_t table_of[kSources];  // Through which a source is gathered, or kNoTable.
+  int32_t table_of[kSources];  // Each source's table, or kNoTable if it is not gathered.
   uint32_t bypass_l2;
 };
 
 struct Tile {
   int64_t offset;  // In x and y. Here everything counts values, whatever their size.
   uint32_t rows, length, pitch;
-  uint32_t row_groups, column_groups;  // That it touches.
+  uint32_t row_groups, column_groups;  // How many groups it touches.
   int64_t phase;                       // How far into its group the first column is.
   int64_t source_offset[kSources];
-  bool keeps_terms;  // Those of the tile before serve this one too.
+  bool keeps_terms;  // Whether the terms already in UB serve this tile too.
 
   MS_OPS_SHARED uint32_t Span() const { return (rows - 1) * pitch + length; }
 };

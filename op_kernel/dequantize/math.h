@@ -49,7 +49,7 @@ using Value = const LocalTensor<float>;
 
 struct Lanes {
   uint32_t count;             // Whole repeats.
-  LocalTensor<uint8_t> bits;  // Room for one to each lane.
+  LocalTensor<uint8_t> bits;  // Room for a bit for each lane.
 };
 
 // Nearly every step needs the one before, so each ends with a barrier.
@@ -77,7 +77,7 @@ MS_OPS_LANEWISE void Test(Value& tested, AscendC::CMPMODE relation, float number
   VectorBarrier();
 }
 
-// By the outcome of the last Test().
+// Selects by the outcome of the last Test().
 MS_OPS_LANEWISE void Choose(Value& out, Value& then, Value& otherwise, Lanes& lanes) {
   AscendC::Select(out, lanes.bits, then, otherwise, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, lanes.count);
   VectorBarrier();

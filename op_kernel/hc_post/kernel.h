@@ -48,7 +48,7 @@ class HcPostKernel {
   }
 
  private:
-  // Of a tensor that has `streams` rows for each token.
+  // The tile's rows in a tensor that has `streams` rows for each token.
   __aicore__ inline int64_t OffsetOf(const HcPostTile& tile, uint32_t streams) const {
     return tile.token * streams * tiling_.columns.total + tile.column;
   }

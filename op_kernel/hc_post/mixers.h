@@ -8,7 +8,7 @@
 
 namespace ms_ops {
 
-// Room for a tile in float32, as far as it is not float32 already.
+// Room to widen those of a tile's tensors that are not float32.
 template <typename T, typename Gate>
 struct HcPostFloats {
   __aicore__ inline void Init(TPipe& pipe, const HcPostTiling& tiling) {
