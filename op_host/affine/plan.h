@@ -144,7 +144,7 @@ class Planner {
     return Smaller(values, Larger(narrow, CeilDiv(values, down_.extent)));
   }
 
-  // How many rows end on a burst of x again. 1 if `rows` are too few to be cut in such steps.
+  // How many rows it takes to end on a burst of x. 1 if `rows` are too few to be cut in such steps.
   int64_t BurstRows(int64_t row_length, int64_t rows) const {
     int64_t grain = 1;
     while (grain * row_length % CodesIn(kBurstBytes) != 0) grain *= 2;

@@ -18,7 +18,9 @@ FLAGS = [
 ]
 
 
-@pytest.mark.parametrize("source", sorted(HERE.glob("*_plan_test.cpp")), ids=lambda source: source.stem)
+@pytest.mark.parametrize(
+    "source", sorted(HERE.glob("*/plan_test.cpp")), ids=lambda source: source.parent.name
+)
 def test_plan_properties(source, tmp_path):
     program = tmp_path / source.stem
     for command in ([os.environ.get("CXX", "c++"), *FLAGS, f"-I{ROOT}", source, "-o", program], [program]):
@@ -28,4 +30,4 @@ def test_plan_properties(source, tmp_path):
 
 def test_every_plan_has_a_test():
     planned = {path.stem for path in (ROOT / "op_host").glob("*.cpp")}
-    assert planned == {path.name.removesuffix("_plan_test.cpp") for path in HERE.glob("*_plan_test.cpp")}
+    assert planned == {path.parent.name for path in HERE.glob("*/plan_test.cpp")}

@@ -1,7 +1,6 @@
 """dynamic_quant's kernels on the simulator: every tiling key, and what only a device would meet."""
 
 import math
-import re
 from bisect import bisect
 from dataclasses import dataclass, replace
 
@@ -12,17 +11,12 @@ from ms_ops import reference
 from ms_ops._core import formats
 from ms_ops._core.dtypes import DTYPES, NUMPY_TYPES
 from ms_ops._core.option import QUANT_MODES
-from ms_ops._core.sources import root
 from ms_ops.sim import _operators
+from tests.op_kernel.keys import keys_of
 
 OP = "MsOpsDynamicQuant"
 CHIPS = ("ascend310p", "ascend910b", "ascend950")
-KEYS = {
-    name: int(value)
-    for name, value in re.findall(
-        r"#define DYNAMIC_QUANT_KEY_(\w+) (\d+)", (root() / "op_kernel/dynamic_quant/tiling.h").read_text()
-    )
-}
+KEYS = keys_of("dynamic_quant")
 
 
 @dataclass(frozen=True)

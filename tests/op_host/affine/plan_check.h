@@ -1,12 +1,12 @@
 // What must hold of any plan from op_host/affine/plan.h. It walks the tiles as the kernel does.
-#ifndef MS_OPS_TESTS_OP_HOST_AFFINE_CHECK_H_
-#define MS_OPS_TESTS_OP_HOST_AFFINE_CHECK_H_
+#ifndef MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_
+#define MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_
 
 #include <functional>
 #include <vector>
 
+#include "../common/plan_check.h"
 #include "op_host/affine/plan.h"
-#include "plan_check.h"
 
 namespace ms_ops {
 namespace affine {
@@ -157,4 +157,4 @@ inline Shape RandomShape(Random& random, int64_t rank) {
 }  // namespace affine
 }  // namespace ms_ops
 
-#endif  // MS_OPS_TESTS_OP_HOST_AFFINE_CHECK_H_
+#endif  // MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_

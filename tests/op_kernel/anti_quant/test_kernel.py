@@ -7,9 +7,10 @@ from ms_ops import reference
 from ms_ops._core import formats
 from ms_ops._core.dtypes import DTYPES, NUMPY_TYPES
 from ms_ops.sim import _operators
+from tests.op_kernel.keys import keys_of
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]
-ACROSS, ALONG, GATHERED, INT4 = 0, 1, 2, 10  # The parts of a tiling key.
+KEYS = keys_of("anti_quant")
 
 
 def run(chip, x, scale, offset, transpose=False, group=None, int4=False, out="float16", inverts=0):
@@ -33,30 +34,30 @@ def check(chip, shape, scale_shape, transpose, group, int4, has_offset=True, dty
 
 # The values' shape, the scale's, transpose, group_size, and the spread on 910B.
 LAYOUTS = {
-    "two values": ((1, 2), (1,), False, None, ALONG),
-    "per tensor": ((3, 166_674), (1,), False, None, ALONG),
-    "one row": ((70_002,), (70_002,), False, None, ACROSS),
-    "dense rows": ((500, 1000), (1000,), False, None, ACROSS),
-    "padded rows": ((2000, 202), (202,), False, None, ACROSS),
-    "strips": ((130, 4098), (4098,), False, None, ACROSS),
-    "groups of rows": ((2, 333, 640), (2, 11, 640), False, 32, ACROSS),
-    "many groups to a tile": ((5003, 74), (1668, 74), False, 3, ACROSS),
-    "a scale for each value": ((600, 128), (600, 128), False, 1, ACROSS),
-    "short rows": ((70_001, 6), (6,), False, None, GATHERED),
-    "short rows in groups": ((40_001, 6), (41, 6), False, 1000, GATHERED),
-    "tiny planes": ((7000, 7, 10), (7000, 3, 10), False, 3, GATHERED),
-    "per row": ((1100, 374), (1100,), True, None, ALONG),
-    "per long row": ((5, 100_002), (5,), True, None, ALONG),
-    "per short row": ((50_000, 2), (50_000,), True, None, GATHERED),
-    "shared by planes": ((40, 90, 128), (90,), True, None, ALONG),
-    "shared by tiny planes": ((9000, 5, 8), (5,), True, None, GATHERED),
-    "groups of 8": ((100, 4096), (100, 512), True, 8, ALONG),
-    "groups of 32": ((701, 608), (701, 19), True, 32, ALONG),
-    "a short last group": ((700, 586), (700, 5), True, 128, ALONG),
-    "a short last group in strips": ((5, 90_002), (5, 469), True, 192, ALONG),
-    "odd groups": ((1500, 300), (1500, 43), True, 7, GATHERED),
-    "odd groups in strips": ((3, 140_000), (3, 46_667), True, 3, GATHERED),
-    "vast groups": ((3, 150_002), (3, 15), True, 10_001, GATHERED),
+    "two values": ((1, 2), (1,), False, None, "ALONG_ROWS"),
+    "per tensor": ((3, 166_674), (1,), False, None, "ALONG_ROWS"),
+    "one row": ((70_002,), (70_002,), False, None, "ACROSS_ROWS"),
+    "dense rows": ((500, 1000), (1000,), False, None, "ACROSS_ROWS"),
+    "padded rows": ((2000, 202), (202,), False, None, "ACROSS_ROWS"),
+    "strips": ((130, 4098), (4098,), False, None, "ACROSS_ROWS"),
+    "groups of rows": ((2, 333, 640), (2, 11, 640), False, 32, "ACROSS_ROWS"),
+    "many groups to a tile": ((5003, 74), (1668, 74), False, 3, "ACROSS_ROWS"),
+    "a scale for each value": ((600, 128), (600, 128), False, 1, "ACROSS_ROWS"),
+    "short rows": ((70_001, 6), (6,), False, None, "GATHERED"),
+    "short rows in groups": ((40_001, 6), (41, 6), False, 1000, "GATHERED"),
+    "tiny planes": ((7000, 7, 10), (7000, 3, 10), False, 3, "GATHERED"),
+    "per row": ((1100, 374), (1100,), True, None, "ALONG_ROWS"),
+    "per long row": ((5, 100_002), (5,), True, None, "ALONG_ROWS"),
+    "per short row": ((50_000, 2), (50_000,), True, None, "GATHERED"),
+    "shared by planes": ((40, 90, 128), (90,), True, None, "ALONG_ROWS"),
+    "shared by tiny planes": ((9000, 5, 8), (5,), True, None, "GATHERED"),
+    "groups of 8": ((100, 4096), (100, 512), True, 8, "ALONG_ROWS"),
+    "groups of 32": ((701, 608), (701, 19), True, 32, "ALONG_ROWS"),
+    "a short last group": ((700, 586), (700, 5), True, 128, "ALONG_ROWS"),
+    "a short last group in strips": ((5, 90_002), (5, 469), True, 192, "ALONG_ROWS"),
+    "odd groups": ((1500, 300), (1500, 43), True, 7, "GATHERED"),
+    "odd groups in strips": ((3, 140_000), (3, 46_667), True, 3, "GATHERED"),
+    "vast groups": ((3, 150_002), (3, 15), True, 10_001, "GATHERED"),
 }
 
 
@@ -66,7 +67,7 @@ LAYOUTS = {
 def test_each_layout(chip, layout, int4):
     *call, spread = LAYOUTS[layout]
     key = check(chip, *call, int4)
-    assert chip != "ascend910b" or key == spread + INT4 * int4
+    assert chip != "ascend910b" or key == KEYS[("INT4_" if int4 else "BYTES_") + spread]
 
 
 @pytest.mark.parametrize("layout", ["per tensor", "strips", "groups of 32", "odd groups"])

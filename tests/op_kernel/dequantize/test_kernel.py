@@ -7,9 +7,10 @@ from ms_ops import reference
 from ms_ops._core.dtypes import DTYPES
 from ms_ops._ops.dequantize.declaration import CONVENTIONS, MODES
 from ms_ops.sim import _operators
+from tests.op_kernel.keys import keys_of
 
 CHIPS = ["ascend310p", "ascend910b", "ascend950"]
-ACROSS, ALONG, GATHERED = range(3)  # The tiling keys.
+KEYS = keys_of("dequantize")
 
 
 def check(chip, x, lo, hi, mode, convention, out):
@@ -27,29 +28,29 @@ def codes(random, shape, dtype):
 
 # The shapes of x, min_range and max_range, and the key on 910B.
 BROADCASTS = {
-    "one value": ((1,), (1,), (1,), ALONG),
-    "per tensor": ((450_001,), (1,), (1,), ALONG),
-    "a range for each value": ((300, 1001), (300, 1001), (300, 1001), ACROSS),
-    "per column": ((1400, 293), (293,), (293,), ACROSS),
-    "per column in strips": ((100, 4099), (4099,), (4099,), ACROSS),
-    "per row": ((1400, 291), (1400, 1), (1400, 1), ALONG),
-    "channels first": ((9, 700, 7, 7), (700, 1, 1), (700, 1, 1), ALONG),
-    "channels last": ((2, 301, 223, 3), (3,), (3,), GATHERED),
-    "only the maximum per column": ((800, 512), (1,), (512,), ACROSS),
-    "only the minimum per row": ((800, 512), (800, 1), (1,), ALONG),
-    "rows against long columns": ((200, 1500), (200, 1), (1500,), ACROSS),
-    "rows against short columns": ((3000, 111), (3000, 1), (111,), GATHERED),
+    "one value": ((1,), (1,), (1,), "ALONG_ROWS"),
+    "per tensor": ((450_001,), (1,), (1,), "ALONG_ROWS"),
+    "a range for each value": ((300, 1001), (300, 1001), (300, 1001), "ACROSS_ROWS"),
+    "per column": ((1400, 293), (293,), (293,), "ACROSS_ROWS"),
+    "per column in strips": ((100, 4099), (4099,), (4099,), "ACROSS_ROWS"),
+    "per row": ((1400, 291), (1400, 1), (1400, 1), "ALONG_ROWS"),
+    "channels first": ((9, 700, 7, 7), (700, 1, 1), (700, 1, 1), "ALONG_ROWS"),
+    "channels last": ((2, 301, 223, 3), (3,), (3,), "GATHERED"),
+    "only the maximum per column": ((800, 512), (1,), (512,), "ACROSS_ROWS"),
+    "only the minimum per row": ((800, 512), (800, 1), (1,), "ALONG_ROWS"),
+    "rows against long columns": ((200, 1500), (200, 1), (1500,), "ACROSS_ROWS"),
+    "rows against short columns": ((3000, 111), (3000, 1), (111,), "GATHERED"),
     "alternating axes": (
         (11, 7, 5, 3, 4, 5, 3, 5),
         (11, 1, 5, 1, 4, 1, 3, 1),
         (7, 1, 3, 1, 5, 1, 5),
-        GATHERED,
+        "GATHERED",
     ),
     "alternating above long rows": (
         (3, 2, 3, 2, 3, 2, 2, 1030),
         (3, 1, 3, 1, 3, 1, 2, 1),
         (2, 1, 2, 1, 2, 1, 1030),
-        ACROSS,
+        "ACROSS_ROWS",
     ),
 }
 
@@ -64,7 +65,7 @@ def test_each_broadcast(chip, broadcast, dtype, mode, out):
     random = np.random.default_rng(0)
     lo, hi = -random.random(lo_shape, np.float32), random.random(hi_shape, np.float32) + np.float32(0.5)
     launched = check(chip, codes(random, shape, dtype), lo, hi, mode, "cann", out)
-    assert chip != "ascend910b" or launched == key
+    assert chip != "ascend910b" or launched == KEYS[key]
 
 
 FINITE_RANGES = [

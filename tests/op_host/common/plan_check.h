@@ -1,8 +1,8 @@
 // Property tests for tiling plans. Each <op>_plan_test.cpp passes CheckPlans() a function that draws a
 // problem, plans it and states what must hold. test_plans.py builds them with sanitizers, which catch any
 // overflow on the way.
-#ifndef MS_OPS_TESTS_OP_HOST_PLAN_CHECK_H_
-#define MS_OPS_TESTS_OP_HOST_PLAN_CHECK_H_
+#ifndef MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_
+#define MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_
 
 #include <cstdio>
 #include <cstdlib>
@@ -110,4 +110,4 @@ int CheckPlans(Check check, int cases = 2000) {
 
 }  // namespace ms_ops
 
-#endif  // MS_OPS_TESTS_OP_HOST_PLAN_CHECK_H_
+#endif  // MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_

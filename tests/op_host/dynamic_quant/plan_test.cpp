@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "plan_check.h"
+#include "../common/plan_check.h"
 
 namespace ms_ops {
 namespace dynamic_quant {

@@ -1,6 +1,6 @@
 #include "op_host/masked_scale/plan.h"
 
-#include "plan_check.h"
+#include "../common/plan_check.h"
 
 using namespace ms_ops;
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "affine_check.h"
+#include "../affine/plan_check.h"
 
 using namespace ms_ops;
 

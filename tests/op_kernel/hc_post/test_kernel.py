@@ -6,22 +6,23 @@ import pytest
 from ms_ops import reference
 from ms_ops._core import chips
 from ms_ops.sim import _operators
+from tests.op_kernel.keys import keys_of
 
-LONG_ROWS, SHORT_ROWS, REGISTERS = 1, 2, 3
+KEYS = keys_of("hc_post")
 
 # Tokens for each core, more tokens, streams, columns, and the tiling key on chips without registers.
 CASES = {
-    "one value": (0, 1, 1, 1, LONG_ROWS),
-    "tokens under a block": (20, 5, 3, 1, SHORT_ROWS),
-    "most repeats": (600, 1, 1, 5, SHORT_ROWS),
-    "widest gate stride": (12, 1, 15, 7, SHORT_ROWS),
-    "too many gates for a stride": (3, 1, 16, 7, LONG_ROWS),
-    "a ragged last repeat": (20, 1, 4, 100, SHORT_ROWS),
-    "short rows that fill UB": (24, 1, 4, 192, SHORT_ROWS),
-    "several long rows to a tile": (25, 1, 4, 257, LONG_ROWS),
-    "columns over the cores": (0, 3, 4, 4099, LONG_ROWS),
-    "pieces that fill UB": (1, 1, 4, 7168, LONG_ROWS),
-    "ragged pieces of many streams": (1, 1, 16, 1501, LONG_ROWS),
+    "one value": (0, 1, 1, 1, "LONG_ROWS"),
+    "tokens under a block": (20, 5, 3, 1, "SHORT_ROWS"),
+    "most repeats": (600, 1, 1, 5, "SHORT_ROWS"),
+    "widest gate stride": (12, 1, 15, 7, "SHORT_ROWS"),
+    "too many gates for a stride": (3, 1, 16, 7, "LONG_ROWS"),
+    "a ragged last repeat": (20, 1, 4, 100, "SHORT_ROWS"),
+    "short rows that fill UB": (24, 1, 4, 192, "SHORT_ROWS"),
+    "several long rows to a tile": (25, 1, 4, 257, "LONG_ROWS"),
+    "columns over the cores": (0, 3, 4, 4099, "LONG_ROWS"),
+    "pieces that fill UB": (1, 1, 4, 7168, "LONG_ROWS"),
+    "ragged pieces of many streams": (1, 1, 16, 1501, "LONG_ROWS"),
 }
 
 
@@ -42,7 +43,7 @@ def test_equals_the_reference(chip, value_type, gate_type, case):
     (y,), launch = _operators.run("MsOpsHcPost", chip, [x, residual, post, comb])
 
     np.testing.assert_array_equal(y, reference.hc_post(x, residual, post, comb))
-    assert launch.tiling_key == (REGISTERS if chip == "ascend950" else key)
+    assert launch.tiling_key == KEYS["REGISTERS" if chip == "ascend950" else key]
 
 
 @pytest.mark.parametrize("chip", ["ascend310p", "ascend910b", "ascend950"])
