@@ -21,7 +21,7 @@ target_compile_options(ms_ops_cpu_options INTERFACE
   -O2 -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${MS_OPS_WERROR}>:-Werror>)
 target_link_libraries(ms_ops_cpu_options INTERFACE Threads::Threads)
 
-add_library(ms_ops_cpu_kernels STATIC kernels.cpp runtime/settings.cpp runtime/thread_pool.cpp)
+add_library(ms_ops_cpu_kernels STATIC runtime/settings.cpp runtime/thread_pool.cpp)
 target_link_libraries(ms_ops_cpu_kernels PUBLIC ms_ops_cpu_options)
 
 # Further arguments are the compiler's flags for it.

@@ -21,6 +21,15 @@ def check(operator: Operator, *arguments: Any) -> tuple[Variant, tuple[Spec, ...
     return variant, variant.outputs(*(one.shape if isinstance(one, Spec) else (1,) for one in inputs))
 
 
+def check_group_index(op: str, ends: list[int], rows: int) -> None:
+    rule = f"it must hold each expert's cumulative end row, never decreasing and ending at {rows}"
+    for entry, (previous, end) in enumerate(zip([0, *ends], ends, strict=False)):
+        if end < previous:
+            raise ValueError(f"{op}: group_index falls from {previous} to {end} at entry {entry}; {rule}")
+    if ends[-1] != rows:
+        raise ValueError(f"{op}: group_index ends at {ends[-1]}; {rule}")
+
+
 def widen(array: Any) -> np.ndarray:
     return np.asarray(array, np.float32)
 

@@ -46,13 +46,12 @@ DType ParseDType(const char* name) {
 
 TensorSpec Launch::Spec(int i) const { return {ParseDType(dtypes[i]), shapes[i]}; }
 
-bool Launch::IsForCpu(const std::string& error) const {
-  if (!error.empty()) throw std::invalid_argument(error);
+bool Launch::Simulate() const {
   const LaunchHook hook = launch_hook.load();
-  if (hook == nullptr) return true;
+  if (hook == nullptr) return false;
   const char* failure = hook(op_type, count, data, shapes.ranks, shapes.extents, dtypes);
   if (failure != nullptr) throw std::runtime_error(failure);
-  return false;
+  return true;
 }
 
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) {
@@ -76,11 +75,6 @@ void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attribute
        data.data(),
        {ranks.data(), extents.data()},
        dtypes.data()});
-}
-
-std::vector<int> OutputTypes(Attributes* attributes) {
-  const std::vector<int64_t> ids = attributes->Ints("ms_ops_output_types");
-  return {ids.begin(), ids.end()};
 }
 
 MS_OPS_EXPORT void MsOpsSetLaunchHook(LaunchHook hook) { launch_hook = hook; }

@@ -1,106 +1,125 @@
-// Each operator's entry: it checks a launch against the shape rules, then runs it.
-#include "op_cpu/kernels.h"
+// The entries that MindSpore calls for each operator: its launch, and its inference in graphs.
+#include <stdexcept>
+#include <utility>
+
 #include "op_cpu/mindspore/aot.h"
+#include "op_cpu/runtime/processor.h"
+#include "op_cpu/runtime/settings.h"
 
 namespace ms_ops::aot {
 namespace {
 
-void RunDynamicQuant(const Launch& launch) {
-  enum {
-    kX,
-    kSmooth,
-    kGroup,
-    kHasSmooth,
-    kHasGroup,
-    kCodeType,
-    kSymmetric,
-    kMode,
-    kDTypeMax,
-    kY,
-    kScale,
-    kOffset
-  };
-  const DynamicQuantOptions options = {launch.Scalar<bool>(kHasSmooth), launch.Scalar<bool>(kHasGroup),
-                                       launch.Choice<DType>(kCodeType), launch.Scalar<bool>(kSymmetric),
-                                       launch.Choice<QuantMode>(kMode), launch.Scalar<float>(kDTypeMax)};
-  void* const* data = launch.data;
-  DynamicQuantProblem problem;
-  std::string error = Describe(launch.Spec(kX), launch.Spec(kSmooth), launch.Spec(kGroup), options, &problem);
-  if (error.empty() && problem.has_group) {
-    error = problem.group_type == DType::kInt32
-                ? CheckGroupIndex(static_cast<int32_t*>(data[kGroup]), problem)
-                : CheckGroupIndex(static_cast<int64_t*>(data[kGroup]), problem);
+// About 10 us of work, which is what waking a thread takes.
+constexpr int64_t kChunkBytes = 128 << 10;
+// A smaller output may still be in the last-level cache when the next operator reads it.
+constexpr int64_t kStreamingBytes = 8 << 20;
+
+struct LaunchReader {
+  const Launch& launch;
+  size_t inputs = 0, arguments = 0;  // Read so far.
+
+  void Input(const char*, TensorSpec& tensor) { tensor = launch.Spec(arguments++), ++inputs; }
+  template <typename T>
+  void Attribute(const char*, T& value) {
+    value = static_cast<T>(*static_cast<const ScalarOf<T>*>(launch.data[arguments++]));
   }
-  if (!launch.IsForCpu(error)) return;
-  cpu::DynamicQuant(problem, data[kX], data[kSmooth], data[kGroup], data[kY],
-                    static_cast<float*>(data[kScale]), static_cast<float*>(data[kOffset]));
+};
+
+template <typename Problem, typename... Buffers, size_t... kIndex>
+void RunKernel(void (*kernel)(const cpu::Schedule&, const Problem&, Buffers...), const Problem& problem,
+               const LaunchReader& read, std::index_sequence<kIndex...>) {
+  const TensorSpec output = read.launch.Spec(read.arguments);
+  const bool streaming = CountOf(output.shape) * BitsOf(output.dtype) / 8 >= kStreamingBytes;
+  const size_t attributes = read.arguments - read.inputs;  // They lie between the inputs and the outputs.
+  const cpu::IeeeFloatScope ieee;
+  kernel({cpu::ThreadCount(), kChunkBytes, streaming}, problem,
+         static_cast<Buffers>(read.launch.data[kIndex < read.inputs ? kIndex : kIndex + attributes])...);
 }
 
-std::vector<Shape> InferDynamicQuant(Shapes inputs, Attributes* attributes) {
-  const Shape scale = QuantScaleShape(inputs[0], static_cast<QuantMode>(attributes->Int("ms_ops_mode")));
-  return {DynamicQuantCodeShape(inputs[0], static_cast<DType>(attributes->Int("ms_ops_code_type"))), scale,
-          scale};
+template <typename Call, typename Problem, typename... Buffers>
+void CheckAndRun(const Launch& launch,
+                 void (*cpu::KernelTable::*kernel)(const cpu::Schedule&, const Problem&, Buffers...)) {
+  Call call;
+  LaunchReader read{launch};
+  call.Visit(read);
+  Problem problem;
+  std::string error = Describe(call, &problem);
+  if (error.empty()) error = CheckValues(problem, launch.data);
+  if (!error.empty()) throw std::invalid_argument(error);
+  if (launch.Simulate()) return;
+  RunKernel(cpu::ActiveInstructionSet().kernels->*kernel, problem, read,
+            std::index_sequence_for<Buffers...>());
 }
 
-void RunDequantize(const Launch& launch) {
-  enum { kX, kMinRange, kMaxRange, kMode, kConvention, kOutType, kY };
-  const DequantizeOptions options = {launch.Choice<DequantizeMode>(kMode),
-                                     launch.Choice<Convention>(kConvention), launch.Choice<DType>(kOutType)};
-  void* const* data = launch.data;
-  DequantizeProblem problem;
-  const std::string error =
-      Describe(launch.Spec(kX), launch.Spec(kMinRange), launch.Spec(kMaxRange), options, &problem);
-  if (!launch.IsForCpu(error)) return;
-  cpu::Dequantize(problem, data[kX], static_cast<float*>(data[kMinRange]),
-                  static_cast<float*>(data[kMaxRange]), data[kY]);
+// Inference gets the inputs' shapes, but neither their dtypes nor the scalars. So where an output's shape may
+// depend on them, the primitive holds the integer attributes, and the first input's dtype as "container".
+struct PrimitiveReader {
+  Shapes shapes;
+  Attributes* attributes;
+  int inputs = 0;  // Read so far.
+
+  void Input(const char*, TensorSpec& tensor) {
+    if (inputs == 0) Attribute("container", tensor.dtype);
+    tensor.shape = shapes[inputs++];
+  }
+  template <typename T>
+  void Attribute(const char* name, T& value) {
+    const std::string key = std::string("ms_ops_") + name;
+    if (attributes->Has(key)) value = static_cast<T>(attributes->Int(key));
+  }
+};
+
+// MindSpore takes a bare value from an operator with one output, and a vector from one with several.
+template <typename Call, typename T>
+auto OneOrAll(std::vector<T> values) {
+  if constexpr (std::tuple_size_v<decltype(Call().Outputs())> == 1) {
+    return values[0];
+  } else {
+    return values;
+  }
 }
 
-void RunMaskedScale(const Launch& launch) {
-  enum { kX, kMask, kScale, kY };
-  MaskedScaleProblem problem;
-  const std::string error =
-      Describe(launch.Spec(kX), launch.Spec(kMask), launch.Scalar<float>(kScale), &problem);
-  if (launch.IsForCpu(error)) cpu::MaskedScale(problem, launch.data[kX], launch.data[kMask], launch.data[kY]);
+template <typename Call>
+auto InferShape(Shapes shapes, Attributes* attributes) {
+  Call call{};
+  call.Visit(PrimitiveReader{shapes, attributes});
+  std::vector<Shape> results;
+  for (const OutputSpec& output : call.Outputs()) results.push_back(output.shape);
+  return OneOrAll<Call>(std::move(results));
 }
 
-void RunAntiQuant(const Launch& launch) {
-  enum { kX, kScale, kOffset, kHasOffset, kTranspose, kGroupSize, kInt4, kOutType, kInverts, kY };
-  const AntiQuantOptions options = {launch.Scalar<bool>(kHasOffset),    launch.Scalar<bool>(kTranspose),
-                                    launch.Scalar<int64_t>(kGroupSize), launch.Scalar<bool>(kInt4),
-                                    launch.Choice<DType>(kOutType),     launch.Scalar<int64_t>(kInverts)};
-  void* const* data = launch.data;
-  AntiQuantProblem problem;
-  const std::string error =
-      Describe(launch.Spec(kX), launch.Spec(kScale), launch.Spec(kOffset), options, &problem);
-  if (launch.IsForCpu(error)) cpu::AntiQuant(problem, data[kX], data[kScale], data[kOffset], data[kY]);
-}
-
-Shape InferAntiQuant(Shapes inputs, Attributes* attributes) {
-  return AntiQuantValueShape(inputs[0], static_cast<DType>(attributes->Int("ms_ops_container")),
-                             attributes->Int("ms_ops_int4") != 0);
-}
-
-void RunHcPost(const Launch& launch) {
-  enum { kX, kResidual, kPost, kComb, kY };
-  void* const* data = launch.data;
-  HcPostProblem problem;
-  const std::string error =
-      Describe(launch.Spec(kX), launch.Spec(kResidual), launch.Spec(kPost), launch.Spec(kComb), &problem);
-  if (launch.IsForCpu(error))
-    cpu::HcPost(problem, data[kX], data[kResidual], data[kPost], data[kComb], data[kY]);
-}
-
-template <int kInput>
-Shape SameAsInput(Shapes inputs, Attributes*) {
-  return inputs[kInput];
+// Python has worked out MindSpore's ids of the dtypes, and left them on the primitive.
+template <typename Call>
+auto InferType(Attributes* attributes) {
+  const std::vector<int64_t> ids = attributes->Ints("ms_ops_output_types");
+  return OneOrAll<Call>(std::vector<int>(ids.begin(), ids.end()));
 }
 
 }  // namespace
 
-MS_OPS_EXPORT_OPERATOR(MsOpsDynamicQuant, RunDynamicQuant, InferDynamicQuant)
-MS_OPS_EXPORT_OPERATOR(MsOpsDequantize, RunDequantize, SameAsInput<0>)
-MS_OPS_EXPORT_OPERATOR(MsOpsMaskedScale, RunMaskedScale, SameAsInput<0>)
-MS_OPS_EXPORT_OPERATOR(MsOpsAntiQuant, RunAntiQuant, InferAntiQuant)
-MS_OPS_EXPORT_OPERATOR(MsOpsHcPost, RunHcPost, SameAsInput<1>)
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wreturn-type-c-linkage"  // MindSpore's convention returns C++ vectors.
+#endif
+
+// MindSpore looks inference up by the kernel's name, which on Ascend starts with "aclnn".
+#define MS_OPS_EXPORT_INFERENCE(name, Call)                                                    \
+  MS_OPS_EXPORT auto name##InferShape(int* ranks, int64_t** extents, Attributes* attributes) { \
+    return InferShape<Call>({ranks, extents}, attributes);                                     \
+  }                                                                                            \
+  MS_OPS_EXPORT auto name##InferType(std::vector<int>, Attributes* attributes) {               \
+    return InferType<Call>(attributes);                                                        \
+  }
+
+#define MS_OPS_EXPORT_OPERATOR(Op, op, ...)                                                               \
+  MS_OPS_EXPORT int MsOps##Op(int count, void** data, int* ranks, int64_t** extents, const char** dtypes, \
+                              void*, Attributes* attributes) {                                            \
+    const auto run = [](const Launch& launch) { CheckAndRun<Op##Call>(launch, &cpu::KernelTable::op); };  \
+    Run(run, {"MsOps" #Op, count, data, {ranks, extents}, dtypes}, attributes);                           \
+    return 0;                                                                                             \
+  }                                                                                                       \
+  MS_OPS_EXPORT_INFERENCE(MsOps##Op, Op##Call)                                                            \
+  MS_OPS_EXPORT_INFERENCE(aclnnMsOps##Op, Op##Call)
+
+MS_OPS_OPERATORS(MS_OPS_EXPORT_OPERATOR)
 
 }  // namespace ms_ops::aot

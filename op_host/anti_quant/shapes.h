@@ -4,18 +4,9 @@
 
 #include <algorithm>
 
-#include "../common/shape.h"
+#include "signature.h"
 
 namespace ms_ops {
-
-struct AntiQuantOptions {
-  bool has_offset;
-  bool transpose;
-  int64_t group_size;  // 0: K / G.
-  bool int4;
-  DType out_type;
-  int64_t inverts;  // 0, or the QuantMode of the dynamic_quant to undo.
-};
 
 // Which scale belongs to value [b, r, c]. Add b * scale_batch_stride to the index.
 enum class ScaleLayout : int32_t {
@@ -37,9 +28,9 @@ struct AntiQuantProblem {
   int64_t scale_batch_stride;  // 0 when all batches share their scales.
 };
 
-inline Shape AntiQuantValueShape(const Shape& x, DType container, bool int4) {
-  if (!int4 || x.empty() || x.back() < 0) return x;
-  return WithTail(x, 1, {x.back() * (container == DType::kInt32 ? 8 : 2)});
+inline Shape AntiQuantCall::YShape() const {
+  if (!options.int4 || x.FromEnd(1) < 0) return x.shape;
+  return WithTail(x.shape, 1, {x.FromEnd(1) * (x.dtype == DType::kInt32 ? 8 : 2)});
 }
 
 namespace anti_quant_rules {
@@ -123,27 +114,23 @@ inline void DescribeScales(const Shape& values, const TensorSpec& scale, const A
 
 }  // namespace anti_quant_rules
 
-inline std::string Describe(const TensorSpec& x, const TensorSpec& scale, const TensorSpec& offset,
-                            const AntiQuantOptions& options, AntiQuantProblem* problem) {
+inline std::string Describe(const AntiQuantCall& call, AntiQuantProblem* problem) {
+  const TensorSpec &x = call.x, &scale = call.scale;
+  const AntiQuantOptions& options = call.options;
   const bool inverse = options.inverts != 0;
   const char* const codes = inverse ? "y" : "x";
   Verdict verdict(inverse ? "dynamic_dequant" : "anti_quant");
-  verdict.NeedOption("out_type", static_cast<int>(options.out_type), IsFloat(options.out_type));
-  verdict.NeedOption("group_size", options.group_size, options.group_size >= 0);
-  verdict.NeedOption("inverts", options.inverts,
-                     options.inverts >= 0 && options.inverts <= static_cast<int>(QuantMode::kPerChannel));
   if (options.int4) {
     verdict.NeedDType(codes, x, {DType::kInt8, DType::kInt32, DType::kInt4});
   } else {
     verdict.NeedDType(codes, x, {DType::kInt8, DType::kFloat8E4M3, DType::kFloat8E5M2, DType::kHiFloat8});
   }
-  verdict.NeedFloat("scale", scale);
-  if (options.has_offset) verdict.NeedDType("offset", offset, {scale.dtype});
+  verdict = call.Check(verdict);
   verdict.NeedRank(codes, x, inverse || options.transpose ? 2 : 1);
   verdict.NeedRank("scale", scale, 0);
   if (verdict.Failed()) return verdict.Error();
 
-  const Shape values = AntiQuantValueShape(x.shape, x.dtype, options.int4);
+  const Shape values = call.YShape();
   problem->code_type = options.int4 ? DType::kInt4 : x.dtype;
   problem->scale_type = scale.dtype;
   problem->out_type = options.out_type;
@@ -155,7 +142,7 @@ inline std::string Describe(const TensorSpec& x, const TensorSpec& scale, const 
   } else {
     anti_quant_rules::DescribeScales(values, scale, options, &verdict, problem);
   }
-  if (options.has_offset) verdict.NeedShape("offset", offset, scale.shape, "the shape of scale");
+  if (options.has_offset) verdict.NeedShape("offset", call.offset, scale.shape, "the shape of scale");
   return verdict.Error();
 }
 

@@ -3,7 +3,6 @@
 #define MS_OPS_OP_HOST_COMMON_CONTEXT_H_
 
 #include <cstdio>
-#include <initializer_list>
 #include <string>
 
 #include "base/err_msg.h"
@@ -11,7 +10,7 @@
 #include "dtypes.h"
 #include "launch.h"
 #include "register/op_def_registry.h"
-#include "shape.h"
+#include "signature.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace ms_ops {
@@ -23,10 +22,10 @@ inline Chip ChipOf(gert::TilingContext* context) {
   uint64_t ub_bytes = 0, l2_bytes = 0;
   platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub_bytes);
   platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, l2_bytes);
-  // CANN's releases disagree on 950's name, so its larger UB tells it from 910B. Some count the reserve in
-  // UB.
+  // CANN's releases disagree on 950's name, so it is told from 910B by its larger UB.
   const bool is_310p = platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P;
   const Family family = is_310p ? Family::k310P : ub_bytes > 192 * kKiB ? Family::k950 : Family::k910B;
+  // Some releases report the UB's size with the reserve, and some without.
   const int64_t whole_ub = (family == Family::k910B ? 192 : 256) * kKiB;
   return {family, platform.GetCoreNumAiv(),
           Smaller(static_cast<int64_t>(ub_bytes), whole_ub - kReservedBytes), static_cast<int64_t>(l2_bytes)};
@@ -43,10 +42,31 @@ inline TensorSpec InputOf(const gert::TilingContext* context, size_t index) {
           FromGert(context->GetInputShape(index)->GetStorageShape())};
 }
 
-// T is bool, int64_t or float.
-template <typename T, typename Context>
-T Attr(const Context* context, size_t index) {
-  return *context->GetAttrs()->template GetAttrPointer<T>(index);
+inline TensorSpec InputOf(const gert::InferShapeContext* context, size_t index) {
+  return {FromGe(context->GetInputDesc(index)->GetDataType()), FromGert(*context->GetInputShape(index))};
+}
+
+inline TensorSpec InputOf(const gert::InferDataTypeContext* context, size_t index) {
+  return {FromGe(context->GetInputDataType(index)), {kUnknownRank}};
+}
+
+template <typename Context>
+struct ContextReader {
+  const Context* context;
+  size_t inputs, attributes;  // Read so far.
+
+  void Input(const char*, TensorSpec& tensor) { tensor = InputOf(context, inputs++); }
+  template <typename T>
+  void Attribute(const char*, T& value) {
+    value = static_cast<T>(*context->GetAttrs()->template GetAttrPointer<ScalarOf<T>>(attributes++));
+  }
+};
+
+template <typename Call, typename Context>
+Call CallOf(const Context* context) {
+  Call call;
+  call.Visit(ContextReader<Context>{context, 0, 0});
+  return call;
 }
 
 // aclGetRecentErrMsg returns the message, and so it reaches the framework's exception.
@@ -58,18 +78,12 @@ inline ge::graphStatus Refuse(const std::string& message) {
   return ge::GRAPH_FAILED;
 }
 
-struct NeededOutput {
-  const char* name;
-  DType dtype;
-  Shape shape;
-};
-
 // aclnn runs no inference: it takes the caller's outputs on trust, and the kernel would overrun a small one.
-inline std::string CheckOutputs(const gert::TilingContext* context, const char* op,
-                                std::initializer_list<NeededOutput> outputs) {
-  Verdict verdict(op);
+template <typename Call>
+std::string CheckOutputs(const gert::TilingContext* context, const Call& call) {
+  Verdict verdict(Call::Name());
   size_t index = 0;
-  for (const NeededOutput& needed : outputs) {
+  for (const OutputSpec& needed : call.Outputs()) {
     const TensorSpec given = {FromGe(context->GetOutputDesc(index)->GetDataType()),
                               FromGert(context->GetOutputShape(index)->GetStorageShape())};
     verdict.NeedDType(needed.name, given, {needed.dtype});
@@ -92,36 +106,43 @@ ge::graphStatus Launch(gert::TilingContext* context, const Plan<Tiling>& plan) {
   *tiling = plan.tiling;
   const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
   *workspace = plan.workspace_bytes > 0 ? platform.GetLibApiWorkSpaceSize() + plan.workspace_bytes : 0;
+  constexpr uint32_t kAllCoresAtOnce = 1;
+  if (plan.cores_wait_for_each_other) context->SetScheduleMode(kAllCoresAtOnce);
   context->SetTilingKey(plan.key);
   return context->SetBlockDim(static_cast<uint32_t>(plan.blocks));
 }
 
-inline Shape InputShapeOf(const gert::InferShapeContext* context, size_t index) {
-  return FromGert(*context->GetInputShape(index));
+// Turns a problem into a launch: the Plan<Op> function of <op>/plan.h.
+template <typename Call, typename Tiling>
+using PlanFunction = Plan<Tiling> (*)(const typename Call::Problem&, const Chip&);
+
+template <typename Call, typename Tiling, PlanFunction<Call, Tiling> kPlan>
+ge::graphStatus Tile(gert::TilingContext* context) {
+  const Call call = CallOf<Call>(context);
+  typename Call::Problem problem;
+  std::string error = Describe(call, &problem);
+  if (error.empty()) error = CheckOutputs(context, call);
+  return error.empty() ? Launch(context, kPlan(problem, ChipOf(context))) : Refuse(error);
 }
 
-inline ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const Shape& shape) {
-  gert::Shape* output = context->GetOutputShape(index);
-  output->SetDimNum(0);
-  for (int64_t extent : shape) output->AppendDim(extent);
+template <typename Call>
+ge::graphStatus InferShape(gert::InferShapeContext* context) {
+  size_t index = 0;
+  for (const OutputSpec& output : CallOf<Call>(context).Outputs()) {
+    gert::Shape* shape = context->GetOutputShape(index++);
+    shape->SetDimNum(0);
+    for (int64_t extent : output.shape) shape->AppendDim(extent);
+  }
   return ge::GRAPH_SUCCESS;
 }
 
-// Inference for an operator whose one output is like its input `kInput`.
-template <size_t kInput>
-ge::graphStatus InferShapeLike(gert::InferShapeContext* context) {
-  return SetOutputShape(context, 0, InputShapeOf(context, kInput));
-}
-
-template <size_t kInput>
-ge::graphStatus InferDTypeLike(gert::InferDataTypeContext* context) {
-  return context->SetOutputDataType(0, context->GetInputDataType(kInput));
-}
-
-// For an output whose DType is attribute `kAttribute`.
-template <size_t kAttribute>
-ge::graphStatus InferDTypeFromAttr(gert::InferDataTypeContext* context) {
-  return context->SetOutputDataType(0, ToGe(static_cast<DType>(Attr<int64_t>(context, kAttribute))));
+template <typename Call>
+ge::graphStatus InferDType(gert::InferDataTypeContext* context) {
+  size_t index = 0;
+  for (const OutputSpec& output : CallOf<Call>(context).Outputs()) {
+    if (context->SetOutputDataType(index++, ToGe(output.dtype)) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
+  }
+  return ge::GRAPH_SUCCESS;
 }
 
 }  // namespace ms_ops

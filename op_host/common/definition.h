@@ -1,48 +1,31 @@
-// Declares an operator's tensors, and the combinations of dtypes that it takes on each chip.
+// Fills in an OpDef from an operator's signature.
 #ifndef MS_OPS_OP_HOST_COMMON_DEFINITION_H_
 #define MS_OPS_OP_HOST_COMMON_DEFINITION_H_
 
 #include <algorithm>
 #include <vector>
 
-#include "chip.h"
-#include "dtypes.h"
-#include "register/op_def_registry.h"
+#include "context.h"
 
 namespace ms_ops {
+namespace definition_detail {
 
-using DTypes = std::vector<DType>;
-using DTypeRows = std::vector<DTypes>;  // CANN compiles the kernel once for each row.
 using Names = std::vector<const char*>;
 
-inline DTypes FloatTypes() { return {DType::kFloat16, DType::kBFloat16, DType::kFloat32}; }
+// Declares the attributes that it visits, and collects the inputs' names.
+struct Declarer {
+  ops::OpDef& op;
+  Names& inputs;
 
-// Every way to pick one dtype from each list.
-inline DTypeRows Product(const std::vector<DTypes>& lists) {
-  DTypeRows rows(1);
-  for (const DTypes& list : lists) {
-    DTypeRows longer;
-    for (const DTypes& row : rows) {
-      for (DType type : list) {
-        longer.push_back(row);
-        longer.back().push_back(type);
-      }
-    }
-    rows = longer;
+  void Input(const char* name, const TensorSpec&) { inputs.push_back(name); }
+  template <typename T>
+  void Attribute(const char* name, const T&) {
+    ops::OpAttrDef& attribute = op.Attr(name).AttrType(ops::REQUIRED);
+    std::is_same<T, bool>::value    ? attribute.Bool()
+    : std::is_same<T, float>::value ? attribute.Float()
+                                    : attribute.Int();
   }
-  return rows;
-}
-
-// Rearranges each row: repeat a column for tensors that share a dtype.
-inline DTypeRows Columns(const DTypeRows& rows, const std::vector<size_t>& columns) {
-  DTypeRows picked(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t column : columns) picked[row].push_back(rows[row][column]);
-  }
-  return picked;
-}
-
-namespace definition_detail {
+};
 
 inline DTypeRows RowsFor(Family family, DTypeRows rows) {
   const auto lacks = [family](DType type) { return !Supports(family, type); };
@@ -68,10 +51,18 @@ void Declare(Owner& owner, const Names& inputs, const Names& outputs, const DTyp
 
 }  // namespace definition_detail
 
-// A row has a dtype for each input and then each output. A chip gets the rows whose dtypes it has.
-inline void DeclareTensors(ops::OpDef& op, const Names& inputs, const Names& outputs, const DTypeRows& rows) {
-  using definition_detail::Declare;
-  using definition_detail::RowsFor;
+// Each chip gets the rows whose dtypes it has.
+template <typename Call, typename Tiling, PlanFunction<Call, Tiling> kPlan>
+void Define(ops::OpDef& op) {
+  using namespace definition_detail;
+  Call call = {};
+  Names inputs, outputs;
+  call.Visit(Declarer{op, inputs});
+  for (const OutputSpec& output : call.Outputs()) outputs.push_back(output.name);
+  op.SetInferShape(InferShape<Call>).SetInferDataType(InferDType<Call>);
+  op.AICore().SetTiling(Tile<Call, Tiling, kPlan>);
+
+  const DTypeRows rows = Call::Rows();
   const auto add_chip = [&](const char* soc, Family family) {
     ops::OpAICoreConfig config;
     Declare(config, inputs, outputs, RowsFor(family, rows));

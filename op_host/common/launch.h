@@ -15,6 +15,8 @@ struct Plan {
   int64_t blocks = 1;           // An empty tensor still takes one, which finds nothing to do.
   int64_t workspace_bytes = 0;  // Besides CANN's own.
   int64_t ub_bytes = 0;         // All that the kernel will take.
+  // Such cores must all start together, or they could deadlock with those of another stream.
+  bool cores_wait_for_each_other = false;
 };
 
 // The largest of 1 to `most` that fits, where 1 does and nothing past the first misfit does.

@@ -1,7 +1,8 @@
-// Shapes, and the vocabulary of the shape rules. ms_ops/_rules repeats the rules with the same words.
+// Shapes, and the checks that shape rules are made of. ms_ops/_core/shape.py has the same in Python.
 #ifndef MS_OPS_OP_HOST_COMMON_SHAPE_H_
 #define MS_OPS_OP_HOST_COMMON_SHAPE_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
@@ -12,6 +13,7 @@
 namespace ms_ops {
 
 using Shape = std::vector<int64_t>;
+using DTypes = std::vector<DType>;
 
 constexpr int kMaxRank = 8;
 // While a graph compiles, a dimension may be -1 and a whole shape {-2}. The functions that give output
@@ -19,12 +21,22 @@ constexpr int kMaxRank = 8;
 constexpr int64_t kUnknownDim = -1;
 constexpr int64_t kUnknownRank = -2;
 
+inline const DTypes& FloatTypes() {
+  static const DTypes kFloats = {DType::kFloat16, DType::kBFloat16, DType::kFloat32};
+  return kFloats;
+}
+
+inline bool HasUnknownRank(const Shape& shape) { return shape.size() == 1 && shape[0] == kUnknownRank; }
+
 struct TensorSpec {
   DType dtype;
   Shape shape;
 
   int Rank() const { return static_cast<int>(shape.size()); }
-  int64_t FromEnd(int place) const { return shape[shape.size() - place]; }  // 1 is the last axis.
+  // The extent of an axis, 1 being the last. kUnknownDim if there is no such axis.
+  int64_t FromEnd(int place) const {
+    return place > Rank() || HasUnknownRank(shape) ? kUnknownDim : shape[shape.size() - place];
+  }
 };
 
 inline int64_t CountOf(const Shape& shape) {
@@ -33,10 +45,9 @@ inline int64_t CountOf(const Shape& shape) {
   return count;
 }
 
-inline bool HasUnknownRank(const Shape& shape) { return shape.size() == 1 && shape[0] == kUnknownRank; }
-
 // `shape` without its last `dropped` axes, and with `appended` in their place.
 inline Shape WithTail(const Shape& shape, size_t dropped, std::initializer_list<int64_t> appended = {}) {
+  if (HasUnknownRank(shape)) return shape;
   Shape result = shape;
   result.resize(shape.size() > dropped ? shape.size() - dropped : 0);
   for (int64_t extent : appended) result.push_back(extent);
@@ -66,10 +77,14 @@ class Verdict {
   void NeedOption(const char* name, int64_t value, bool is_valid) {
     if (!is_valid) Refuse(name + (" is " + std::to_string(value)) + ", which names no valid choice");
   }
-  void NeedDType(const char* name, const TensorSpec& tensor, std::initializer_list<DType> choices) {
-    for (DType choice : choices) {
-      if (choice == tensor.dtype) return;
-    }
+  template <typename Enum>
+  void NeedChoice(const char* name, Enum choice, std::initializer_list<int64_t> valid) {
+    const int64_t value = static_cast<int64_t>(choice);
+    NeedOption(name, value, std::count(valid.begin(), valid.end(), value) > 0);
+  }
+  template <typename Choices = std::initializer_list<DType>>
+  void NeedDType(const char* name, const TensorSpec& tensor, const Choices& choices) {
+    if (std::count(choices.begin(), choices.end(), tensor.dtype) > 0) return;
     std::string listed;
     size_t left = choices.size();
     for (DType choice : choices) {
@@ -78,17 +93,36 @@ class Verdict {
     }
     Refuse(name + (" has dtype " + std::string(NameOf(tensor.dtype))) + "; it must be " + listed);
   }
-  void NeedFloat(const char* name, const TensorSpec& tensor) {
-    NeedDType(name, tensor, {DType::kFloat16, DType::kBFloat16, DType::kFloat32});
-  }
   void NeedRank(const char* name, const TensorSpec& tensor, int least, int most = kMaxRank) {
     if (tensor.Rank() >= least && tensor.Rank() <= most) return;
     RefuseShape(name, tensor,
                 "have rank " + std::to_string(least) + (most > least ? " to " + std::to_string(most) : ""));
   }
+  void NeedExtent(const char* name, const TensorSpec& tensor, int place, int least, int most,
+                  const char* unit) {
+    if (tensor.FromEnd(place) >= least && tensor.FromEnd(place) <= most) return;
+    RefuseShape(name, tensor, "hold " + std::to_string(least) + " to " + std::to_string(most) + " " + unit);
+  }
   // `why` says where the needed shape comes from.
   void NeedShape(const char* name, const TensorSpec& tensor, const Shape& needed, const char* why) {
     if (tensor.shape != needed) RefuseShape(name, tensor, "be " + ToString(needed) + ", " + why);
+  }
+  // Reads the values of group_index, which is int32 or int64.
+  void NeedGroupIndex(const void* ends, DType type, int64_t experts, int64_t rows) {
+    const std::string rule =
+        "; it must hold each expert's cumulative end row, never decreasing and ending at " +
+        std::to_string(rows);
+    int64_t previous = 0;
+    for (int64_t e = 0; e < experts; ++e) {
+      const int64_t end =
+          type == DType::kInt32 ? static_cast<const int32_t*>(ends)[e] : static_cast<const int64_t*>(ends)[e];
+      if (end < previous) {
+        return Refuse("group_index falls from " + std::to_string(previous) + " to " + std::to_string(end) +
+                      " at entry " + std::to_string(e) + rule);
+      }
+      previous = end;
+    }
+    if (previous != rows) Refuse("group_index ends at " + std::to_string(previous) + rule);
   }
 
  private:
@@ -99,7 +133,7 @@ class Verdict {
 // The shape of the scale and offset that quantize a tensor of shape `values`.
 inline Shape QuantScaleShape(const Shape& values, QuantMode mode) {
   if (mode == QuantMode::kPerTensor) return {1};
-  if (HasUnknownRank(values) || values.empty()) return values;
+  if (values.empty()) return values;
   return mode == QuantMode::kPerToken ? WithTail(values, 1) : WithTail(values, 2, {values.back()});
 }
 

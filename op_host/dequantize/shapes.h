@@ -1,19 +1,10 @@
-// The shape rules of dequantize. y has the shape of x.
+// Checks that dequantize's ranges broadcast, and reduces a call to a flat problem.
 #ifndef MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
 #define MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
 
-#include "../common/shape.h"
+#include "signature.h"
 
 namespace ms_ops {
-
-enum class DequantizeMode : int32_t { kMinCombined = 0, kMinFirst = 1, kScaled = 2 };
-enum class Convention : int32_t { kCann = 0, kTensorFlow = 1 };
-
-struct DequantizeOptions {
-  DequantizeMode mode;
-  Convention convention;
-  DType out_type;
-};
 
 // x as `rank` axes, outermost first, after dropping axes of 1 and merging neighbours that broadcast alike.
 // A range's stride, in elements, is 0 along an axis that it is broadcast over; on the last it is 0 or 1.
@@ -48,30 +39,22 @@ inline Shape BroadcastStrides(const char* name, const TensorSpec& range, const T
 
 }  // namespace dequantize_rules
 
-inline std::string Describe(const TensorSpec& x, const TensorSpec& min_range, const TensorSpec& max_range,
-                            const DequantizeOptions& options, DequantizeProblem* problem) {
-  Verdict verdict("dequantize");
-  verdict.NeedOption("mode", static_cast<int>(options.mode),
-                     options.mode >= DequantizeMode::kMinCombined && options.mode <= DequantizeMode::kScaled);
-  verdict.NeedOption(
-      "convention", static_cast<int>(options.convention),
-      options.convention == Convention::kCann || options.convention == Convention::kTensorFlow);
-  verdict.NeedOption("out_type", static_cast<int>(options.out_type), IsFloat(options.out_type));
-  verdict.NeedDType("x", x, {DType::kInt8, DType::kUInt8, DType::kInt32});
-  verdict.NeedDType("min_range", min_range, {DType::kFloat32});
-  verdict.NeedDType("max_range", max_range, {DType::kFloat32});
-  verdict.NeedRank("x", x, 0);
+inline std::string Describe(const DequantizeCall& call, DequantizeProblem* problem) {
+  const TensorSpec& x = call.x;
+  Verdict verdict = call.Check();
   const Shape shape = x.shape.empty() ? Shape{1} : x.shape;
-  const Shape min_strides = dequantize_rules::BroadcastStrides("min_range", min_range, x, shape, &verdict);
-  const Shape max_strides = dequantize_rules::BroadcastStrides("max_range", max_range, x, shape, &verdict);
+  const Shape min_strides =
+      dequantize_rules::BroadcastStrides("min_range", call.min_range, x, shape, &verdict);
+  const Shape max_strides =
+      dequantize_rules::BroadcastStrides("max_range", call.max_range, x, shape, &verdict);
   if (verdict.Failed()) return verdict.Error();
 
   DequantizeProblem& p = *problem;
   p = DequantizeProblem();
   p.x_type = x.dtype;
-  p.out_type = options.out_type;
-  p.mode = options.mode;
-  p.convention = options.convention;
+  p.out_type = call.options.out_type;
+  p.mode = call.options.mode;
+  p.convention = call.options.convention;
   p.count = CountOf(shape);
   for (size_t axis = 0; axis < shape.size() && p.count > 0; ++axis) {
     if (shape[axis] == 1) continue;

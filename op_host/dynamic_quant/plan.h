@@ -202,6 +202,7 @@ class Planner {
     plan.key = key;
     plan.blocks = Blocks();
     plan.ub_bytes = ub_bytes;
+    plan.cores_wait_for_each_other = tiling_.team_size > 1;
     // Never 0, even without teams. Their keys give the whole binary a mixed kernel type, for which CANN's
     // reference of KERNEL_TASK_TYPE forbids an empty workspace.
     plan.workspace_bytes = FlagBytes() + Blocks() * kSlotsPerCore * tiling_.slot * kFloatBytes;

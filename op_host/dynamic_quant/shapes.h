@@ -2,18 +2,9 @@
 #ifndef MS_OPS_OP_HOST_DYNAMIC_QUANT_SHAPES_H_
 #define MS_OPS_OP_HOST_DYNAMIC_QUANT_SHAPES_H_
 
-#include "../common/shape.h"
+#include "signature.h"
 
 namespace ms_ops {
-
-struct DynamicQuantOptions {
-  bool has_smooth;
-  bool has_group;
-  DType code_type;
-  bool symmetric;
-  QuantMode mode;
-  float dtype_max;  // Read for hifloat8 only.
-};
 
 // x as [batches, rows, columns]. Only kPerChannel has several batches: it reduces the rows of each, and
 // smooth_scales holds a factor per row. Otherwise smooth_scales is [experts, columns].
@@ -26,35 +17,26 @@ struct DynamicQuantProblem {
   float code_max;   // The code of the largest value.
 };
 
-inline Shape DynamicQuantCodeShape(const Shape& x, DType code_type) {
-  if (code_type != DType::kInt4 || x.empty() || x.back() < 0) return x;
-  return WithTail(x, 1, {x.back() / 2});
+inline Shape DynamicQuantCall::YShape() const {
+  if (options.code_type != DType::kInt4 || x.FromEnd(1) < 0) return x.shape;
+  return WithTail(x.shape, 1, {x.FromEnd(1) / 2});
 }
 
-inline DType DynamicQuantStorageType(DType code_type) {
-  return code_type == DType::kInt4 ? DType::kInt8 : code_type;
-}
+inline Shape DynamicQuantCall::ScaleShape() const { return QuantScaleShape(x.shape, options.mode); }
+inline Shape DynamicQuantCall::OffsetShape() const { return ScaleShape(); }
 
-inline std::string Describe(const TensorSpec& x, const TensorSpec& smooth_scales,
-                            const TensorSpec& group_index, const DynamicQuantOptions& options,
-                            DynamicQuantProblem* problem) {
+inline std::string Describe(const DynamicQuantCall& call, DynamicQuantProblem* problem) {
+  const TensorSpec &x = call.x, &smooth_scales = call.smooth_scales, &group_index = call.group_index;
+  const DynamicQuantOptions& options = call.options;
   const DType code = options.code_type;
   const bool per_channel = options.mode == QuantMode::kPerChannel;
-  Verdict verdict("dynamic_quant");
-  verdict.NeedOption("code_type", static_cast<int>(code), IsCode(code));
-  verdict.NeedOption("mode", static_cast<int>(options.mode),
-                     options.mode >= QuantMode::kPerToken && options.mode <= QuantMode::kPerChannel);
+  Verdict verdict = call.Check();
   if (code == DType::kHiFloat8 && !(options.dtype_max > 0 && options.dtype_max <= LargestCode(code))) {
     verdict.Refuse("dtype_max is " + std::to_string(options.dtype_max) + "; it must be in (0, 32768]");
   }
   if (options.has_group && (per_channel || !options.has_smooth)) {
     verdict.Refuse("group_index needs smooth_scales, and mode pertoken or pertensor");
   }
-  verdict.NeedFloat("x", x);
-  if (options.has_smooth) verdict.NeedFloat("smooth_scales", smooth_scales);
-  if (options.has_group) verdict.NeedDType("group_index", group_index, {DType::kInt32, DType::kInt64});
-  verdict.NeedRank("x", x, 2);
-  if (options.has_group) verdict.NeedRank("group_index", group_index, 1, 1);
   if (verdict.Failed()) return verdict.Error();
 
   const int64_t columns = x.FromEnd(1);
@@ -87,20 +69,9 @@ inline std::string Describe(const TensorSpec& x, const TensorSpec& smooth_scales
   return verdict.Error();
 }
 
-// The rule on the values of group_index, for callers that can read them.
-template <typename Index>
-std::string CheckGroupIndex(const Index* ends, const DynamicQuantProblem& problem) {
-  const std::string rule =
-      "; it must hold each expert's cumulative end row, never decreasing and ending at " +
-      std::to_string(problem.rows);
-  Verdict verdict("dynamic_quant");
-  int64_t previous = 0;
-  for (int64_t e = 0; e < problem.experts && !verdict.Failed(); previous = ends[e++]) {
-    if (ends[e] >= previous) continue;
-    verdict.Refuse("group_index falls from " + std::to_string(previous) + " to " + std::to_string(ends[e]) +
-                   " at entry " + std::to_string(e) + rule);
-  }
-  if (previous != problem.rows) verdict.Refuse("group_index ends at " + std::to_string(previous) + rule);
+inline std::string CheckValues(const DynamicQuantProblem& problem, const void* const* inputs) {
+  Verdict verdict(DynamicQuantCall::Name());
+  if (problem.has_group) verdict.NeedGroupIndex(inputs[2], problem.group_type, problem.experts, problem.rows);
   return verdict.Error();
 }
 

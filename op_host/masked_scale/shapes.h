@@ -1,8 +1,8 @@
-// The shape rules of masked_scale. y has the shape and dtype of x.
+// Reduces a call of masked_scale to a flat problem.
 #ifndef MS_OPS_OP_HOST_MASKED_SCALE_SHAPES_H_
 #define MS_OPS_OP_HOST_MASKED_SCALE_SHAPES_H_
 
-#include "../common/shape.h"
+#include "signature.h"
 
 namespace ms_ops {
 
@@ -12,17 +12,9 @@ struct MaskedScaleProblem {
   float scale;
 };
 
-inline std::string Describe(const TensorSpec& x, const TensorSpec& mask, float scale,
-                            MaskedScaleProblem* problem) {
-  Verdict verdict("masked_scale");
-  verdict.NeedFloat("x", x);
-  verdict.NeedDType(
-      "mask", mask,
-      {DType::kBool, DType::kUInt8, DType::kInt8, DType::kFloat16, DType::kBFloat16, DType::kFloat32});
-  verdict.NeedRank("x", x, 0);
-  verdict.NeedShape("mask", mask, x.shape, "the shape of x");
-  *problem = {x.dtype, mask.dtype, CountOf(x.shape), scale};
-  return verdict.Error();
+inline std::string Describe(const MaskedScaleCall& call, MaskedScaleProblem* problem) {
+  *problem = {call.x.dtype, call.mask.dtype, CountOf(call.x.shape), call.options.scale};
+  return call.Check().Error();
 }
 
 }  // namespace ms_ops

@@ -8,10 +8,10 @@ namespace {
 
 float Maximum(float a, float b) { return std::isnan(a) || a > b ? a : b; }
 
-template <typename Problem, typename... Arguments>
-Problem Described(const Arguments&... arguments) {
-  Problem problem{};
-  const std::string error = Describe(arguments..., &problem);
+template <typename Call>
+typename Call::Problem Described(const Call& call) {
+  typename Call::Problem problem{};
+  const std::string error = Describe(call, &problem);
   if (!error.empty()) Fail(error);
   return problem;
 }
@@ -51,7 +51,7 @@ void CheckDynamicQuant(const Tensor& x, const Tensor& smooth_scales, const std::
                        const DynamicQuantOptions& options) {
   Tensor group_index(Pick({DType::kInt32, DType::kInt64}), {static_cast<int64_t>(group_ends.size())});
   for (size_t e = 0; e < group_ends.size(); ++e) group_index.SetBits(e, group_ends[e]);
-  const auto p = Described<DynamicQuantProblem>(x.spec(), smooth_scales.spec(), group_index.spec(), options);
+  const auto p = Described(DynamicQuantCall{x.spec(), smooth_scales.spec(), group_index.spec(), options});
   const bool per_channel = p.mode == QuantMode::kPerChannel;
   const int64_t scales = CountOf(QuantScaleShape(x.spec().shape, p.mode));
   const auto scale_of = [&](int64_t i) {
@@ -90,7 +90,7 @@ void CheckDynamicQuant(const Tensor& x, const Tensor& smooth_scales, const std::
 
 void CheckDequantize(const Tensor& x, const Tensor& min_range, const Tensor& max_range,
                      const DequantizeOptions& options) {
-  const auto p = Described<DequantizeProblem>(x.spec(), min_range.spec(), max_range.spec(), options);
+  const auto p = Described(DequantizeCall{x.spec(), min_range.spec(), max_range.spec(), options});
   const Shape shape = x.spec().shape, min_shape = min_range.spec().shape, max_shape = max_range.spec().shape;
   const std::vector<float> lo = min_range.Values(), hi = max_range.Values();
   std::vector<float> y = x.Values();
@@ -106,7 +106,7 @@ void CheckDequantize(const Tensor& x, const Tensor& min_range, const Tensor& max
 }
 
 void CheckMaskedScale(const Tensor& x, const Tensor& mask, float scale) {
-  const auto p = Described<MaskedScaleProblem>(x.spec(), mask.spec(), scale);
+  const auto p = Described(MaskedScaleCall{x.spec(), mask.spec(), {scale}});
   const std::vector<float> factors = mask.Values();
   std::vector<float> y = x.Values();
   for (int64_t i = 0; i < x.count(); ++i) y[i] = (y[i] * factors[i]) * scale;
@@ -118,7 +118,7 @@ void CheckMaskedScale(const Tensor& x, const Tensor& mask, float scale) {
 
 void CheckAntiQuant(const Tensor& x, const Tensor& scale, const Tensor& offset,
                     const AntiQuantOptions& options) {
-  const auto p = Described<AntiQuantProblem>(x.spec(), scale.spec(), offset.spec(), options);
+  const auto p = Described(AntiQuantCall{x.spec(), scale.spec(), offset.spec(), options});
   const std::vector<float> scales = scale.Values(), offsets = offset.Values();
   std::vector<float> y = x.Values();
   for (int64_t i = 0; i < x.count(); ++i) {
@@ -138,7 +138,7 @@ void CheckAntiQuant(const Tensor& x, const Tensor& scale, const Tensor& offset,
 }
 
 void CheckHcPost(const Tensor& x, const Tensor& residual, const Tensor& post, const Tensor& comb) {
-  const auto p = Described<HcPostProblem>(x.spec(), residual.spec(), post.spec(), comb.spec());
+  const auto p = Described(HcPostCall{x.spec(), residual.spec(), post.spec(), comb.spec()});
   const std::vector<float> xs = x.Values(), residuals = residual.Values(), posts = post.Values(),
                            combs = comb.Values();
   std::vector<float> y;

@@ -6,19 +6,8 @@ import numpy as np
 from ms_ops._core import formats
 from ms_ops._core.dtypes import CODE_MAX, FLOAT8S
 from ms_ops._core.option import REDUCED_AXES
-from ms_ops._ops.arrays import check, narrow, widen
+from ms_ops._ops.arrays import check, check_group_index, narrow, widen
 from ms_ops._ops.dynamic_quant.declaration import OPERATOR
-
-
-def _check_group_index(ends: list[int], rows: int) -> None:
-    rule = f"it must hold each expert's cumulative end row, never decreasing and ending at {rows}"
-    for entry, (previous, end) in enumerate(zip([0, *ends], ends, strict=False)):
-        if end < previous:
-            raise ValueError(
-                f"dynamic_quant: group_index falls from {previous} to {end} at entry {entry}; {rule}"
-            )
-    if ends[-1] != rows:
-        raise ValueError(f"dynamic_quant: group_index ends at {ends[-1]}; {rule}")
 
 
 def _encode(values: np.ndarray, code_type: str) -> np.ndarray:
@@ -37,7 +26,7 @@ def _smoothed(x: np.ndarray, smooth_scales: Any, group_index: Any, mode: str) ->
     factors = widen(smooth_scales)
     if group_index is not None:
         rows = math.prod(x.shape[:-1])
-        _check_group_index(np.asarray(group_index).tolist(), rows)
+        check_group_index(OPERATOR.name, np.asarray(group_index).tolist(), rows)
         return x * factors[np.searchsorted(group_index, np.arange(rows), side="right")].reshape(x.shape)
     return x * (factors[:, None] if mode == "perchannel" else factors)
 

@@ -13,7 +13,7 @@ int main() {
       [&](Random& random, const Chip& chip) {
         const bool int4 = random.Pick({false, true}), transpose = random.Pick({false, true});
         const Shape x = affine::RandomShape(random, 3);
-        const Shape values = AntiQuantValueShape(x, DType::kInt8, int4);
+        const Shape values = {x[0], x[1], x[2] * (int4 ? 2 : 1)};
         const int64_t depth = values[transpose ? 2 : 1], channels = values[transpose ? 1 : 2];
         const int64_t group =
             Larger(1, random.Pick({depth, random.Extent(depth), int64_t{32}, int64_t{128}}));
@@ -29,7 +29,7 @@ int main() {
              (int4 ? " int4" : ""));
         Note("group", group);
         AntiQuantProblem problem;
-        REQUIRE(Describe({DType::kInt8, x}, scales, scales, options, &problem).empty());
+        REQUIRE(Describe({{DType::kInt8, x}, scales, scales, options}, &problem).empty());
 
         const auto position = [&](int, int64_t value) -> int64_t {
           const int64_t column = value % values[2], row = value / values[2] % values[1];

@@ -22,7 +22,7 @@ int main() {
         const DequantizeOptions options = {random.Pick({DequantizeMode::kMinFirst, DequantizeMode::kScaled}),
                                            Convention::kCann, random.FloatType(chip)};
         DequantizeProblem problem;
-        REQUIRE(Describe(x, {DType::kFloat32, ranges[0]}, {DType::kFloat32, ranges[1]}, options, &problem)
+        REQUIRE(Describe({x, {DType::kFloat32, ranges[0]}, {DType::kFloat32, ranges[1]}, options}, &problem)
                     .empty());
 
         const auto position = [&](int source, int64_t value) -> int64_t {

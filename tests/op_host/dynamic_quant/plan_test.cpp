@@ -27,8 +27,11 @@ DynamicQuantProblem Draw(Random& random, const Chip& chip) {
   Note(ToString({batches, rows, columns}));
   Note("mode", static_cast<int64_t>(options.mode));
   DynamicQuantProblem problem;
-  REQUIRE(Describe({random.FloatType(chip), {batches, rows, columns}}, {random.FloatType(chip), factors},
-                   {DType::kInt32, {experts}}, options, &problem)
+  REQUIRE(Describe({{random.FloatType(chip), {batches, rows, columns}},
+                    {random.FloatType(chip), factors},
+                    {DType::kInt32, {experts}},
+                    options},
+                   &problem)
               .empty());
   return problem;
 }

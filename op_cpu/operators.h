@@ -1,0 +1,27 @@
+// Generated from ms_ops/_ops/<op>/declaration.py by `python -m ms_ops._tools.generate`.
+// clang-format off
+#ifndef MS_OPS_OP_CPU_OPERATORS_H_
+#define MS_OPS_OP_CPU_OPERATORS_H_
+
+#include "op_host/anti_quant/shapes.h"
+#include "op_host/dequantize/shapes.h"
+#include "op_host/dynamic_quant/shapes.h"
+#include "op_host/hc_post/shapes.h"
+#include "op_host/masked_scale/shapes.h"
+#ifdef MS_OPS_ISA  // While the kernels of an instruction set are compiled.
+#include "op_cpu/anti_quant/kernel.h"
+#include "op_cpu/dequantize/kernel.h"
+#include "op_cpu/dynamic_quant/kernel.h"
+#include "op_cpu/hc_post/kernel.h"
+#include "op_cpu/masked_scale/kernel.h"
+#endif
+
+// Each operator's names, and the buffers that its kernel takes after a schedule and a problem.
+#define MS_OPS_OPERATORS(ROW) \
+  ROW(AntiQuant, anti_quant, const void* x, const void* scale, const void* offset, void* y) \
+  ROW(Dequantize, dequantize, const void* x, const float* min_range, const float* max_range, void* y) \
+  ROW(DynamicQuant, dynamic_quant, const void* x, const void* smooth_scales, const void* group_index, void* y, float* scale, float* offset) \
+  ROW(HcPost, hc_post, const void* x, const void* residual, const void* post, const void* comb, void* y) \
+  ROW(MaskedScale, masked_scale, const void* x, const void* mask, void* y)
+
+#endif  // MS_OPS_OP_CPU_OPERATORS_H_
