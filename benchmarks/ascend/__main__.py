@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from benchmarks.ascend import document
 from benchmarks.ascend.timings import Timing, shown, timing
 from ms_ops._core import chips
+from ms_ops._ops import catalog
 from ms_ops._ops.cases import Target
 from ms_ops._tools.timing import accuracy, cases
 from ms_ops._tools.timing.cases import Case
@@ -186,7 +187,8 @@ def main() -> int:
 
     sections: dict[str, str] = {}
     if args.only != "published":
-        targets = [target for target in cases.TARGETS if target.op in operators]
+        with_kernels = [op for op in operators if catalog.OPERATORS[op].has_ascend_kernel]
+        targets = [target for target in cases.TARGETS if target.op in with_kernels]
         sections |= {"targets": targets_table(targets), "copy": copy_table(targets)}
     groups = time_published(operators) if args.only != "targets" else {}
     if groups:

@@ -30,7 +30,7 @@ class Section(NamedTuple):
 
 
 def _rows(count: int, columns: int = cases.COLUMNS) -> list[Case]:
-    return cases.headline(count, columns, tokens=count)
+    return cases.headline(rows=count, columns=columns, tokens=count)
 
 
 def _grown(large: Case) -> measure.Figures:
@@ -43,11 +43,11 @@ def _grown(large: Case) -> measure.Figures:
 def sections() -> dict[str, Section]:
     return {
         "headline": Section(cases.headline(), measure.against_peers, tables.headline),
-        "modes": Section(cases.modes_and_dtypes(), measure.against_copy, tables.each_over_copy),
+        "modes": Section(cases.section("modes_and_dtypes"), measure.against_copy, tables.each_over_copy),
         "short-rows": Section(cases.short_rows(), measure.against_copy, tables.each_over_copy),
-        "awkward": Section(cases.awkward_shapes(), measure.against_copy, tables.without_target),
+        "awkward": Section(cases.section("awkward_shapes"), measure.against_copy, tables.without_target),
         "decode": Section(_rows(1) + _rows(16), measure.at_decode_size, tables.decode),
-        "growth": Section(cases.headline(10 * ROWS, tokens=10 * TOKENS), _grown, tables.growth),
+        "growth": Section(cases.headline(rows=10 * ROWS, tokens=10 * TOKENS), _grown, tables.growth),
         "eager": Section(_rows(1, 4096), measure.eagerly, tables.eager),
     }
 

@@ -17,8 +17,7 @@ from mindspore import Tensor, nn, ops
 from mindspore.graph.api import _pynative_executor
 
 import ms_ops
-from benchmarks.cpu import built_in_peer
-from benchmarks.cpu.cases import Case
+from benchmarks.cpu.cases import Case, module_of
 from benchmarks.cpu.copies import copier
 from benchmarks.cpu.timing import Round, median_ms, samples
 from ms_ops._core import cpu_library
@@ -118,9 +117,7 @@ def against_peers(case: Case) -> Figures:
         request = (case.op, case.operands, cpu_library.load().MsOpsCpuThreads())
         contenders["torch"] = lambda: _torch_process().submit(_time_torch, *request).result()
     figures = median_ms(contenders, rounds=9)
-    figures |= median_ms(
-        {"built-ins": _round(_Graph(getattr(built_in_peer, case.op), {}), tensors)}, rounds=1
-    )
+    figures |= median_ms({"built-ins": _round(_Graph(module_of(case.op).built_in, {}), tensors)}, rounds=1)
     jitted = functools.partial(ms.jit(getattr(ms_ops, case.op)), **case.options)
     with _mode(ms.PYNATIVE_MODE):
         return figures | median_ms({"jit": _round(jitted, tensors)}, rounds=5)

@@ -69,7 +69,9 @@ def _dtypes(names: Sequence[str]) -> str:
 
 def _lines(statements: Iterable[str], indent: str = "    ") -> str:
     """Long statements are broken at spaces, other than those inside a string literal."""
-    wrapper = textwrap.TextWrapper(110, indent, indent + "    ", break_long_words=False, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(
+        110, indent, indent + "    ", break_long_words=False, break_on_hyphens=False
+    )
     glued = (re.sub(r'"[^"]*"', lambda text: text[0].replace(" ", "\0"), one) for one in statements)
     return "\n".join(map(wrapper.fill, glued)).lstrip().replace("\0", " ")
 

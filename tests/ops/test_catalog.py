@@ -52,7 +52,9 @@ def test_an_operator_has_all_its_files(op):
 @pytest.mark.parametrize("name", catalog.OPERATORS)
 def test_a_function_is_exported_and_has_cases(name):
     assert name in ms_ops.__all__ and name in ms_ops.reference.__all__
-    public, reference = (list(inspect.signature(getattr(one, name)).parameters) for one in (ms_ops, ms_ops.reference))
+    public, reference = (
+        list(inspect.signature(getattr(one, name)).parameters) for one in (ms_ops, ms_ops.reference)
+    )
     operator = catalog.OPERATORS[name]
     assert public == reference and public[: len(operator.inputs)] == list(operator.inputs)
     assert name in {case.function for case in cases(quick=True)}
@@ -76,7 +78,9 @@ def test_the_op_defs_are_those_declared():
 def test_the_dtype_tables_of_python_and_cpp_agree():
     row = r'ROW\((\w+), +(\d+), "(\w+)", +\w+, +(\d+), \w+, +\w+, +(\d+)\)'
     in_cpp = re.findall(row, (ROOT / "op_host/common/types.h").read_text())[:-1]  # The last is "unknown".
-    in_python = [(one.enumerator, DTYPES.index(name), name, one.bits, one.code_max or 0) for name, one in TABLE.items()]
+    in_python = [
+        (one.enumerator, DTYPES.index(name), name, one.bits, one.code_max or 0) for name, one in TABLE.items()
+    ]
     assert in_cpp == [tuple(map(str, one)) for one in in_python]
 
 
@@ -86,12 +90,22 @@ def test_the_dtype_tables_of_python_and_cpp_agree():
     [
         ("dynamic_quant x=float16:2x2", (False, False, 3, False, 1, 32768.0)),
         (
-            "dynamic_quant x=float16:2x2 smooth_scales=float16:2 dtype=hifloat8 symmetric=true mode=perchannel dtype_max=15",
+            "dynamic_quant x=float16:2x2 smooth_scales=float16:2 dtype=hifloat8 symmetric=true"
+            " mode=perchannel dtype_max=15",
             (True, False, 11, True, 3, 15.0),
         ),
-        ("dequantize x=int8:2 min_range=0 max_range=1 mode=scaled convention=tensorflow dtype=float16", (2, 1, 1)),
-        ("anti_quant x=int8:2x2 scale=bfloat16:2 transpose=true group_size=4 src_dtype=int4", (False, True, 4, True, 2, 0)),
-        ("dynamic_dequant y=int8:2x2 scale=float32:1 offset=float32:1 mode=pertensor", (True, False, 0, False, 0, 2)),
+        (
+            "dequantize x=int8:2 min_range=0 max_range=1 mode=scaled convention=tensorflow dtype=float16",
+            (2, 1, 1),
+        ),
+        (
+            "anti_quant x=int8:2x2 scale=bfloat16:2 transpose=true group_size=4 src_dtype=int4",
+            (False, True, 4, True, 2, 0),
+        ),
+        (
+            "dynamic_dequant y=int8:2x2 scale=float32:1 offset=float32:1 mode=pertensor",
+            (True, False, 0, False, 0, 2),
+        ),
     ],
 )
 def test_attributes_keep_their_order_and_values(words, attributes):

@@ -1,0 +1,39 @@
+"""On each instruction set, every CPU kernel gives the same bits at any thread count."""
+
+import ctypes
+import itertools
+import os
+
+import numpy as np
+import pytest
+
+import ms_ops
+from ms_ops._core import cpu_library
+from tests.backends import tensor
+from tests.ops.calls import CALLS, inputs
+
+
+@pytest.fixture
+def library():
+    library = ctypes.CDLL(str(cpu_library.PATH))
+    for name in ("SetThreads", "SetIsa", "SupportedIsas"):
+        getattr(library, f"MsOpsCpu{name}").restype = ctypes.c_char_p
+    yield library
+    library.MsOpsCpuSetThreads(os.environb.get(b"MS_OPS_NUM_THREADS"))
+    library.MsOpsCpuSetIsa(os.environb.get(b"MS_OPS_ISA"))
+
+
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__name__)
+def test_the_thread_count_changes_no_bit(call, library):
+    tensors = [tensor(array) for array in inputs(call, 251, 1030)]
+
+    def run(threads):
+        assert library.MsOpsCpuSetThreads(threads) is None
+        result = call(*tensors)
+        return [ms_ops.to_numpy(one) for one in (result if isinstance(result, tuple) else [result])]
+
+    for isa, threads in itertools.product(library.MsOpsCpuSupportedIsas().split(), (b"2", b"7")):
+        assert library.MsOpsCpuSetIsa(isa) is None
+        for alone, shared in zip(run(b"1"), run(threads), strict=True):
+            np.testing.assert_array_equal(alone, shared)
