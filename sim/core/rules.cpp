@@ -9,14 +9,6 @@
 
 namespace sim {
 
-const char* NameOf(Type type) {
-  constexpr const char* kNames[] = {"void",       "bool",      "int4b_t",    "int8_t",   "uint8_t",
-                                    "int16_t",    "uint16_t",  "int32_t",    "uint32_t", "int64_t",
-                                    "uint64_t",   "half",      "bfloat16_t", "float",    "fp8_e4m3fn_t",
-                                    "fp8_e5m2_t", "hifloat8_t"};
-  return kNames[static_cast<int>(type)];
-}
-
 const char* NameOf(Op op) {
 #define SIM_OP(name) #name,
   static constexpr const char* kNames[] = {SIM_OPS(SIM_OP)};

@@ -16,33 +16,27 @@ constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kBlocksPerRepeat = 8;
 constexpr uint32_t kRepeatBytes = kBlockBytes * kBlocksPerRepeat;
 
-enum class Type : uint8_t {
-  kNone,
-  kBool,
-  kInt4,
-  kInt8,
-  kUint8,
-  kInt16,
-  kUint16,
-  kInt32,
-  kUint32,
-  kInt64,
-  kUint64,
-  kHalf,
-  kBfloat16,
-  kFloat,
-  kFloat8E4M3,
-  kFloat8E5M2,
-  kHifloat8,
-};
+// The element types: enumerator, name in AscendC, and bits. Integers come before floats.
+// clang-format off
+#define SIM_TYPES_OF_EVERY_CHIP(X) \
+  X(kBool, bool, 8) X(kInt4, int4b_t, 4) X(kInt8, int8_t, 8) X(kUint8, uint8_t, 8) \
+  X(kInt16, int16_t, 16) X(kUint16, uint16_t, 16) X(kInt32, int32_t, 32) X(kUint32, uint32_t, 32) \
+  X(kInt64, int64_t, 64) X(kUint64, uint64_t, 64) \
+  X(kHalf, half, 16) X(kBfloat16, bfloat16_t, 16) X(kFloat, float, 32)
+#define SIM_TYPES_OF_950(X) \
+  X(kFloat8E4M3, fp8_e4m3fn_t, 8) X(kFloat8E5M2, fp8_e5m2_t, 8) X(kHifloat8, hifloat8_t, 8)
+#define SIM_TYPES(X) X(kNone, void, 0) SIM_TYPES_OF_EVERY_CHIP(X) SIM_TYPES_OF_950(X)
+// clang-format on
 
-constexpr uint32_t BitsOf(Type type) {
-  constexpr uint8_t kBits[] = {0, 8, 4, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 8, 8, 8};
-  return kBits[static_cast<int>(type)];
-}
+#define SIM_TYPE_ENUMERATOR(enumerator, name, bits) enumerator,
+#define SIM_TYPE_NAME(enumerator, name, bits) #name,
+#define SIM_TYPE_BITS(enumerator, name, bits) bits,
+enum class Type : uint8_t { SIM_TYPES(SIM_TYPE_ENUMERATOR) };
+constexpr const char* kTypeNames[] = {SIM_TYPES(SIM_TYPE_NAME)};
+constexpr uint8_t kTypeBits[] = {SIM_TYPES(SIM_TYPE_BITS)};
 
-// As AscendC spells it: "half", "int8_t".
-const char* NameOf(Type type);
+constexpr const char* NameOf(Type type) { return kTypeNames[static_cast<int>(type)]; }
+constexpr uint32_t BitsOf(Type type) { return kTypeBits[static_cast<int>(type)]; }
 
 // In the order of AscendC's RoundMode. kNone rounds as kNearestEven does.
 enum class Round : uint8_t { kNone, kNearestEven, kFloor, kCeil, kNearestAway, kTruncate, kOdd, kHybrid };

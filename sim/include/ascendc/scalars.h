@@ -80,46 +80,20 @@ using AscendC::int4b_t;
 namespace sim {
 
 template <typename T>
-constexpr Type TypeOf() {
-  using AscendC::SupportType;
-  if constexpr (SupportType<T, bool>())
-    return Type::kBool;
-  else if constexpr (SupportType<T, int4b_t>())
-    return Type::kInt4;
-  else if constexpr (SupportType<T, int8_t>())
-    return Type::kInt8;
-  else if constexpr (SupportType<T, uint8_t>())
-    return Type::kUint8;
-  else if constexpr (SupportType<T, int16_t>())
-    return Type::kInt16;
-  else if constexpr (SupportType<T, uint16_t>())
-    return Type::kUint16;
-  else if constexpr (SupportType<T, int32_t>())
-    return Type::kInt32;
-  else if constexpr (SupportType<T, uint32_t>())
-    return Type::kUint32;
-  else if constexpr (SupportType<T, int64_t>())
-    return Type::kInt64;
-  else if constexpr (SupportType<T, uint64_t>())
-    return Type::kUint64;
-  else if constexpr (SupportType<T, half>())
-    return Type::kHalf;
-  else if constexpr (SupportType<T, bfloat16_t>())
-    return Type::kBfloat16;
+constexpr Type kListedType = Type::kNone;
+#define SIM_LIST_TYPE(enumerator, name, bits) \
+  template <>                                 \
+  inline constexpr Type kListedType<name> = Type::enumerator;
+SIM_TYPES_OF_EVERY_CHIP(SIM_LIST_TYPE)
 #if __NPU_ARCH__ == 3510
-  else if constexpr (SupportType<T, fp8_e4m3fn_t>())
-    return Type::kFloat8E4M3;
-  else if constexpr (SupportType<T, fp8_e5m2_t>())
-    return Type::kFloat8E5M2;
-  else if constexpr (SupportType<T, hifloat8_t>())
-    return Type::kHifloat8;
-  else if constexpr (SupportType<T, int4x2_t>())
-    return Type::kUint8;
+SIM_TYPES_OF_950(SIM_LIST_TYPE)
+SIM_LIST_TYPE(kUint8, int4x2_t, 8)
 #endif
-  else {
-    static_assert(SupportType<T, float>(), "a tensor cannot hold this type");
-    return Type::kFloat;
-  }
+
+template <typename T>
+constexpr Type TypeOf() {
+  static_assert(kListedType<T> != Type::kNone, "a tensor cannot hold this type");
+  return kListedType<T>;
 }
 
 template <typename T>
