@@ -7,7 +7,8 @@
 // Limits: a row takes a multiple of 64 lanes in UB, so rows far shorter than that waste most of the vector
 // pipe. Each region has a fixed cost of a few hundred cycles, which shows per channel on many tiny batches.
 // On 310P sixteen rows' scales share a cache line, so a call with few rows of moderate length uses few cores.
-// A kernel whose cores work in teams needs them all at once.
+// A kernel whose cores work in teams needs them all at once. Every core reads all of group_index, which by
+// the timing model shows from about 100 experts on.
 #ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
 #define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
 
