@@ -71,6 +71,7 @@ def building() -> Iterator[None]:
 _loading = threading.Lock()
 
 
+@cache  # Once it is loaded, no call takes the lock.
 def library() -> ctypes.CDLL:
     with _loading:
         return _load()

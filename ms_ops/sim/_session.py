@@ -3,9 +3,10 @@
 import ctypes
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+import weakref
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ContextDecorator
+from functools import cache, partial
 
 import mindspore as ms
 from mindspore.graph.api import _pynative_executor
@@ -65,71 +66,94 @@ def _collect() -> None:
             _runs[-1]._failure = _runtime.to_error(taken["last_failure"])
 
 
-def _set_hook(run: Run | None) -> None:
-    """Also waits for the launches that MindSpore has queued, and raises if one of them failed."""
-    try:
-        _pynative_executor.sync()
-    finally:
-        cpu_library.load().MsOpsSetLaunchHook(ctypes.c_void_p(_runtime.hook_address() if run else 0))
-
-
 def _route() -> None:
-    run = _active_run()
-    _runtime.ask("MsOpsSimRoute", run._options if run else None)
+    """Makes the simulator and the launch hook follow `_runs`. It can be repeated from any point."""
+    set_hook = cpu_library.load().MsOpsSetLaunchHook
+    # In this order, so that another thread's launch never finds the hook without a chip.
+    if run := _active_run():
+        _runtime.ask("MsOpsSimRoute", run._options)
+        set_hook(ctypes.c_void_p(_runtime.hook_address()))
+    else:
+        set_hook(None)
+        _runtime.ask("MsOpsSimRoute", None)
 
 
 @cache
 def follow_environment() -> None:
     """Starts simulating for the whole process if MS_OPS_SIMULATE asks for it."""
-    with _lock:
-        if _environment_run() and not _runs:
-            _route()
-            _set_hook(_active_run())
-
-
-@contextmanager
-def receiving(run: Run) -> Iterator[Run]:
-    """Makes `run` the target of the launch hook, whoever calls the hook."""
-    with _lock:
-        _collect()
-        _runs.append(run)
-        _route()
-    try:
-        yield run
-    finally:
+    if _environment_run():
         with _lock:
-            _collect()
-            _runs.remove(run)
             _route()
 
 
-@contextmanager
-def simulating(run: Run) -> Iterator[Run]:
-    """Sends the CPU device's launches to `run`. Each change of route waits for the launches before it."""
-    if (device := ms.get_current_device().device_target) != "CPU":
-        raise RuntimeError(f"simulate: the device is {device}; it must be CPU, where the simulator runs")
-    with _lock:
-        _route()
-        _set_hook(_active_run())
-    try:
-        with receiving(run):
+class _UninterruptibleExit:
+    """An `__exit__` that ends the block even if an interrupt comes before its first line.
+
+    A `with` statement looks up `__exit__` first, and holds it until the block is left, however that happens.
+    So a block that is still open is ended when the object that the statement was given dies.
+    """
+
+    def __get__(self, block: "Block | None", owner: type["Block"]) -> Callable[..., None]:
+        if block is None:
+            return owner.leave
+        leave = partial(block.leave)
+        if not block._is_open:
+            block._watch = weakref.ref(leave, lambda _: block.end())
+        return leave
+
+
+class Block(ContextDecorator):
+    """Sends the CPU device's launches to a run. Each change of route waits for the launches before it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._is_open = False
+        self._watch: object = None
+
+    def __enter__(self) -> Run:
+        if (device := ms.get_current_device().device_target) != "CPU":
+            raise RuntimeError(f"simulate: the device is {device}; it must be CPU, where the simulator runs")
+        try:
+            with _lock:
+                _pynative_executor.sync()
+                _collect()
+                self._is_open = True
+                _runs.append(self._run)
+                _route()
+            return self._run
+        except BaseException:
+            self.end()
+            raise
+
+    __exit__ = _UninterruptibleExit()
+
+    def leave(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        try:
+            self.end()
+        except BaseException as late:
+            self.end()  # An interrupt may have cut it short.
+            self._raise_report(late)
+            raise
+        self._raise_report(error)
+
+    def end(self) -> None:
+        """Raises if a launch that was still queued failed. It can be repeated from any point."""
+        if not self._is_open:
+            return
+        with _lock:
             try:
-                _set_hook(run)
-                yield run
+                _pynative_executor.sync()
             finally:
-                with _lock:
-                    others = [other for other in _runs if other is not run]
-                    _set_hook(others[-1] if others else _environment_run())
-    except RuntimeError as error:
-        # MindSpore passes on only a report's text.
-        failure = run._failure
-        if (
-            isinstance(failure, SimulationError)
-            and type(error) is RuntimeError
-            and str(failure) in str(error)
-        ):
-            raise failure from error
-        raise
+                _collect()
+                _runs[:] = [run for run in _runs if run is not self._run]
+                _route()
+                self._is_open, self._watch = False, None
+
+    def _raise_report(self, error: BaseException | None) -> None:
+        """MindSpore passes on only a report's text, in a RuntimeError."""
+        report = self._run._failure
+        if isinstance(report, SimulationError) and type(error) is RuntimeError and str(report) in str(error):
+            raise report from error
 
 
 def simulate(chip: str, l2: str = "cold") -> AbstractContextManager[Run]:
@@ -142,4 +166,4 @@ def simulate(chip: str, l2: str = "cold") -> AbstractContextManager[Run]:
     `chip` is a family or a SoC version. With `l2="warm"`, each launch is timed as if it had just run before.
     Blocks nest, and a launch belongs to the innermost.
     """
-    return simulating(Run(chips.find(chip), _runtime.timing_options(l2)))
+    return Block(Run(chips.find(chip), _runtime.timing_options(l2)))

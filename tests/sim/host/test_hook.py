@@ -23,7 +23,7 @@ def call_hook(*arguments):
 
 
 def receiving(timing=""):
-    return _session.receiving(_session.Run(chips.find("ascend910b"), timing))
+    return _session.Block(_session.Run(chips.find("ascend910b"), timing))
 
 
 def test_launches_from_any_thread_are_all_recorded():

@@ -1,9 +1,13 @@
 """simulate(), and MS_OPS_SIMULATE."""
 
+import contextlib
+import itertools
 import os
 import shutil
 import subprocess
 import sys
+import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import mindspore as ms
@@ -137,3 +141,45 @@ def test_the_environment_variable_simulates_the_whole_process_and_hoards_nothing
     )
     # Only 310P saturates, which shows where each launch ran.
     assert done.stdout.split("\n") == ["65504.0", "inf", "65504.0", "1 []", ""], done.stderr
+
+
+def interrupt(function, step):
+    """Calls `function`, and raises KeyboardInterrupt at the `step`th call, line or return in the library."""
+    steps, watched = itertools.count(), (str(Path(ms_ops.__file__).parent), contextlib.__file__)
+
+    def trace(frame, event, _):
+        if frame.f_code.co_filename.startswith(watched) and event != "exception" and next(steps) == step:
+            raise KeyboardInterrupt
+        return trace
+
+    sys.settrace(trace)
+    try:
+        function()
+    finally:
+        sys.settrace(None)
+
+
+@pytest.mark.parametrize("outer", [None, "ascend910b"])
+def test_an_interrupt_at_any_step_restores_the_route(outer, monkeypatch):
+    # Unlike a signal, a trace can also strike between a `with` block and the release of its lock.
+    monkeypatch.setattr(_session, "_lock", threading.RLock())
+    x, mask = ms.Tensor(np.full(64, 60000, np.float16)), ms.Tensor(np.ones(64, bool))
+
+    def block():
+        with ms_ops.simulate("ascend310p"):
+            pass
+
+    with ms_ops.simulate(outer) if outer else contextlib.nullcontext() as run:
+        block()
+        interrupts = []  # Kept, with their frames, as an interactive session keeps the last one.
+        for step in itertools.count():
+            try:
+                interrupt(block, step)
+                break
+            except KeyboardInterrupt as error:
+                interrupts.append(error)
+            assert getattr(_session.active_chip(), "family", None) == outer, step
+            for y in (ms_ops.masked_scale(x, mask, 2.0), compiled(x, mask)):
+                assert np.isinf(y.asnumpy()).all(), step  # 310P would saturate.
+            assert not outer or len(run.launches) == 2 * len(interrupts), step
+    assert len(interrupts) > 100
