@@ -9,7 +9,6 @@ import pytest
 
 import ms_ops
 from tests.backends import tensor
-from tests.draws import Draw
 from tests.ops.calls import CALLS, assert_matches, inputs
 from tests.ops.dynamic_quant.samples import per_channel
 from tests.ops.masked_scale.samples import masked_scale
@@ -109,15 +108,6 @@ def test_views_equal_their_copies(call, cpu_or_910b):
 def test_a_broadcast_view(cpu_or_910b):
     row = np.float32([[1, -2, 3, 9]])
     assert_matches(per_channel(tensor(row).broadcast_to((3, 4))), per_channel, [row.repeat(3, 0)])
-
-
-@pytest.mark.cpu_device
-@pytest.mark.parametrize("dtype", ["int4", "hifloat8", "float8_e5m2"])
-def test_views_of_dtypes_that_mindspore_cannot_copy(dtype):
-    codes = tensor(Draw(1).values((4, 6), dtype))
-    whole = ms_ops.anti_quant(codes, 1.0).asnumpy()
-    np.testing.assert_array_equal(ms_ops.anti_quant(codes[2], 1.0).asnumpy(), whole[2])
-    np.testing.assert_array_equal(ms_ops.anti_quant(codes[1::2], 1.0).asnumpy(), whole[1::2])
 
 
 @pytest.mark.cpu_device

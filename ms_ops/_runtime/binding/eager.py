@@ -15,9 +15,10 @@ from mindspore.graph.api import _pynative_executor
 
 from ms_ops._core.operator import Variant
 from ms_ops._core.shape import Shape
+from ms_ops._runtime import views
 from ms_ops._runtime.binding import primitives
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
-from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
+from ms_ops._runtime.tensors import OPAQUE_TYPES
 
 Launcher = Callable[..., Any]
 
@@ -103,14 +104,9 @@ def _without_casts(run: Callable[[list[Any]], Any], is_passed: Iterable[bool]) -
 
 
 def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
-    """The CPU device copies other views itself. Only a first input can have such a dtype."""
-    dtype = variant.input_types[0]
-
-    def launch_copy(codes: Tensor, *rest: Any) -> Any:
-        is_view = codes.storage_offset() or not codes.is_contiguous()
-        return launch(from_stored(to_stored(codes), dtype) if is_view else codes, *rest)
-
-    return launch_copy if dtype in OPAQUE_TYPES else launch
+    if set(variant.input_types).isdisjoint(OPAQUE_TYPES):
+        return launch
+    return lambda *arguments: launch(*map(views.readable, arguments))
 
 
 def lean(variant: Variant, ascend: bool) -> Launcher:
