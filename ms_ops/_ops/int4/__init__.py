@@ -3,7 +3,7 @@
 from typing import Any
 
 import mindspore as ms
-from mindspore import Tensor, ops
+from mindspore import Tensor, mint, ops
 
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.int4 import reference
@@ -30,7 +30,7 @@ def pack_int4(codes: Tensor) -> Tensor:
     _check_codes(codes)
     shape = ops.shape(codes)
     pairs = ops.clamp(codes, -8, 7).astype(ms.int32).reshape(ops.size(codes) // 2, 2)
-    packed = pairs[:, 1] * 16 + pairs[:, 0] % 16
+    packed = pairs[:, 1] * 16 + mint.remainder(pairs[:, 0], 16)  # % would keep a kernel for each shape.
     return packed.astype(ms.int8).reshape(shape[:-1] + (shape[-1] // 2,))
 
 

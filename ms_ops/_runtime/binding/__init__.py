@@ -1,6 +1,7 @@
 """Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
 
 import inspect
+import itertools
 import sys
 import traceback
 from collections.abc import Hashable
@@ -23,6 +24,9 @@ __all__ = ["chip", "chip_has", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
 _launchers: dict[tuple[str, bool, Any], Launcher] = {}
+# A kernel that is compiled for one shape launches 5% sooner, but MindSpore never frees it.
+_MOST_FIXED_SHAPES = 128
+_eager_shapes = itertools.count()  # `folded` asks for a launcher once for each new set of shapes.
 
 
 def on_ascend() -> bool:
@@ -62,7 +66,10 @@ def launcher(variant: Variant, is_eager: bool) -> tuple[Launcher, tuple[Any, ...
     if active := chip():
         _check_chip(variant, active.family)
     varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
-    return _launchers[key], (*variant.attributes, *varying)
+    launch = _launchers[key]
+    if is_eager and next(_eager_shapes) >= _MOST_FIXED_SHAPES:
+        launch = eager.for_any_shape(launch)
+    return launch, (*variant.attributes, *varying)
 
 
 def _check_chip(variant: Variant, family: str) -> None:

@@ -103,6 +103,20 @@ def _without_casts(run: Callable[[list[Any]], Any], is_passed: Iterable[bool]) -
     return launch
 
 
+def for_any_shape(launch: Launcher) -> Launcher:
+    """PyNative then keeps one compiled kernel for each rank, where it would keep 54 KiB for each shape."""
+    set_dynamic = _EXECUTOR.set_cell_use_dynamic_shape_process
+
+    def launch_dynamic(*arguments: Any) -> Any:
+        try:
+            set_dynamic(True)
+            return launch(*arguments)
+        finally:
+            set_dynamic(False)
+
+    return launch_dynamic
+
+
 def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
     if set(variant.input_types).isdisjoint(OPAQUE_TYPES):
         return launch

@@ -1,0 +1,82 @@
+"""Measures how far the process grows, and exits with 1 if a target is missed.
+
+python benchmarks/memory.py
+"""
+
+import argparse
+import functools
+import multiprocessing
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import mindspore as ms
+import numpy as np
+import psutil
+
+import ms_ops
+
+SHAPES = 20_000
+MOST_MIB_FOR_SHAPES = 50
+
+
+def ones(*shape: int, dtype: type = np.float32) -> ms.Tensor:
+    return ms.Tensor(np.ones(shape, dtype))
+
+
+def streams(rows: int, columns: int) -> tuple[ms.Tensor, ...]:
+    return ones(rows, columns), ones(rows, 2, columns), ones(rows, 2), ones(rows, 2, 2)
+
+
+def weights(rows: int, columns: int) -> tuple[ms.Tensor, ...]:
+    return ones(rows, columns, dtype=np.int8), ones(1, columns), ones(1, columns)
+
+
+EAGER_CALLS: dict[str, Callable[[int, int], Any]] = {
+    "dynamic_quant": lambda *shape: ms_ops.dynamic_quant(ones(*shape))[0],
+    "anti_quant": lambda *shape: ms_ops.anti_quant(*weights(*shape)),
+    "dequantize": lambda *shape: ms_ops.dequantize(ones(*shape, dtype=np.int8), -1, 1),
+    "masked_scale": lambda *shape: ms_ops.masked_scale(ones(*shape), ones(*shape), 2),
+    "hc_post": lambda *shape: ms_ops.hc_post(*streams(*shape)),
+    "pack_int4": lambda *shape: ms_ops.pack_int4(ones(*shape, dtype=np.int8)),
+    "anti_quant_gradient": lambda *shape: ms.grad(ms_ops.anti_quant, (1, 2))(*weights(*shape))[0],
+    "masked_scale_gradient": lambda *shape: ms.grad(ms_ops.masked_scale)(ones(*shape), ones(*shape), 2),
+    "hc_post_gradient": lambda *shape: ms.grad(ms_ops.hc_post, (0, 1, 2, 3))(*streams(*shape))[0],
+}
+
+
+def resident_mib() -> float:
+    return psutil.Process().memory_info().rss / 2**20
+
+
+def growth_over_shapes(name: str) -> float:
+    call = EAGER_CALLS[name]
+    call(SHAPES // 100, 200).asnumpy()  # The largest first, so that MindSpore's memory pool is full-grown.
+    before = resident_mib()
+    for step in range(SHAPES):
+        call(1 + step // 100, 2 + 2 * (step % 100)).asnumpy()
+    return resident_mib() - before
+
+
+# By name: what gives the figure in MiB, and the figure that it must stay under.
+TARGETS: dict[str, tuple[Callable[[], float], float]] = {
+    name: (functools.partial(growth_over_shapes, name), MOST_MIB_FOR_SHAPES) for name in EAGER_CALLS
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=TARGETS, default=list(TARGETS))
+    missed = False
+    for name in parser.parse_args().only:
+        measure, limit = TARGETS[name]
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as new_process:
+            mib = new_process.submit(measure).result()
+        print(f"{'ok  ' if mib < limit else 'MISS'} {name}: {mib:.1f} MiB, of under {limit:g}", flush=True)
+        missed |= mib >= limit
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
