@@ -1,7 +1,6 @@
 // Generated from ms_ops/_ops/<op>/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef MS_OPS_OP_CPU_OPERATORS_H_
-#define MS_OPS_OP_CPU_OPERATORS_H_
+#pragma once
 
 #include "op_host/anti_quant/shapes.h"
 #include "op_host/dequantize/shapes.h"
@@ -23,5 +22,3 @@
   ROW(DynamicQuant, dynamic_quant, const void* x, const void* smooth_scales, const void* group_index, void* y, float* scale, float* offset) \
   ROW(HcPost, hc_post, const void* x, const void* residual, const void* post, const void* comb, void* y) \
   ROW(MaskedScale, masked_scale, const void* x, const void* mask, void* y)
-
-#endif  // MS_OPS_OP_CPU_OPERATORS_H_

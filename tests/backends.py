@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import itertools
 import re
 import subprocess
 import tempfile
@@ -37,6 +38,14 @@ def op_type(op):
     return catalog.OPERATORS[op].op_type
 
 
+def declared_rows(op, family):
+    """Every combination of the inputs' and outputs' dtypes that the chip has. None is the CPU."""
+    operator, missing = catalog.OPERATORS[op], set(MISSING_ON_CHIP.get(family, ()))
+    places = [list(operator.columns).index(one.dtype) for _, one in operator.tensors]
+    picks = filter(missing.isdisjoint, itertools.product(*operator.columns.values()))
+    return [tuple(pick[place] for place in places) for pick in picks]
+
+
 def samples_of(folder):
     return importlib.import_module(f"tests.ops.{folder}.samples")
 
@@ -55,8 +64,7 @@ class Backend(contextlib.ExitStack):
 
     def rows(self, op):
         """The operator's dtype rows on this chip."""
-        missing = set(MISSING_ON_CHIP.get(self.family, ()))
-        return [row for row in catalog.OPERATORS[op].rows if missing.isdisjoint(row)]
+        return declared_rows(op, self.family)
 
     def call(self, op, *args, **options):
         result = getattr(ms_ops, op)(*map(tensor, args), **options)

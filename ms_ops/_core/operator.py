@@ -48,6 +48,10 @@ class Axis(NamedTuple):
     place: int  # From the end, 1 being the last.
 
 
+def camel_case(name: str) -> str:
+    return name.title().replace("_", "")
+
+
 def _stored(dtype: str) -> str:
     """int4 is returned packed, in int8."""
     return "int8" if dtype == "int4" else dtype
@@ -71,7 +75,7 @@ class Operator:
     @property
     def op_type(self) -> str:
         """Its name in CANN, where the prefix keeps it from capturing the calls of a built-in operator."""
-        return "MsOps" + (self.runs_on or self).name.title().replace("_", "")
+        return "MsOps" + camel_case((self.runs_on or self).name)
 
     @property
     def tensors(self) -> list[tuple[str, Input | Output]]:
@@ -123,12 +127,6 @@ class Operator:
             found[name] = tuple(dict.fromkeys(map(_stored, self.options[name].numbering or ())))
         return found
 
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        """Every combination of the inputs' and outputs' dtypes."""
-        places = [list(self.columns).index(one.dtype) for _, one in self.tensors]
-        return [tuple(pick[place] for place in places) for pick in itertools.product(*self.columns.values())]
-
     def first_with(self, dtype: str) -> str | None:
         """The input that settles a key of `dtypes`."""
         names = (name for name, one in self.inputs.items() if one.dtype == dtype and dtype in self.dtypes)
@@ -146,6 +144,7 @@ class Operator:
         return Variant(self, self._input_types(given), flags | options, bprop)
 
     def _input_types(self, given: dict[str, Any]) -> tuple[str, ...]:
+        """A placeholder takes a given input's dtype where it may, and otherwise its first choice."""
         verdict = Verdict(self.name)
         types: dict[str, str] = {}
         shared: dict[str, str] = {}  # By key of `dtypes`.

@@ -18,7 +18,7 @@ def check(operator: Operator, *arguments: Any) -> tuple[Variant, tuple[Spec, ...
     given = zip(operator.inputs.values(), arguments, strict=False)
     inputs = [one if declared.needs_stand_in(one) else spec_of(one) for declared, one in given]
     variant = operator.bind(*inputs, *arguments[len(inputs) :])
-    return variant, variant.outputs(*(one.shape if isinstance(one, Spec) else (1,) for one in inputs))
+    return variant, variant.outputs(*(one.shape if isinstance(one, Spec) else () for one in inputs))
 
 
 def check_group_index(op: str, ends: list[int], rows: int) -> None:

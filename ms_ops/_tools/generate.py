@@ -8,18 +8,15 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from ms_ops._core import dtypes, sources
-from ms_ops._core.operator import LEADING, Operator, Output
+from ms_ops._core.operator import LEADING, Operator, Output, camel_case
 from ms_ops._ops import catalog
 
 _HEADER = """\
-// Generated from {source} by `python -m ms_ops._tools.generate`.
+// Generated from ms_ops/_ops/{folder}/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef {guard}
-#define {guard}
+#pragma once
 
 {body}
-
-#endif  // {guard}
 """
 
 _SIGNATURE = """\
@@ -49,10 +46,6 @@ namespace ms_ops {{
 }};
 
 }}  // namespace ms_ops"""
-
-
-def _camel(name: str) -> str:
-    return name.title().replace("_", "")
 
 
 def _braced(items: Iterable[object]) -> str:
@@ -92,18 +85,18 @@ def _types(operator: Operator) -> Iterator[str]:
             yield f"enum class {one.cpp_type} : int32_t {_braced(f'{name} = {n}' for name, n in values)};\n\n"
     if operator.attributes:
         fields = "".join(f"  {one.cpp_type} {name};\n" for name, one in operator.attributes.items())
-        yield f"struct {_camel(operator.name)}Options {{\n{fields}}};\n\n"
+        yield f"struct {camel_case(operator.name)}Options {{\n{fields}}};\n\n"
 
 
 def _members(operator: Operator) -> Iterator[str]:
     yield f"TensorSpec {', '.join(operator.inputs)};"
     if operator.attributes:
-        yield f"{_camel(operator.name)}Options options;"
+        yield f"{camel_case(operator.name)}Options options;"
     for limit in operator.limits.values():
-        yield f"static constexpr int kMax{_camel(limit.unit)} = {limit.most};"
+        yield f"static constexpr int kMax{camel_case(limit.unit)} = {limit.most};"
     for name, output in operator.outputs.items():
         if output.shape is None:
-            yield f"inline Shape {_camel(name)}Shape() const;  // In shapes.h."
+            yield f"inline Shape {camel_case(name)}Shape() const;  // In shapes.h."
 
 
 def _checks(operator: Operator) -> Iterator[str]:
@@ -141,7 +134,7 @@ def _output(operator: Operator, name: str, output: Output) -> str:
     else:
         dtype = f"{first}.dtype" if (first := operator.first_with(output.dtype)) else _dtype(output.dtype)
     if output.shape is None:
-        shape = f"{_camel(name)}Shape()"
+        shape = f"{camel_case(name)}Shape()"
     else:
         shape = f"{like}.shape" if (like := operator.shaped_like(output)) else _shape(operator, output.shape)
     return _braced([f'"{name}"', dtype, shape])
@@ -154,7 +147,7 @@ def _signature(operator: Operator) -> str:
     outputs = _braced(_output(operator, *one) for one in operator.outputs.items())
     return _SIGNATURE.format(
         name=operator.name,
-        Op=_camel(operator.name),
+        Op=camel_case(operator.name),
         types="".join(_types(operator)),
         members=_lines(_members(operator), "  "),
         rows=_lines([f"return Combine({_braced(map(_dtypes, operator.columns.values()))}, {places});"]),
@@ -171,7 +164,7 @@ def _cpu_operators(operators: Sequence[Operator]) -> str:
             f"{'const ' * (name in operator.inputs)}{'float' if one.dtype == 'float32' else 'void'}* {name}"
             for name, one in operator.tensors
         )
-        return f"  ROW({_camel(operator.name)}, {operator.name}, {', '.join(buffers)})"
+        return f"  ROW({camel_case(operator.name)}, {operator.name}, {', '.join(buffers)})"
 
     return "\n".join(
         [
@@ -187,14 +180,11 @@ def _cpu_operators(operators: Sequence[Operator]) -> str:
 
 def files() -> dict[str, str]:
     """The text of each generated file, by its path in the checkout."""
-
-    def header(path: str, folder: str, body: str) -> tuple[str, str]:
-        guard = f"MS_OPS_{path.upper().replace('/', '_').replace('.', '_')}_"
-        return path, _HEADER.format(source=f"ms_ops/_ops/{folder}/declaration.py", guard=guard, body=body)
-
     operators = [catalog.OPERATORS[folder] for folder in catalog.FOLDERS]
-    signatures = (header(f"op_host/{one.name}/signature.h", one.name, _signature(one)) for one in operators)
-    return dict([*signatures, header("op_cpu/operators.h", "<op>", _cpu_operators(operators))])
+    texts = {"op_cpu/operators.h": _HEADER.format(folder="<op>", body=_cpu_operators(operators))}
+    for one in operators:
+        texts[f"op_host/{one.name}/signature.h"] = _HEADER.format(folder=one.name, body=_signature(one))
+    return texts
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 // Generated from ms_ops/_ops/anti_quant/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef MS_OPS_OP_HOST_ANTI_QUANT_SIGNATURE_H_
-#define MS_OPS_OP_HOST_ANTI_QUANT_SIGNATURE_H_
+#pragma once
 
 #include "../common/signature.h"
 
@@ -55,5 +54,3 @@ struct AntiQuantCall {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_ANTI_QUANT_SIGNATURE_H_

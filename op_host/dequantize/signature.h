@@ -1,7 +1,6 @@
 // Generated from ms_ops/_ops/dequantize/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef MS_OPS_OP_HOST_DEQUANTIZE_SIGNATURE_H_
-#define MS_OPS_OP_HOST_DEQUANTIZE_SIGNATURE_H_
+#pragma once
 
 #include "../common/signature.h"
 
@@ -52,5 +51,3 @@ struct DequantizeCall {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_DEQUANTIZE_SIGNATURE_H_

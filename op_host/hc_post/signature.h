@@ -1,7 +1,6 @@
 // Generated from ms_ops/_ops/hc_post/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef MS_OPS_OP_HOST_HC_POST_SIGNATURE_H_
-#define MS_OPS_OP_HOST_HC_POST_SIGNATURE_H_
+#pragma once
 
 #include "../common/signature.h"
 
@@ -45,5 +44,3 @@ struct HcPostCall {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_HC_POST_SIGNATURE_H_

@@ -1,7 +1,6 @@
 // Generated from ms_ops/_ops/masked_scale/declaration.py by `python -m ms_ops._tools.generate`.
 // clang-format off
-#ifndef MS_OPS_OP_HOST_MASKED_SCALE_SIGNATURE_H_
-#define MS_OPS_OP_HOST_MASKED_SCALE_SIGNATURE_H_
+#pragma once
 
 #include "../common/signature.h"
 
@@ -41,5 +40,3 @@ struct MaskedScaleCall {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_MASKED_SCALE_SIGNATURE_H_

@@ -16,7 +16,7 @@ from ms_ops._tools import generate
 from ms_ops._tools.timing.calls import Call
 from ms_ops._tools.verify.run import cases
 from ms_ops.sim import _operators
-from tests.backends import samples_of, tensor
+from tests.backends import declared_rows, samples_of, tensor
 from tests.ops.calls import case_of, inputs
 
 ROOT = Path(__file__).parents[2]
@@ -71,8 +71,8 @@ def test_the_op_defs_are_those_declared():
         assert (found.inputs, found.outputs) == (tuple(operator.inputs), tuple(operator.outputs))
         declared = [(name, scalars[one.kind]) for name, one in operator.attributes.items()]
         assert list(found.attributes.items()) == declared
-        for family, missing in MISSING_ON_CHIP.items():
-            assert found.rows[family] == [row for row in operator.rows if set(missing).isdisjoint(row)]
+        for family in MISSING_ON_CHIP:
+            assert found.rows[family] == declared_rows(operator.name, family)
 
 
 def test_the_dtype_tables_of_python_and_cpp_agree():

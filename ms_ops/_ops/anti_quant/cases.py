@@ -5,15 +5,7 @@ from typing import Any
 from ms_ops._core.dtypes import CODE_TYPES, FLOAT8S, FLOATS
 from ms_ops._core.option import QUANT_MODES
 from ms_ops._core.shape import Shape, quant_scale_shape
-from ms_ops._ops.cases import (
-    OTHER_SHAPES,
-    RAGGED,
-    Case,
-    Target,
-    codes,
-    floats,
-    integers,
-)
+from ms_ops._ops.cases import OTHER_SHAPES, RAGGED, Case, Target, codes, floats, integers
 
 TARGETS = (
     Target(

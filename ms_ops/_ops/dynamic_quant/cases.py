@@ -8,16 +8,7 @@ from ms_ops._core import formats
 from ms_ops._core.dtypes import CODE_TYPES, FLOAT8S, FLOATS, NUMPY_TYPES
 from ms_ops._core.option import QUANT_MODES, REDUCED_AXES
 from ms_ops._core.shape import Shape
-from ms_ops._ops.cases import (
-    EPSILON,
-    OTHER_SHAPES,
-    RAGGED,
-    Bound,
-    Case,
-    Target,
-    floats,
-    wide,
-)
+from ms_ops._ops.cases import EPSILON, OTHER_SHAPES, RAGGED, Bound, Case, Target, floats, wide
 
 TARGETS = (
     Target("symmetric, bfloat16 [8192, 8192]", "dynamic_quant x=bfloat16:8192x8192 symmetric=true", 140),

@@ -6,17 +6,7 @@ import numpy as np
 
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Shape
-from ms_ops._ops.cases import (
-    EPSILON,
-    OTHER_SHAPES,
-    RAGGED,
-    Bound,
-    Case,
-    Target,
-    floats,
-    one_rounding,
-    wide,
-)
+from ms_ops._ops.cases import EPSILON, OTHER_SHAPES, RAGGED, Bound, Case, Target, floats, one_rounding, wide
 from ms_ops._ops.hc_post.reference import hc_post
 
 

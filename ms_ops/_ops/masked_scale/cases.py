@@ -5,14 +5,7 @@ import numpy as np
 
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Shape
-from ms_ops._ops.cases import (
-    OTHER_SHAPES,
-    RAGGED,
-    Case,
-    Target,
-    floats,
-    integers,
-)
+from ms_ops._ops.cases import OTHER_SHAPES, RAGGED, Case, Target, floats, integers
 
 TARGETS = (
     Target(

@@ -42,11 +42,8 @@ def parse_tensor(text: str) -> Tensor:
 
 
 def bytes_of(tensor: Tensor) -> int:
-    return (
-        tensor.nbytes
-        if isinstance(tensor, np.ndarray)
-        else math.prod(tensor.shape) * NUMPY_TYPES[tensor.dtype].itemsize
-    )
+    stored = NUMPY_TYPES[tensor.dtype] if isinstance(tensor, Spec) else tensor.dtype
+    return math.prod(tensor.shape) * stored.itemsize
 
 
 def even_groups(x: Tensor, group_index: Spec) -> np.ndarray:
@@ -99,10 +96,9 @@ class Call:
 
     def with_even_groups(self) -> dict[str, Any]:
         """The arguments, with values for a bare group_index: those steer the kernel."""
-        first, groups = next(iter(self.arguments.values())), self.arguments.get("group_index")
-        return self.arguments | (
-            {"group_index": even_groups(first, groups)} if isinstance(groups, Spec) else {}
-        )
+        if not isinstance(groups := self.arguments.get("group_index"), Spec):
+            return self.arguments
+        return self.arguments | {"group_index": even_groups(next(iter(self.arguments.values())), groups)}
 
     def lowered(self) -> tuple[str, list[Tensor], tuple[Any, ...]]:
         """The op type, inputs and attributes that the public function would launch."""
