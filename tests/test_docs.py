@@ -8,12 +8,11 @@ import mindspore as ms
 import pytest
 
 from ms_ops._core.dtypes import DTYPES
-from ms_ops.sim import _operators
-from tests.backends import op_type
+from ms_ops._ops import catalog
+from tests.backends import declared_rows
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-OPERATORS = [path.stem.removeprefix("ms_ops_") for path in sorted(ROOT.glob("op_kernel/ms_ops_*.cpp"))]
 EXAMPLES = {
     f"{page.stem}-{number}": code
     for page in PAGES
@@ -35,13 +34,12 @@ def test_an_example_prints_what_its_comments_say(name, tmp_path, capsys):
 
 
 def support_table(op):
-    definition = _operators.op_def(op_type(op))
-    assert definition.rows["ascend910b"] == definition.rows["ascend910_93"]
+    assert declared_rows(op, "ascend910b") == declared_rows(op, "ascend910_93")
     lines = ["| Tensor | 310P | 910B and 910_93 add | 950 and the CPU add |", "|---|---|---|---|"]
-    for place, name in enumerate(definition.inputs + definition.outputs):
+    for place, (name, _) in enumerate(catalog.OPERATORS[op].tensors):
         cells, earlier = [], set()
         for family in ("ascend310p", "ascend910b", "ascend950"):
-            dtypes = {row[place] for row in definition.rows[family]}
+            dtypes = {row[place] for row in declared_rows(op, family)}
             assert dtypes >= earlier
             cells.append(", ".join(one for one in DTYPES if one in dtypes - earlier))
             earlier = dtypes
@@ -49,8 +47,8 @@ def support_table(op):
     return "\n".join(lines)
 
 
-@pytest.mark.parametrize("op", OPERATORS)
-def test_an_operators_page_has_an_example_and_the_dtypes_of_its_op_def(op):
+@pytest.mark.parametrize("op", catalog.FOLDERS)
+def test_an_operators_page_has_an_example_and_its_dtypes(op):
     assert f"{op}-0" in EXAMPLES
     table = support_table(op)
     assert table in (ROOT / "docs" / "operators" / f"{op}.md").read_text(), f"the table should be:\n{table}"

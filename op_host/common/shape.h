@@ -33,9 +33,10 @@ struct TensorSpec {
   Shape shape;
 
   int Rank() const { return static_cast<int>(shape.size()); }
-  // The extent of an axis, 1 being the last. kUnknownDim if there is no such axis.
+  // The extent of an axis, 1 being the last. An axis that the tensor lacks counts as 1: inference then gives
+  // usable shapes, and the call goes on to the check that names its wrong rank.
   int64_t FromEnd(int place) const {
-    return place > Rank() || HasUnknownRank(shape) ? kUnknownDim : shape[shape.size() - place];
+    return HasUnknownRank(shape) ? kUnknownDim : place > Rank() ? 1 : shape[shape.size() - place];
   }
 };
 
