@@ -30,7 +30,7 @@ struct DequantizeLoops {
   CrossedLoops crossed, crossed_and_wide;
 };
 
-template <DType kX, DType kY, RangeRule kRule>
+template <DType kX, DType kY, DequantizeRule kRule>
 DequantizeLoops LoopsOf() {
   using Any = Ranges<kX, kRule>;
   using Wide = Ranges<kX, kRule, IsRounded(kRule) && BitsOf(kX) == 8>;

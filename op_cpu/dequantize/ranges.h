@@ -7,21 +7,9 @@
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
-enum class RangeRule { kFromLow, kRoundedShift, kRoundedBase, kScaledByHigh, kScaledByBoth };
-
-constexpr RangeRule RuleOf(DType x_type, DequantizeMode mode, Convention convention) {
-  const bool tensorflow = convention == Convention::kTensorFlow;
-  if (mode == DequantizeMode::kScaled)
-    return tensorflow && x_type != DType::kUInt8 ? RangeRule::kScaledByBoth : RangeRule::kScaledByHigh;
-  if (mode == DequantizeMode::kMinCombined) return RangeRule::kFromLow;
-  return tensorflow                ? RangeRule::kRoundedBase
-         : x_type == DType::kInt32 ? RangeRule::kFromLow
-                                   : RangeRule::kRoundedShift;
-}
-
 // These rules round lo to whole steps, and give lo itself where the width is zero.
-constexpr bool IsRounded(RangeRule rule) {
-  return rule == RangeRule::kRoundedShift || rule == RangeRule::kRoundedBase;
+constexpr bool IsRounded(DequantizeRule rule) {
+  return rule == DequantizeRule::kWholeShift || rule == DequantizeRule::kWholeBase;
 }
 
 // Whether every lo and every hi make a wide range, which allows a faster formula. A range is wide if it is
@@ -39,14 +27,14 @@ inline bool AreWide(const void* lows, int64_t low_count, const void* highs, int6
 }
 
 // A vector of ranges. Constructing it does the first division, which MapPipelined() can thus start early.
-template <DType kX, RangeRule kRule, bool kAreWide = false>
+template <DType kX, DequantizeRule kRule, bool kAreWide = false>
 class Ranges {
  public:
   Ranges() = default;
   MS_OPS_INLINE Ranges(Floats lo, Floats hi) : lo_(lo), width_(hi - lo) {
-    quotient_ = kRule == RangeRule::kRoundedShift ? lo * -255 / width_
-                : kIsScaled                       ? hi / (kLevels - kBias)
-                                                  : width_ / kLevels;
+    quotient_ = kRule == DequantizeRule::kWholeShift ? lo * -255 / width_
+                : kIsScaled                          ? hi / (kLevels - kBias)
+                                                     : width_ / kLevels;
   }
 
   MS_OPS_INLINE Floats operator()(Floats x) const {
@@ -62,21 +50,23 @@ class Ranges {
  private:
   static constexpr float kBias = kX == DType::kInt32 ? 0x1p31f : kX == DType::kUInt8 ? 0 : 128;
   static constexpr float kLevels = kX == DType::kInt32 ? 0x1p32f : 255;  // As float32 rounds them.
-  static constexpr bool kIsScaled = kRule == RangeRule::kScaledByHigh || kRule == RangeRule::kScaledByBoth;
+  static constexpr bool kIsScaled =
+      kRule == DequantizeRule::kScaledToMax || kRule == DequantizeRule::kScaledToEither;
 
   static MS_OPS_INLINE Floats Round(Floats steps) {
     return kAreWide ? RoundSmallTiesAway(steps) : RoundTiesAway(steps);
   }
 
   MS_OPS_INLINE auto UsualTerms() const {
-    const Floats zero = {}, step = kRule == RangeRule::kRoundedShift ? width_ / kLevels : quotient_;
-    if constexpr (kRule == RangeRule::kFromLow) return TermVectors<kShiftAndBase>{Splat(kBias), step, lo_};
-    if constexpr (kRule == RangeRule::kRoundedShift)
+    const Floats zero = {}, step = kRule == DequantizeRule::kWholeShift ? width_ / kLevels : quotient_;
+    if constexpr (kRule == DequantizeRule::kFromMin)
+      return TermVectors<kShiftAndBase>{Splat(kBias), step, lo_};
+    if constexpr (kRule == DequantizeRule::kWholeShift)
       return TermVectors<kShift>{kBias - Round(quotient_), step, zero};
-    if constexpr (kRule == RangeRule::kRoundedBase)
+    if constexpr (kRule == DequantizeRule::kWholeBase)
       return TermVectors<kBase>{zero, step, Round(lo_ / step) * step + kBias * step};
-    if constexpr (kRule == RangeRule::kScaledByHigh) return TermVectors<kBase>{zero, step, zero};
-    if constexpr (kRule == RangeRule::kScaledByBoth)
+    if constexpr (kRule == DequantizeRule::kScaledToMax) return TermVectors<kBase>{zero, step, zero};
+    if constexpr (kRule == DequantizeRule::kScaledToEither)
       return TermVectors<kBase>{zero, LargerOrNan(lo_ / -kBias, step), zero};
   }
 
@@ -84,7 +74,7 @@ class Ranges {
 };
 
 // In place: lo arrives in base, and hi in step.
-template <DType kX, RangeRule kRule>
+template <DType kX, DequantizeRule kRule>
 void RangesToTerms(int64_t count, const Terms& terms) {
   for (int64_t i = 0; i < count; i += kLanes) {
     const Ranges<kX, kRule> ranges(LoadAs<Floats>(terms.base + i), LoadAs<Floats>(terms.step + i));

@@ -2,22 +2,10 @@
 #ifndef MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
 #define MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
 
-#include "../../op_kernel/dequantize/tiling.h"
 #include "../affine/plan.h"
 #include "shapes.h"
 
 namespace ms_ops {
-
-inline DequantizeRule RuleOf(const DequantizeProblem& problem) {
-  const bool tensorflow = problem.convention == Convention::kTensorFlow;
-  if (problem.mode == DequantizeMode::kScaled) {
-    return tensorflow && problem.x_type != DType::kUInt8 ? DequantizeRule::kScaledToEither
-                                                         : DequantizeRule::kScaledToMax;
-  }
-  if (problem.mode == DequantizeMode::kMinCombined) return DequantizeRule::kFromMin;
-  if (tensorflow) return DequantizeRule::kWholeBase;
-  return problem.x_type == DType::kInt32 ? DequantizeRule::kFromMin : DequantizeRule::kWholeShift;
-}
 
 inline std::vector<affine::Axis> AxesOf(const DequantizeProblem& problem) {
   const auto moves = [&](int a) { return problem.min_stride[a] != 0 || problem.max_stride[a] != 0; };
@@ -35,7 +23,7 @@ inline std::vector<affine::Axis> AxesOf(const DequantizeProblem& problem) {
 }
 
 inline Plan<DequantizeTiling> PlanDequantize(const DequantizeProblem& problem, const Chip& chip) {
-  const DequantizeRule rule = RuleOf(problem);
+  const DequantizeRule rule = RuleOf(problem.x_type, problem.mode, problem.convention);
   Plan<DequantizeTiling> plan =
       affine::PlanTiles<DequantizeTiling>({AxesOf(problem), problem.x_type, DType::kFloat32, problem.out_type,
                                            affine::kSources, TermCountOf(rule), kDequantizeSlots},

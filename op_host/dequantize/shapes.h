@@ -2,6 +2,7 @@
 #ifndef MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
 #define MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
 
+#include "../../op_kernel/dequantize/tiling.h"
 #include "signature.h"
 
 namespace ms_ops {
@@ -18,6 +19,16 @@ struct DequantizeProblem {
   int64_t min_stride[kMaxRank];
   int64_t max_stride[kMaxRank];
 };
+
+constexpr DequantizeRule RuleOf(DType x_type, DequantizeMode mode, Convention convention) {
+  using Rule = DequantizeRule;
+  using Mode = DequantizeMode;
+  return mode == Mode::kMinCombined                                         ? Rule::kFromMin
+         : mode == Mode::kMinFirst && convention == Convention::kTensorFlow ? Rule::kWholeBase
+         : mode == Mode::kMinFirst ? (x_type == DType::kInt32 ? Rule::kFromMin : Rule::kWholeShift)
+         : convention == Convention::kTensorFlow && x_type != DType::kUInt8 ? Rule::kScaledToEither
+                                                                            : Rule::kScaledToMax;
+}
 
 namespace dequantize_rules {
 

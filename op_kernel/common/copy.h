@@ -22,24 +22,10 @@ namespace engine = padded;
 #endif
 
 // Copies move bits, so they need not care which types a chip's calls accept.
+template <bool kCondition, typename Then, typename Else>
+using If = typename AscendC::Conditional<kCondition, Then, Else>::type;
 template <int kBytes>
-struct Unsigned;
-template <>
-struct Unsigned<1> {
-  using Type = uint8_t;
-};
-template <>
-struct Unsigned<2> {
-  using Type = uint16_t;
-};
-template <>
-struct Unsigned<4> {
-  using Type = uint32_t;
-};
-template <>
-struct Unsigned<8> {
-  using Type = uint64_t;
-};
+using Unsigned = If<kBytes == 1, uint8_t, If<kBytes == 2, uint16_t, If<kBytes == 4, uint32_t, uint64_t>>>;
 
 // Rows with no gaps on either side go as one burst.
 __aicore__ inline Rows Merged(const Rows& rows) {
@@ -72,7 +58,7 @@ class Input {
   }
 
  private:
-  using Bits = typename copy_detail::Unsigned<sizeof(T)>::Type;
+  using Bits = copy_detail::Unsigned<sizeof(T)>;
 
   GlobalTensor<Bits> global_;
   int64_t count_;
@@ -97,7 +83,7 @@ class Output {
   }
 
  private:
-  using Bits = typename copy_detail::Unsigned<sizeof(T)>::Type;
+  using Bits = copy_detail::Unsigned<sizeof(T)>;
 
   GlobalTensor<Bits> global_;
   copy_detail::engine::Storer<Bits> storer_;
