@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace ms_ops::testing {
 namespace {
@@ -26,6 +27,31 @@ int64_t BroadcastIndex(int64_t index, const Shape& shape, const Shape& range) {
     index /= extent;
   }
   return result;
+}
+
+// Which element of anti_quant's scale applies to a value, from the shapes and options alone.
+int64_t ScaleIndex(int64_t index, Shape shape, const Shape& scale, const AntiQuantOptions& options) {
+  if (CountOf(scale) == 1) return 0;
+  shape.back() *= options.int4 ? 2 : 1;
+  const int64_t columns = shape.back(), rows = shape[shape.size() - 2];
+  const int64_t batch = index / columns / rows, row = index / columns % rows, column = index % columns;
+  if (options.inverts == static_cast<int>(QuantMode::kPerToken)) return batch * rows + row;
+  if (options.inverts == static_cast<int>(QuantMode::kPerChannel)) return batch * columns + column;
+  if (scale.size() == 1) return options.transpose ? row : column;
+  const int64_t scale_row = options.transpose ? row : row / options.group_size;
+  const int64_t scale_column = options.transpose ? column / options.group_size : column;
+  return ((scale.size() == 3 ? batch : 0) * scale[scale.size() - 2] + scale_row) * scale.back() +
+         scale_column;
+}
+
+// The largest code, as the operator's page gives it.
+float CodeMax(const DynamicQuantOptions& options) {
+  const std::map<DType, float> largest = {{DType::kInt8, 127},
+                                          {DType::kInt4, 7},
+                                          {DType::kFloat8E4M3, 448},
+                                          {DType::kFloat8E5M2, 57344},
+                                          {DType::kHiFloat8, options.dtype_max}};
+  return largest.at(options.code_type);
 }
 
 float Dequantized(float x, float lo, float hi, DType type, const DequantizeOptions& options) {
@@ -69,10 +95,11 @@ void CheckDynamicQuant(const Tensor& x, const Tensor& smooth_scales, const std::
     high[s] = Maximum(high[s], v[i]);
     low[s] = -Maximum(-low[s], -v[i]);
   }
+  const float code_max = CodeMax(options), code_range = 2 * code_max + !IsFloat8(options.code_type);
   for (int64_t s = 0; s < scales; ++s) {
-    scale[s] = p.symmetric ? Maximum(Maximum(high[s], -low[s]) / p.code_max, 0x1p-126f)
-                           : Maximum((high[s] - low[s]) / (2 * p.code_max + !IsFloat8(p.code_type)), 1e-12f);
-    offset[s] = p.symmetric ? 0 : p.code_max - high[s] / scale[s];
+    scale[s] = p.symmetric ? Maximum(Maximum(high[s], -low[s]) / code_max, 0x1p-126f)
+                           : Maximum((high[s] - low[s]) / code_range, 1e-12f);
+    offset[s] = p.symmetric ? 0 : code_max - high[s] / scale[s];
   }
   for (int64_t i = 0; i < x.count(); ++i) v[i] = v[i] * (1 / scale[scale_of(i)]) + offset[scale_of(i)];
 
@@ -119,15 +146,12 @@ void CheckMaskedScale(const Tensor& x, const Tensor& mask, float scale) {
 void CheckAntiQuant(const Tensor& x, const Tensor& scale, const Tensor& offset,
                     const AntiQuantOptions& options) {
   const auto p = Described(AntiQuantCall{x.spec(), scale.spec(), offset.spec(), options});
+  const Shape shape = x.spec().shape, scale_shape = scale.spec().shape;
   const std::vector<float> scales = scale.Values(), offsets = offset.Values();
   std::vector<float> y = x.Values();
   for (int64_t i = 0; i < x.count(); ++i) {
-    const int64_t batch = i / p.columns / p.rows, row = i / p.columns % p.rows, column = i % p.columns;
-    const int64_t s = batch * p.scale_batch_stride +
-                      (p.layout == ScaleLayout::kAcrossRows  ? row / p.group_size * p.columns + column
-                       : p.layout == ScaleLayout::kAlongRows ? row * p.groups + column / p.group_size
-                                                             : 0);
-    y[i] = (!p.has_offset ? y[i] : p.subtract_offset ? y[i] - offsets[s] : y[i] + offsets[s]) * scales[s];
+    const int64_t s = ScaleIndex(i, shape, scale_shape, options);
+    y[i] = (!options.has_offset ? y[i] : options.inverts ? y[i] - offsets[s] : y[i] + offsets[s]) * scales[s];
   }
   ExpectEverywhere(Label({&x, &scale}) + "in groups of " + std::to_string(p.group_size),
                    {Tensor::Of(p.out_type, {x.count()}, y)},
@@ -141,24 +165,28 @@ void CheckHcPost(const Tensor& x, const Tensor& residual, const Tensor& post, co
   const auto p = Described(HcPostCall{x.spec(), residual.spec(), post.spec(), comb.spec()});
   const std::vector<float> xs = x.Values(), residuals = residual.Values(), posts = post.Values(),
                            combs = comb.Values();
-  std::vector<float> y;
-  for (int64_t t = 0, n = p.streams; t < p.tokens; ++t) {
-    for (int64_t j = 0; j < n; ++j) {
-      for (int64_t d = 0; d < p.columns; ++d) {
-        float sum = posts[t * n + j] * xs[t * p.columns + d];
-        for (int64_t i = 0; i < n; ++i) {
-          const float weight = combs[(t * n + i) * n + j], value = residuals[(t * n + i) * p.columns + d];
-          sum = n > 4 ? std::fma(weight, value, sum) : sum + weight * value;
+  const auto summed = [&](bool fused) {
+    std::vector<float> y;
+    for (int64_t t = 0, n = p.streams; t < p.tokens; ++t) {
+      for (int64_t j = 0; j < n; ++j) {
+        for (int64_t d = 0; d < p.columns; ++d) {
+          float sum = posts[t * n + j] * xs[t * p.columns + d];
+          for (int64_t i = 0; i < n; ++i) {
+            const float weight = combs[(t * n + i) * n + j], value = residuals[(t * n + i) * p.columns + d];
+            sum = fused ? std::fma(weight, value, sum) : sum + weight * value;
+          }
+          y.push_back(sum);
         }
-        y.push_back(sum);
       }
     }
-  }
-  ExpectEverywhere(Label({&residual, &comb}), {Tensor::Of(x.type(), {residual.count()}, y)},
-                   [&](const auto& kernels, const auto& schedule, const Outputs& out) {
-                     kernels.hc_post(schedule, p, x.data(), residual.data(), post.data(), comb.data(),
-                                     out[0].data());
-                   });
+    return Outputs{Tensor::Of(x.type(), {residual.count()}, y)};
+  };
+  const Launch launch = [&](const auto& kernels, const auto& schedule, const Outputs& out) {
+    kernels.hc_post(schedule, p, x.data(), residual.data(), post.data(), comb.data(), out[0].data());
+  };
+  // A call may fuse its multiplies and adds or not, but every instruction set and schedule must choose alike.
+  const Outputs fused = summed(true);
+  ExpectEverywhere(Label({&residual, &comb}), GivesOnOneSet(fused, launch) ? fused : summed(false), launch);
 }
 
 }  // namespace ms_ops::testing

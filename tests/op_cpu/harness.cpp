@@ -26,18 +26,31 @@ float AnyExtreme() {
   return Pick({1.0f, -1.0f}) * Pick({0.0f, 1e-45f, 1e-39f, 6e-8f, 65504.0f, 1e26f, 3.3e38f, INFINITY, NAN});
 }
 
-void ExpectEqual(const std::string& label, const Tensor& got, const Tensor& expected) {
-  if (!got.MarginsAreIntact()) Fail(label + ": wrote outside its buffer");
-  if (std::memcmp(got.data(), expected.data(), got.count() * BitsOf(got.type()) / 8) == 0) return;
+// The first element that differs, or else the count.
+int64_t FirstDifference(const Tensor& got, const Tensor& expected) {
+  if (std::memcmp(got.data(), expected.data(), got.count() * BitsOf(got.type()) / 8) == 0) return got.count();
   for (int64_t i = 0; i < got.count(); ++i) {
     if (got.Bits(i) == expected.Bits(i)) continue;
     const float a = Decode(got.type(), got.Bits(i)), b = Decode(got.type(), expected.Bits(i));
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-    char difference[96];
-    std::snprintf(difference, sizeof difference, ": element %ld is %.9g, not %.9g", static_cast<long>(i), a,
-                  b);
-    Fail(label + difference);
+    if (a != b && !(std::isnan(a) && std::isnan(b))) return i;
   }
+  return got.count();
+}
+
+void ExpectEqual(const std::string& label, const Tensor& got, const Tensor& expected) {
+  if (!got.MarginsAreIntact()) Fail(label + ": wrote outside its buffer");
+  const int64_t i = FirstDifference(got, expected);
+  if (i == got.count()) return;
+  char difference[96];
+  std::snprintf(difference, sizeof difference, ": element %ld is %.9g, not %.9g", static_cast<long>(i),
+                Decode(got.type(), got.Bits(i)), Decode(got.type(), expected.Bits(i)));
+  Fail(label + difference);
+}
+
+Outputs OutputsLike(const Outputs& expected) {
+  Outputs outputs;
+  for (const Tensor& tensor : expected) outputs.emplace_back(tensor.type(), Shape{tensor.count()});
+  return outputs;
 }
 
 [[maybe_unused]] const bool sets_are_announced = [] {
@@ -129,13 +142,20 @@ bool Tensor::MarginsAreIntact() const {
          std::all_of(data_ + bytes_, data_ + bytes_ + after, is_unwritten);
 }
 
+bool GivesOnOneSet(const Outputs& expected, const Launch& launch) {
+  const Outputs got = OutputsLike(expected);
+  launch(*InstructionSets().front().kernels, {1, 1 << 17, false}, got);
+  return std::equal(got.begin(), got.end(), expected.begin(), [](const Tensor& one, const Tensor& wanted) {
+    return FirstDifference(one, wanted) == one.count();
+  });
+}
+
 void ExpectEverywhere(const std::string& label, const Outputs& expected, const Launch& launch) {
   for (const cpu::InstructionSet& set : InstructionSets()) {
     for (const cpu::Schedule& schedule :
          {cpu::Schedule{1, 1 << 17, false},
           cpu::Schedule{static_cast<int>(Between(2, 5)), Pick({1, 500, 20000}), true}}) {
-      Outputs got;
-      for (const Tensor& tensor : expected) got.emplace_back(tensor.type(), Shape{tensor.count()});
+      const Outputs got = OutputsLike(expected);
       launch(*set.kernels, schedule, got);
       for (size_t i = 0; i < got.size(); ++i) {
         ExpectEqual(label + ", " + set.name + ", " + std::to_string(schedule.threads) + " threads, output " +

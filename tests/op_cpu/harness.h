@@ -54,6 +54,9 @@ using Launch = std::function<void(const cpu::KernelTable&, const cpu::Schedule&,
 // must equal the expected one, NaN payloads and the sign of zero aside.
 void ExpectEverywhere(const std::string& label, const Outputs& expected, const Launch& launch);
 
+// Whether a plain launch on the fastest instruction set gives those outputs.
+bool GivesOnOneSet(const Outputs& expected, const Launch& launch);
+
 std::string Label(std::initializer_list<const Tensor*> tensors);
 
 }  // namespace ms_ops::testing

@@ -204,12 +204,12 @@ TEST(HcPostFollowsTheContract) {
   }
 }
 
-// Only rows of 32 whole cache lines or more are streamed, and their stripes move with the output's alignment.
+// Long rows of whole cache lines may be streamed, and their stripes then move with the output's alignment.
 TEST(HcPostStreamsRowsOfWholeCacheLines) {
   for (int i = 0; i < 100; ++i) {
     const DType type = AnyFloat();
     const int64_t n = Between(1, kMaxStreams), tokens = Between(1, 4);
-    const int64_t columns = Between(31, 42) * 512 / BitsOf(type);
+    const int64_t columns = Between(1, 128) * 512 / BitsOf(type);
     CheckHcPost(Tensor::Random(type, {tokens, columns}), Tensor::Random(type, {tokens, n, columns}),
                 Tensor::Random(type, {tokens, n}), Tensor::Random(type, {tokens, n, n}));
   }
