@@ -3,16 +3,10 @@
 #include <utility>
 
 #include "op_cpu/mindspore/aot.h"
-#include "op_cpu/runtime/processor.h"
-#include "op_cpu/runtime/settings.h"
+#include "op_cpu/runtime/launch.h"
 
 namespace ms_ops::aot {
 namespace {
-
-// About 10 us of work, which is what waking a thread takes.
-constexpr int64_t kChunkBytes = 128 << 10;
-// A smaller output may still be in the last-level cache when the next operator reads it.
-constexpr int64_t kStreamingBytes = 8 << 20;
 
 struct LaunchReader {
   const Launch& launch;
@@ -29,11 +23,9 @@ template <typename Problem, typename... Buffers, size_t... kIndex>
 void RunKernel(void (*kernel)(const cpu::Schedule&, const Problem&, Buffers...), const Problem& problem,
                const LaunchReader& read, std::index_sequence<kIndex...>) {
   const TensorSpec output = read.launch.Spec(read.arguments);
-  const bool streaming = CountOf(output.shape) * BitsOf(output.dtype) / 8 >= kStreamingBytes;
   const size_t attributes = read.arguments - read.inputs;  // They lie between the inputs and the outputs.
-  const cpu::IeeeFloatScope ieee;
-  kernel({cpu::ThreadCount(), kChunkBytes, streaming}, problem,
-         static_cast<Buffers>(read.launch.data[kIndex < read.inputs ? kIndex : kIndex + attributes])...);
+  cpu::Launch(kernel, CountOf(output.shape) * BitsOf(output.dtype) / 8, problem,
+              static_cast<Buffers>(read.launch.data[kIndex < read.inputs ? kIndex : kIndex + attributes])...);
 }
 
 template <typename Call, typename Problem, typename... Buffers>

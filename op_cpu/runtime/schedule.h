@@ -9,7 +9,7 @@ namespace ms_ops::cpu {
 struct Schedule {
   int threads;
   int64_t chunk_bytes;  // The least memory traffic that is worth handing to a thread.
-  bool streaming;       // Whether the output bypasses the caches.
+  bool streaming;       // Whether the output is too large for the caches. simd/streaming.h does the rest.
 };
 
 // Items 0 to count - 1, to be handed out in ranges that start at multiples of `multiple`.

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "harness.h"
-#include "op_cpu/runtime/processor.h"
+#include "op_cpu/runtime/launch.h"
 
 namespace ms_ops::testing {
 
@@ -21,7 +21,9 @@ TEST(ACallersFloatModeIsIgnoredAndKept) {
   {
     const cpu::IeeeFloatScope restores;
     cpu::SetFloatMode(before = cpu::GetFloatMode() | kFlushAndTruncate);
-    cpu::MaskedScale({DType::kFloat32, DType::kFloat32, kCount, 1.3f}, x.data(), mask.data(), y.data());
+    cpu::Launch(cpu::ActiveInstructionSet().kernels->masked_scale, kCount * sizeof(float),
+                MaskedScaleProblem{DType::kFloat32, DType::kFloat32, kCount, 1.3f}, x.data(), mask.data(),
+                y.data());
     after = cpu::GetFloatMode();
   }
   CHECK(after == before && expected[0] > 0 && y == expected);
