@@ -63,11 +63,11 @@ def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[
                 raise
             variant = configure(*constants)  # Past the cache, whose own error would only say "unhashable".
         inputs = known[: len(variant.input_types)]
-        # Checked here: an error from an infer callback would drop the gradients that PyNative has recorded.
-        variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
+        # The check of the shapes. MindSpore's inference, which follows, assumes that they are valid.
+        outputs = variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
         launcher, attributes = None, variant.attributes + variant.varying
         if operator.has_ascend_kernel or binding.chip() is None:
-            launcher, attributes = binding.launcher(variant, is_eager=given is not None)
+            launcher, attributes = binding.launcher(variant, given is not None, not outputs[0].shape)
         return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
     bind.__name__ = operator.name  # It names the primitive that folds the call.

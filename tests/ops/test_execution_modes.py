@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ms_ops
+from ms_ops._runtime import binding
 from tests.backends import tensor
 from tests.ops.calls import CALLS, assert_matches, inputs
 from tests.ops.dynamic_quant.samples import per_channel
@@ -92,6 +93,12 @@ def test_rank_zero_stays_a_tensor(runner):
     y = runner(masked_scale)(ms.Tensor(3.0), ms.Tensor(True))
     assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
 
+    def doubled(code):
+        return ms_ops.dequantize(code, 0, 510)
+
+    y = runner(doubled)(ms.Tensor(3, ms.uint8))
+    assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
+
 
 @every_call
 def test_views_equal_their_copies(call, cpu_or_910b):
@@ -171,3 +178,36 @@ def test_graphs_hold_custom_nodes_and_no_python(tmp_path):
     for graph in graphs:
         assert graph.count("= Custom(") == 1
         assert "PyExecute" not in graph and "PyInterpret" not in graph
+
+
+@every_call
+def test_eager_calls_share_a_kernel_between_shapes(call, monkeypatch):
+    monkeypatch.setattr(binding, "_MOST_FIXED_SHAPES", 0)
+    for rows, columns in ((11, 14), (13, 2), (0, 22), (1, 26)):
+        run(call, call, rows, columns)
+
+
+@pytest.mark.cpu_device
+def test_eager_calls_stop_compiling_for_each_shape():
+    script = (
+        "import mindspore as ms, ms_ops\n"
+        "for size in range(1, 201):\n"
+        "    x = ms.Tensor([1.0] * size)\n"
+        "    assert ms_ops.masked_scale(x, x, 2).tolist() == [2] * size\n"
+        "assert ms.grad(ms_ops.masked_scale)(x, x, 3).tolist() == [3] * size\n"
+    )
+    logging = os.environ | {"GLOG_v": "1"}
+    log = subprocess.run([sys.executable, "-c", script], check=True, env=logging, capture_output=True).stderr
+    assert binding._MOST_FIXED_SHAPES <= log.count(b"Run Op cache miss") < binding._MOST_FIXED_SHAPES + 5
+
+
+@pytest.mark.cpu_device
+def test_rank_zero_with_a_dynamic_rank_and_a_gradient(graph_mode):
+    class Net(ms.nn.Cell):
+        def construct(self, x, mask):
+            return ms_ops.masked_scale(x, mask, 2)
+
+    x, mask, dynamic = ms.Tensor(3.0), ms.Tensor(True), Net()
+    dynamic.set_inputs(ms.Tensor(shape=None, dtype=x.dtype), ms.Tensor(shape=None, dtype=mask.dtype))
+    for y, wanted in ((dynamic(x, mask), 6), (ms.grad(Net())(x, mask), 2)):
+        assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == wanted

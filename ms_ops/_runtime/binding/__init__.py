@@ -1,13 +1,9 @@
 """Binds an operator to `ops.Custom`. This is the one place that looks at the device."""
 
-import inspect
 import itertools
-import sys
-import traceback
 from collections.abc import Hashable
 from typing import Any
 
-import mindspore as ms
 from mindspore._c_expression import DeviceManagerConf
 from mindspore.graph.jit_context import jit_context
 
@@ -23,7 +19,7 @@ from ms_ops.sim import _session
 __all__ = ["chip", "chip_has", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
-_launchers: dict[tuple[str, bool, Any], Launcher] = {}
+_launchers: dict[Hashable, Launcher] = {}
 # A kernel that is compiled for one shape launches 5% sooner, but MindSpore never frees it.
 _MOST_FIXED_SHAPES = 128
 _eager_shapes = itertools.count()  # `folded` asks for a launcher once for each new set of shapes.
@@ -53,16 +49,15 @@ def route() -> Hashable:
     return _devices.get_device_target(), simulated and simulated.family, jit_context() is None
 
 
-def launcher(variant: Variant, is_eager: bool) -> tuple[Launcher, tuple[Any, ...]]:
+def launcher(variant: Variant, is_eager: bool, rank_zero: bool) -> tuple[Launcher, tuple[Any, ...]]:
     """What to call on the current device, and the attributes to pass it after the inputs."""
     ascend = on_ascend()
+    build = primitives.compiled
     if is_eager:
         build = eager.lean if not ascend and jit_context() is None else eager.general
-    else:
-        build = primitives.exported if _is_exporting() else primitives.compiled
-    key = variant.key, ascend, build
+    key = variant.key, ascend, rank_zero, build
     if key not in _launchers:
-        _launchers[key] = build(variant, ascend)
+        _launchers[key] = build(variant, ascend, rank_zero)
     if active := chip():
         _check_chip(variant, active.family)
     varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
@@ -80,10 +75,3 @@ def _check_chip(variant: Variant, family: str) -> None:
             raise TypeError(
                 f"{op}: {name} has dtype {dtype}, which {family} lacks; it needs {listed(['CPU', *able])}"
             )
-
-
-def _is_exporting() -> bool:
-    """MindSpore does not say which compilation is under way, and may fold constants on any of its threads."""
-    export = inspect.unwrap(ms.export).__code__
-    stacks = map(traceback.walk_stack, sys._current_frames().values())
-    return any(frame.f_code is export for stack in stacks for frame, _ in stack)

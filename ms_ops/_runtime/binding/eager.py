@@ -123,15 +123,15 @@ def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
     return lambda *arguments: launch(*map(views.readable, arguments))
 
 
-def lean(variant: Variant, ascend: bool) -> Launcher:
+def lean(variant: Variant, ascend: bool, rank_zero: bool) -> Launcher:
     """For the CPU device, outside a trace."""
     custom = _LeanCustom(variant)
     run = functools.partial(_EXECUTOR.run_op_async, custom, "Custom")
     return _copying_opaque_views(variant, _without_casts(run, custom.is_passed))
 
 
-def general(variant: Variant, ascend: bool) -> Launcher:
-    """On the primitive of a graph. A trace puts it into one, which may have dynamic shapes or be exported."""
-    custom = primitives.compiled(variant, ascend) if ascend else primitives.exported(variant, ascend)
+def general(variant: Variant, ascend: bool, rank_zero: bool) -> Launcher:
+    """For Ascend, and for a trace, which puts the primitive that it sees into a graph."""
+    custom = primitives.compiled(variant, ascend, rank_zero)
     launch = _without_casts(lambda arguments: custom(*arguments), itertools.repeat(True))
     return launch if ascend else _copying_opaque_views(variant, launch)

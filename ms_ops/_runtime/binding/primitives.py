@@ -25,40 +25,24 @@ def cpu_entry(operator: Operator) -> str:
     return f"{cpu_library.PATH}:{operator.op_type}"
 
 
-def compiled(variant: Variant, ascend: bool) -> Any:
+def compiled(variant: Variant, ascend: bool, rank_zero: bool) -> Any:
+    """None for a shape or dtype means inference in C++, which dynamic shapes and MindIR files need."""
     operator = variant.operator
-    several = len(operator.outputs) > 1
     output_types = [MINDSPORE_TYPES[name] for name in variant.output_types]
-
-    def infer_shape(*shapes: list[int]) -> Any:
-        outputs = variant.outputs(*map(tuple, shapes[: len(operator.inputs)]))
-        return tuple(spec.shape for spec in outputs) if several else outputs[0].shape
-
-    def infer_dtype(*_: Any) -> Any:
-        # A bare dtype would make a graph return a rank-0 output as a Python float.
-        tensor_types = tuple(map(ms.dtype.TensorType, output_types))
-        return tensor_types if several else tensor_types[0]
-
+    # C++ can only give a bare dtype, which at rank 0 would make the result a Python number.
+    dtype = ms.dtype.TensorType(output_types[0]) if rank_zero else None
     attributes = {
-        # PyNative confuses primitives that differ only in their callbacks.
-        "ms_ops_variant": variant.key,
-        # Dynamic shapes are inferred in C++: op_cpu/mindspore/.
+        "ms_ops_variant": variant.key,  # PyNative tells primitives apart by their attributes.
         "reg_op_name": operator.op_type,
-        "cpp_infer_shape": True,
-        "multi_output": several,
-        "ms_ops_output_types": [type_to_type_id(dtype) for dtype in output_types],
+        "multi_output": len(operator.outputs) > 1,
+        "ms_ops_output_types": list(map(type_to_type_id, output_types)),
         **{f"ms_ops_{name}": value for name, value in variant.shape_attributes.items()},
     }
     if ascend:
         _load_library()
-        return npu.bind(operator, infer_shape, infer_dtype, variant.bprop, attributes)
+        return npu.bind(operator, dtype, variant.bprop, attributes)
 
-    custom = ops.Custom(cpu_entry(operator), infer_shape, infer_dtype, "aot", variant.bprop)
+    custom = ops.Custom(cpu_entry(operator), None, dtype, "aot", variant.bprop)
     for name, value in attributes.items():
         custom.add_prim_attr(name, value)
     return custom
-
-
-def exported(variant: Variant, ascend: bool) -> Any:
-    """A MindIR file holds no Python callbacks, so its dtypes are inferred in C++ too."""
-    return compiled(variant, ascend).add_prim_attr("cpp_infer_type", True)

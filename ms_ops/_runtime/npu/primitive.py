@@ -17,8 +17,6 @@ from ms_ops._core.operator import Operator
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim._build import store
 
-Callback = Callable[..., Any]
-
 
 class _Aclnn(ops.Custom):
     """Takes scalars in PyNative too, where the base class would refuse anything but tensors."""
@@ -27,16 +25,10 @@ class _Aclnn(ops.Custom):
         return _run_op(self.eager, "Custom", arguments)
 
 
-def bind(
-    operator: Operator,
-    infer_shape: Callback,
-    infer_dtype: Callback,
-    bprop: Callback,
-    attributes: dict[str, Any],
-) -> Any:
+def bind(operator: Operator, dtype: Any, bprop: Callable[..., Any], attributes: dict[str, Any]) -> Any:
     """Returns what to call with the inputs and then the attributes, eagerly or in a graph."""
     function = f"{cpu_library.PATH}:aclnn{operator.op_type}"
-    arguments = (function, infer_shape, infer_dtype, "aot", bprop, registration(operator.runs_on or operator))
+    arguments = (function, None, dtype, "aot", bprop, registration(operator.runs_on or operator))
     with _adapters_in_cache():
         in_graph, eager = _Aclnn(*arguments), ops.Custom(*arguments)
         ctypes.CDLL(in_graph.attrs["custom_callback_func"].rpartition(":")[0])
