@@ -42,7 +42,6 @@ EAGER_CALLS: dict[str, Callable[[int, int], Any]] = {
     "pack_int4": lambda *shape: ms_ops.pack_int4(ones(*shape, dtype=np.int8)),
     "anti_quant_gradient": lambda *shape: ms.grad(ms_ops.anti_quant, (1, 2))(*weights(*shape))[0],
     "masked_scale_gradient": lambda *shape: ms.grad(ms_ops.masked_scale)(ones(*shape), ones(*shape), 2),
-    "hc_post_gradient": lambda *shape: ms.grad(ms_ops.hc_post, (0, 1, 2, 3))(*streams(*shape))[0],
 }
 
 

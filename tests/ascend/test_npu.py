@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import ms_ops
+from ms_ops._runtime import binding
 from ms_ops._tools.verify import compare, run
 
 CASES = run.cases(quick=True)
@@ -112,6 +113,13 @@ def test_dynamic_shapes(case, unknown):
             assert_right(with_rows(case, rows), cell)
     finally:
         ms.set_context(mode=ms.PYNATIVE_MODE)
+
+
+@each(FIRST_OF_EACH)
+def test_eager_calls_share_a_kernel_between_shapes(case, monkeypatch):
+    monkeypatch.setattr(binding, "_MOST_FIXED_SHAPES", 0)
+    for rows in (6, 36, 0, 6):
+        assert_right(with_rows(case, rows), Call(case))
 
 
 def test_scalars_reach_the_kernel_on_every_call():
