@@ -2,7 +2,6 @@
 cmake_minimum_required(VERSION 3.19)
 project(ms_ops_cpu LANGUAGES CXX)
 
-option(MS_OPS_WERROR "Treat warnings as errors" OFF)
 find_package(Threads REQUIRED)
 get_filename_component(ms_ops_root "${CMAKE_CURRENT_SOURCE_DIR}" DIRECTORY)
 
@@ -18,7 +17,7 @@ target_compile_definitions(ms_ops_cpu_options INTERFACE _GLIBCXX_USE_CXX11_ABI=0
 # -O2 in every build type: the kernels are unrolled by hand, and count on inlining (see kernel_table.cpp).
 # Only the source says where a multiply and an add are fused, whatever CXXFLAGS may hold.
 target_compile_options(ms_ops_cpu_options INTERFACE
-  -O2 -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:${MS_OPS_WERROR}>:-Werror>)
+  -O2 -fno-fast-math -ffp-contract=off -Wall -Wextra $<$<BOOL:$ENV{MS_OPS_WERROR}>:-Werror>)
 target_link_libraries(ms_ops_cpu_options INTERFACE Threads::Threads)
 
 add_library(ms_ops_cpu_kernels STATIC runtime/settings.cpp runtime/thread_pool.cpp)
@@ -48,3 +47,7 @@ add_library(ms_ops_cpu SHARED ${entries})
 target_link_libraries(ms_ops_cpu PRIVATE ms_ops_cpu_kernels)
 # nodelete: MindSpore closes the library with each kernel that it drops, while the workers sleep in its code.
 target_link_options(ms_ops_cpu PRIVATE LINKER:-z,nodelete LINKER:--no-undefined)
+
+if(MS_OPS_TESTS)  # A folder of tests that link these kernels.
+  add_subdirectory("${MS_OPS_TESTS}" tests EXCLUDE_FROM_ALL)
+endif()

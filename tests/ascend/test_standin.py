@@ -20,8 +20,9 @@ def assert_succeeded(done):
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-3000:]
 
 
-def test_every_operator_in_every_mode(python_on_standin, tmp_path):
-    done = python_on_standin(*PYTEST, TESTS / "ascend/test_npu.py")
+@pytest.mark.parametrize("modes", ["not (jit or O0)", pytest.param("jit or O0", marks=pytest.mark.slow)])
+def test_every_operator_in_every_mode(python_on_standin, tmp_path, modes):
+    done = python_on_standin(*PYTEST, "-k", modes, TESTS / "ascend/test_npu.py")
     assert_succeeded(done)
     assert " passed" in done.stdout
     assert not (tmp_path / "custom_kernel_meta").exists()

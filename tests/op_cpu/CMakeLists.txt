@@ -1,13 +1,8 @@
-# The kernels' C++ tests. test_kernels.py builds and runs them in each configuration.
-cmake_minimum_required(VERSION 3.19)
-project(ms_ops_cpu_tests LANGUAGES CXX)
-
-set(MS_OPS_WERROR ON CACHE BOOL "Treat warnings as errors")
-add_subdirectory(../../op_cpu op_cpu EXCLUDE_FROM_ALL)
-
+# The kernels' C++ tests, which op_cpu/CMakeLists.txt adds to its build. test_kernels.py runs them.
 add_executable(kernel_tests runner.cpp harness.cpp scalar_formats.cpp contract.cpp
   pool_test.cpp settings_test.cpp conversions_test.cpp operators_test.cpp)
 target_link_libraries(kernel_tests PRIVATE ms_ops_cpu_kernels)
+target_compile_options(kernel_tests PRIVATE -Werror)
 
 option(MS_OPS_EMULATE_AVX512 "Build the AVX-512 kernels for AVX2, and test them too (clang only)" OFF)
 if(MS_OPS_EMULATE_AVX512)

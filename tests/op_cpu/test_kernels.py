@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pytest
 
 HERE = Path(__file__).parent
-BUILDS = HERE.parents[1] / "build" / "kernel_tests"
+ROOT = HERE.parents[1]
 WITHOUT_FORK = "-DMS_OPS_TEST_WITHOUT_FORK"
 
 only_on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
@@ -21,15 +21,20 @@ class Build(NamedTuple):
 
     @classmethod
     def made(cls, name, compiler, flags="", *options):
-        folder = BUILDS / name
-        settings = [f"-DCMAKE_CXX_COMPILER={need(compiler)}", f"-DCMAKE_CXX_FLAGS={flags}", *options]
-        run("cmake", "-S", HERE, "-B", folder, "-GNinja", *settings)
-        run("cmake", "--build", folder, "--parallel", "1")
+        settings = [f"-DCMAKE_CXX_COMPILER={need(compiler)}", f"-DCMAKE_CXX_FLAGS=-Werror {flags}", *options]
+        return cls.in_folder(ROOT / "build" / f"op_cpu_{name}", *settings)
+
+    @classmethod
+    def in_folder(cls, folder, *settings):
+        # Ninja is named, since the folder may remember one that pip has removed.
+        common = ["-GNinja", f"-DCMAKE_MAKE_PROGRAM={need('ninja')}", f"-DMS_OPS_TESTS={HERE}"]
+        run("cmake", "-S", ROOT / "op_cpu", "-B", folder, *common, *settings)
+        run("cmake", "--build", folder, "--target", "kernel_tests", "--parallel", "1")
         return cls(folder)
 
     def test(self, *emulator, only=""):
         """Returns the instruction sets that ran."""
-        return re.findall("instruction set (.*)", run(*emulator, self.folder / "kernel_tests", only))
+        return re.findall("instruction set (.*)", run(*emulator, self.folder / "tests/kernel_tests", only))
 
     def shared_functions(self):
         """Those of the kernels' objects of which the linker could take another instruction set's copy."""
@@ -52,7 +57,8 @@ def run(*command):
 
 
 def test_natively():
-    build = Build.made("native", "c++")
+    """Where `pip install .` has built the kernels, so that only the tests are left to compile."""
+    build = Build.in_folder(ROOT / "build" / "op_cpu", "-DCMAKE_BUILD_TYPE=Release")
     features = set(Path("/proc/cpuinfo").read_text().split())
     needs = {
         "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
@@ -73,9 +79,8 @@ def test_under_address_and_undefined_behaviour_sanitizers():
 
 @pytest.mark.slow
 def test_pool_under_thread_sanitizer(tmp_path):
-    root = HERE.parents[1]
-    sources = [HERE / "pool_test.cpp", HERE / "runner.cpp", root / "op_cpu/runtime/thread_pool.cpp"]
-    flags = ["-std=c++17", "-O1", "-fsanitize=thread", WITHOUT_FORK, f"-I{root}"]
+    sources = [HERE / "pool_test.cpp", HERE / "runner.cpp", ROOT / "op_cpu/runtime/thread_pool.cpp"]
+    flags = ["-std=c++17", "-O1", "-fsanitize=thread", WITHOUT_FORK, f"-I{ROOT}"]
     run(need("c++"), *flags, *sources, "-o", tmp_path / "pool_test")
     assert "passed PoolServesSeveralCallers" in run(tmp_path / "pool_test")
 
