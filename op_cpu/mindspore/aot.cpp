@@ -54,7 +54,11 @@ bool Launch::Simulate() const {
   return true;
 }
 
-void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) {
+// Python reads it: see _for_any_shape in ms_ops/_runtime/binding/eager.py.
+MS_OPS_EXPORT std::atomic<int> MsOpsFailedLaunches;
+std::atomic<int> MsOpsFailedLaunches{0};
+
+void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) try {
   if (!attributes->Has("ms_ops_constants")) return run(launch);
   std::vector<void*> data(launch.data, launch.data + launch.count);
   std::vector<int> ranks(launch.shapes.ranks, launch.shapes.ranks + launch.count);
@@ -75,6 +79,9 @@ void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attribute
        data.data(),
        {ranks.data(), extents.data()},
        dtypes.data()});
+} catch (...) {
+  ++MsOpsFailedLaunches;
+  throw;
 }
 
 MS_OPS_EXPORT void MsOpsSetLaunchHook(LaunchHook hook) { launch_hook = hook; }

@@ -101,7 +101,7 @@ def new_primitives(monkeypatch):
     """Eager calls bind afresh, to the primitives of a trace, which infer in C++."""
     monkeypatch.setattr(binding, "_devices", SimpleNamespace(get_device_target=lambda: UnseenDevice("CPU")))
     monkeypatch.setattr(binding, "jit_context", object)
-    monkeypatch.setattr(binding, "_launchers", {})
+    monkeypatch.setattr(binding, "_primitives", {})
 
 
 def test_a_white_list_that_excludes_the_library_is_explained(new_primitives, monkeypatch, tmp_path):

@@ -211,3 +211,22 @@ def test_rank_zero_with_a_dynamic_rank_and_a_gradient(graph_mode):
     dynamic.set_inputs(ms.Tensor(shape=None, dtype=x.dtype), ms.Tensor(shape=None, dtype=mask.dtype))
     for y, wanted in ((dynamic(x, mask), 6), (ms.grad(Net())(x, mask), 2)):
         assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == wanted
+
+
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("wait", [True, False])
+def test_a_failed_launch_leaves_no_result_for_the_next_shape(wait, monkeypatch):
+    monkeypatch.setattr(binding, "_MOST_FIXED_SHAPES", 0)
+
+    def quantize(module, rows, last):
+        arrays = np.float32(np.arange(rows * 38).reshape(rows, 38)), np.ones((1, 38), np.float32)
+        convert = tensor if module is ms_ops else np.asarray
+        return module.dynamic_quant(*map(convert, (*arrays, np.int32([last]))))[0]
+
+    for rows in (400, 2, 900):
+        with pytest.raises(RuntimeError, match="group_index"):
+            y = quantize(ms_ops, 3, -1)
+            (y if wait else quantize(ms_ops, rows, rows)).asnumpy()
+        wanted = quantize(ms_ops.reference, rows, rows)
+        np.testing.assert_array_equal(quantize(ms_ops, rows, rows).asnumpy(), wanted, strict=True)
+    assert float(ms_ops.masked_scale(ms.Tensor(3.0), ms.Tensor(True), 7)) == 21

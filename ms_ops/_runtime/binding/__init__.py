@@ -19,7 +19,7 @@ from ms_ops.sim import _session
 __all__ = ["chip", "chip_has", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
-_launchers: dict[Hashable, Launcher] = {}
+_primitives: dict[Hashable, Any] = {}  # One takes 150 us to make, and on Ascend runs a compiler.
 # A kernel that is compiled for one shape launches 5% sooner, but MindSpore never frees it.
 _MOST_FIXED_SHAPES = 128
 _eager_shapes = itertools.count()  # `folded` asks for a launcher once for each new set of shapes.
@@ -51,20 +51,22 @@ def route() -> Hashable:
 
 def launcher(variant: Variant, is_eager: bool, rank_zero: bool) -> tuple[Launcher, tuple[Any, ...]]:
     """What to call on the current device, and the attributes to pass it after the inputs."""
-    ascend = on_ascend()
-    build = primitives.compiled
-    if is_eager:
-        build = eager.lean if not ascend and jit_context() is None else eager.general
-    key = variant.key, ascend, rank_zero, build
-    if key not in _launchers:
-        _launchers[key] = build(variant, ascend, rank_zero)
+    ascend, is_direct = on_ascend(), is_eager and jit_context() is None
+    is_lean = is_direct and not ascend
+    key = variant.key, ascend, is_lean, rank_zero
+    if key not in _primitives:
+        _primitives[key] = (
+            eager.LeanCustom(variant) if is_lean else primitives.compiled(variant, ascend, rank_zero)
+        )
     if active := chip():
         _check_chip(variant, active.family)
-    varying = map(eager.as_tensor, variant.varying) if build is eager.lean else variant.varying
-    launch = _launchers[key]
-    if is_eager and next(_eager_shapes) >= _MOST_FIXED_SHAPES:
-        launch = eager.for_any_shape(launch)
-    return launch, (*variant.attributes, *varying)
+    launch = _primitives[key]
+    if is_eager:
+        launch = eager.launcher(variant, launch, is_direct and next(_eager_shapes) >= _MOST_FIXED_SHAPES)
+    return launch, (
+        *variant.attributes,
+        *(map(eager.as_tensor, variant.varying) if is_lean else variant.varying),
+    )
 
 
 def _check_chip(variant: Variant, family: str) -> None:

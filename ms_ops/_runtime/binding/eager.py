@@ -1,5 +1,6 @@
 """Launches from PyNative, where MindSpore's handling of a call costs far more than a small kernel."""
 
+import ctypes
 import functools
 import itertools
 import operator
@@ -13,6 +14,7 @@ from mindspore import Tensor, ops
 from mindspore._c_expression import MixedPrecisionType
 from mindspore.graph.api import _pynative_executor
 
+from ms_ops._core import cpu_library
 from ms_ops._core.operator import Variant
 from ms_ops._core.shape import Shape
 from ms_ops._runtime import views
@@ -28,7 +30,7 @@ _shape_of = operator.itemgetter("shape")
 _SCALAR_FORMATS = {bool: ("bool", "?"), int: ("int64", "q"), float: ("float32", "f")}
 
 
-class _LeanCustom(ops.Custom):
+class LeanCustom(ops.Custom):
     """For the CPU device. Each argument costs PyNative several microseconds, so constants are not passed."""
 
     def __init__(self, variant: Variant) -> None:
@@ -50,6 +52,7 @@ class _LeanCustom(ops.Custom):
         for unused in ("autodiff", "imply_path", "multi_output", "uniq_name"):  # Each call would copy them.
             self.del_prim_attr(unused)
         self.is_passed = [place in passed for place in range(count)]
+        # Saves 13 us of each call.
         self._inferred = functools.lru_cache(maxsize=256)(functools.partial(_inferred, variant, passed))
 
     def __infer__(self, *arguments: dict[str, Any]) -> dict[str, Any]:
@@ -103,11 +106,16 @@ def _without_casts(run: Callable[[list[Any]], Any], is_passed: Iterable[bool]) -
     return launch
 
 
-def for_any_shape(launch: Launcher) -> Launcher:
+def _for_any_shape(launch: Launcher, custom: Any) -> Launcher:
     """PyNative then keeps one compiled kernel for each rank, where it would keep 54 KiB for each shape."""
     set_dynamic = _EXECUTOR.set_cell_use_dynamic_shape_process
+    failures = ctypes.c_int.in_dll(cpu_library.load(), "MsOpsFailedLaunches")
 
     def launch_dynamic(*arguments: Any) -> Any:
+        # Such a kernel that has failed would hand its old outputs to the next call, whatever their shape.
+        # A new attribute makes PyNative compile another.
+        if custom.attrs.get("ms_ops_failures", 0) != failures.value:
+            custom.add_prim_attr("ms_ops_failures", failures.value)
         try:
             set_dynamic(True)
             return launch(*arguments)
@@ -117,21 +125,14 @@ def for_any_shape(launch: Launcher) -> Launcher:
     return launch_dynamic
 
 
-def _copying_opaque_views(variant: Variant, launch: Launcher) -> Launcher:
+def launcher(variant: Variant, custom: Any, any_shape: bool) -> Launcher:
+    """`custom` is a LeanCustom, or the primitive of a graph, as Ascend and a trace need."""
+    if isinstance(custom, LeanCustom):
+        launch = _without_casts(functools.partial(_EXECUTOR.run_op_async, custom, "Custom"), custom.is_passed)
+    else:
+        launch = _without_casts(lambda arguments: custom(*arguments), itertools.repeat(True))
+    if any_shape:
+        launch = _for_any_shape(launch, custom)
     if set(variant.input_types).isdisjoint(OPAQUE_TYPES):
         return launch
     return lambda *arguments: launch(*map(views.readable, arguments))
-
-
-def lean(variant: Variant, ascend: bool, rank_zero: bool) -> Launcher:
-    """For the CPU device, outside a trace."""
-    custom = _LeanCustom(variant)
-    run = functools.partial(_EXECUTOR.run_op_async, custom, "Custom")
-    return _copying_opaque_views(variant, _without_casts(run, custom.is_passed))
-
-
-def general(variant: Variant, ascend: bool, rank_zero: bool) -> Launcher:
-    """For Ascend, and for a trace, which puts the primitive that it sees into a graph."""
-    custom = primitives.compiled(variant, ascend, rank_zero)
-    launch = _without_casts(lambda arguments: custom(*arguments), itertools.repeat(True))
-    return launch if ascend else _copying_opaque_views(variant, launch)
