@@ -6,9 +6,11 @@ python benchmarks/memory.py
 import argparse
 import functools
 import multiprocessing
+import re
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import mindspore as ms
@@ -19,6 +21,7 @@ import ms_ops
 
 SHAPES = 20_000
 MOST_MIB_FOR_SHAPES = 50
+LARGEST_LAYER_MIB = 128
 
 
 def ones(*shape: int, dtype: type = np.float32) -> ms.Tensor:
@@ -58,9 +61,33 @@ def growth_over_shapes(name: str) -> float:
     return resident_mib() - before
 
 
+def peak_of_quantize(scheme: str, dtype: Any, layers: int) -> float:
+    """Above the float network, with calibration."""
+    width = LARGEST_LAYER_MIB * 2**20 // 4096 // ms.Tensor(0, dtype).itemsize
+    net = ms.nn.CellList([ms.nn.Dense(4096, width, "ones", dtype=dtype) for _ in range(layers)])
+    batches = [ms.Tensor(np.ones((16, 4096)), dtype)] if dtype == ms.float32 else None
+    net.construct = lambda x: [layer(x) for layer in net]
+    for batch in batches or ():
+        net(batch)[-1].asnumpy()  # What a float call takes is not quantize's.
+    before = resident_mib()
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    ms_ops.quantize(net, scheme, calibration=batches)
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024 - before
+
+
 # By name: what gives the figure in MiB, and the figure that it must stay under.
 TARGETS: dict[str, tuple[Callable[[], float], float]] = {
     name: (functools.partial(growth_over_shapes, name), MOST_MIB_FOR_SHAPES) for name in EAGER_CALLS
+} | {
+    f"quantize_{scheme}": (
+        functools.partial(peak_of_quantize, scheme, dtype, layers),
+        1.5 * LARGEST_LAYER_MIB,
+    )
+    for scheme, dtype, layers in (
+        ("w8a16", ms.bfloat16, 8),
+        ("w4a16", ms.float32, 1),
+        ("w8a8", ms.float32, 8),
+    )
 }
 
 

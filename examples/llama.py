@@ -35,8 +35,8 @@ class FloatKVCache(nn.Cell):
 
     def __init__(self, heads: int, max_length: int, head_dim: int) -> None:
         super().__init__()
-        self.keys = Parameter(ops.zeros((max_length, 1, heads, head_dim)), requires_grad=False)
-        self.values = Parameter(ops.zeros((max_length, 1, heads, head_dim)), requires_grad=False)
+        self.keys = ms_ops.nn.StateParameter(ops.zeros((max_length, 1, heads, head_dim)))
+        self.values = ms_ops.nn.StateParameter(ops.zeros((max_length, 1, heads, head_dim)))
 
     def construct(self, key: Tensor, value: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
         ops.scatter_update(self.keys, positions, key.transpose(2, 0, 1, 3))

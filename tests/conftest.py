@@ -56,7 +56,16 @@ def graph_mode():
 @pytest.fixture(params=["pynative", "jit", "graph"])
 def runner(request):
     """Turns a Cell or a function into a Cell that runs in each execution mode in turn."""
+    return _runner(request)
 
+
+@pytest.fixture(params=["pynative", "graph"])
+def eager_or_graph(request):
+    """As `runner`, for a test in which `ms.jit` would only compile the same graph again."""
+    return _runner(request)
+
+
+def _runner(request):
     class Plain(ms.nn.Cell):
         def __init__(self, inner):
             super().__init__(auto_prefix=False)

@@ -13,6 +13,8 @@ SCHEMES = ("w8a16", "w4a16", "w8a8")
 def seeded(net, seed=0):
     rng = np.random.default_rng(seed)
     for _, parameter in net.parameters_and_names():
+        if isinstance(parameter, ms_ops.nn.StateParameter):
+            continue
         values = rng.standard_normal(parameter.shape) / np.sqrt(parameter.shape[-1])
         parameter.set_data(ms.Tensor(values, ms.float32).astype(parameter.dtype))
     return net
@@ -46,3 +48,16 @@ class Net(nn.Cell):
             x = x + block(x)
         ids = (ops.arange(x.shape[0]) % 2 * 2).reshape(-1, 1)
         return self.head(x + self.experts(x, ids, ops.ones((x.shape[0], 1))))
+
+
+class Cached(nn.Cell):
+    """A projection whose output goes through a KV cache."""
+
+    def __init__(self, batch=1, max_length=4):
+        super().__init__()
+        self.project = nn.Dense(64, 8)
+        self.cache = ms_ops.nn.QuantKVCache(batch, 1, max_length, 8)
+
+    def construct(self, x, positions):
+        key = self.project(x).expand_dims(1)
+        return self.cache(key, key, positions)[0]

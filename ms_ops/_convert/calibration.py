@@ -1,117 +1,139 @@
 """Watches what reaches each layer while the float network runs, and derives SmoothQuant's factors from it."""
 
+import contextlib
+import functools
+import os
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+from unittest import mock
 
 import mindspore as ms
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Tensor, nn
 
-from ms_ops._convert import network
+from ms_ops._convert import graphs, network
+from ms_ops._core.option import dtype_name
+from ms_ops._runtime.tensors import from_stored, to_stored
+from ms_ops.nn._quantized import Quantized
+from ms_ops.nn._scheme import slices
 
 # SmoothQuant's alpha: the share of an outlier that moves into the weight. Its authors' default.
 _ALPHA = 0.5
 # The rows kept to measure each layer's error: enough to rank layers, and small beside their weights.
-_ROWS_PER_BATCH = 32
-_SAMPLED_BATCHES = 4
+_ROWS_PER_CALL = 32
+_SAMPLED_ROWS = 128
 
 
-class Inputs(NamedTuple):
+class Inputs:
     """What reached a layer. A dense layer counts as one expert."""
 
-    peak: np.ndarray  # [experts, K]: each channel's largest magnitude
-    rows: np.ndarray  # [samples, K]
-    owners: np.ndarray  # [samples]: each row's expert
+    def __init__(self, weight_shape: tuple[int, ...]) -> None:
+        *experts, _, depth = weight_shape
+        self.peak = np.zeros((*(experts or [1]), depth), np.float32)  # Each channel's largest magnitude.
+        self.rows = np.zeros((0, depth), np.float32)  # A sample.
+        self.owners = np.zeros(0, int)  # The expert of each of those rows.
+
+    def record(self, x: Tensor, group_index: Tensor | None = None) -> None:
+        rows = to_stored(x).astype(np.float32, copy=False).reshape(-1, self.peak.shape[-1])
+        ends = [len(rows)] if group_index is None else group_index.asnumpy()
+        for peak, own in zip(self.peak, np.split(rows, ends[:-1]), strict=True):
+            np.maximum(peak, np.abs(own).max(0, initial=0), out=peak)  # NaN stays.
+        if count := min(len(rows), _ROWS_PER_CALL, _SAMPLED_ROWS - len(self.rows)):
+            picks = (2 * np.arange(count) + 1) * len(rows) // (2 * count)
+            self.rows = np.concatenate([self.rows, rows[picks]])
+            self.owners = np.concatenate([self.owners, np.searchsorted(ends, picks, side="right")])
 
 
-class _Observer(nn.Cell):
-    """Runs a layer, and records its inputs in parameters: unlike a hook, that works in a compiled graph."""
+def _watch(layer: nn.Cell, inputs: Inputs, undo: contextlib.ExitStack) -> None:
+    """Only the object's `construct` changes, so the network finds the same layer however it looks."""
+    construct = layer.construct
 
-    def __init__(self, layer: nn.Cell, number: int) -> None:
-        super().__init__(auto_prefix=False)
-        self.layer = layer
-        self.depth = layer.weight.shape[-1]
-        self.experts = layer.weight.shape[0] if layer.weight.ndim == 3 else 1
-        for name, shape in (
-            ("peak", (self.experts, self.depth)),
-            ("rows", (_ROWS_PER_BATCH, self.depth)),
-            ("owners", (_ROWS_PER_BATCH,)),
-        ):
-            blank = Tensor(np.zeros(shape, np.float32))
-            setattr(self, name, Parameter(blank, f"ms_ops_observer_{number}.{name}", requires_grad=False))
+    @functools.wraps(construct)
+    def recording(*arguments: Any, **keywords: Any) -> Any:
+        result = construct(*arguments, **keywords)
+        inputs.record(*arguments, **keywords)
+        return result
 
-    def construct(self, x: Tensor, *routing: Tensor) -> Tensor:
-        if ops.size(x) > 0:
-            owners = routing[0] if routing else ops.zeros((1,), ms.int32)
-            self._record(x.astype(ms.float32).reshape(ops.shape(owners)[0], -1, self.depth), owners)
-        return self.layer(x, *routing)
-
-    def _record(self, blocks: Tensor, owners: Tensor) -> None:
-        peak = ops.unsorted_segment_max(blocks.abs().amax(1), owners, self.experts)
-        ops.assign(self.peak, ops.maximum(self.peak, peak))
-        count, length, _ = ops.shape(blocks)
-        picks = (2 * ops.arange(_ROWS_PER_BATCH) + 1) * (count * length) // (2 * _ROWS_PER_BATCH)
-        ops.assign(self.rows, ops.gather(blocks.reshape(-1, self.depth), picks, 0))
-        ops.assign(self.owners, ops.gather(owners, picks // length, 0).astype(ms.float32))
+    undo.callback(vars(layer).pop, "construct", None)
+    vars(layer)["construct"] = recording
 
 
-def _arguments(batch: Any, number: int) -> tuple[Any, ...]:
-    if not isinstance(batch, Tensor | tuple | list):
+def _keep_state(net: nn.Cell, undo: contextlib.ExitStack) -> None:
+    """Arranges to restore each cell's mode, and the tensors that a call may write, such as a KV cache."""
+    unchanging: set[int] = set()
+    for cell in network.layers(net).values():
+        undo.callback(_restore_cell, cell, cell.training, cell.phase, dict(cell._buffers))
+        if network.quantized_kind(cell) or isinstance(cell, Quantized | nn.Embedding):
+            unchanging.update(map(id, cell._params.values()))  # Large, and not worth a copy.
+    for tensor in (network.tensors(net) | network.unregistered_tensors(net)).values():
+        if id(tensor) not in unchanging:
+            undo.callback(_restore_values, tensor, to_stored(tensor))
+
+
+def _restore_cell(cell: nn.Cell, training: bool, phase: str, buffers: dict[str, Tensor]) -> None:
+    cell.add_flags(training=training).phase = phase
+    cell._buffers.clear()
+    cell._buffers.update(buffers)
+
+
+def _restore_values(tensor: Tensor, values: np.ndarray) -> None:
+    if to_stored(tensor).tobytes() != values.tobytes():
+        tensor.assign_value(from_stored(values, dtype_name(tensor.dtype)))
+
+
+def _run(net: nn.Cell, batch: Any, number: int) -> None:
+    if isinstance(batch, Mapping):
+        net(**{key: Tensor(one) if isinstance(one, np.ndarray) else one for key, one in batch.items()})
+    elif isinstance(batch, Tensor | tuple | list):
+        net(*([batch] if isinstance(batch, Tensor) else batch))
+    else:
         raise TypeError(
             f"quantize: calibration batch {number} is of type {type(batch).__name__}; "
-            "it must be a mindspore.Tensor, or a tuple of the network's arguments"
+            "it must be a mindspore.Tensor, or a tuple or dict of the network's arguments"
         )
-    return (batch,) if isinstance(batch, Tensor) else tuple(batch)
 
 
 def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any]) -> dict[str, Inputs]:
-    """Runs the batches in evaluation mode, and leaves the network's layers as they were, also on an error."""
-    if isinstance(batches, Tensor) or not isinstance(batches, Iterable):
+    """Runs the batches eagerly in evaluation mode, and leaves the network as it was, also on an error."""
+    if isinstance(batches, Tensor | Mapping) or not isinstance(batches, Iterable):
         raise TypeError(
             f"quantize: calibration is of type {type(batches).__name__}; it must be a list of batches"
         )
-    observers = {name: _Observer(layer, number) for number, (name, layer) in enumerate(layers.items())}
-    samples: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {name: [] for name in layers}
-    modes = [(cell, cell.training, cell.phase) for cell in network.layers(net, nn.Cell).values()]
-    watched = network.replace(net, {id(observer.layer): observer for observer in observers.values()})
-    ran = 0
-    try:
-        watched.set_train(False)
-        for ran, batch in enumerate(batches, 1):
-            watched(*_arguments(batch, ran))
-            for name, observer in observers.items() if ran <= _SAMPLED_BATCHES else ():
-                samples[name].append(
-                    (np.array(observer.rows.asnumpy()), observer.owners.asnumpy().astype(int))
-                )
-    finally:
-        network.replace(watched, {id(observer): observer.layer for observer in observers.values()})
-        for observer in observers.values():
-            del observer.layer  # The compiler keeps the observer alive: let the float weight go.
-        for cell, training, phase in modes:
-            cell.set_train(training).phase = phase
-    if not ran:
+    seen = {name: Inputs(layer.weight.shape) for name, layer in layers.items()}
+    number = 0
+    with graphs.recompiling(net), contextlib.ExitStack() as undo:
+        undo.enter_context(mock.patch.dict(os.environ, MS_JIT="0"))  # `ms.jit` functions run eagerly too.
+        undo.callback(ms.set_context, mode=ms.get_context("mode"))
+        ms.set_context(mode=ms.PYNATIVE_MODE)
+        _keep_state(net, undo)
+        for name, layer in layers.items():
+            _watch(layer, seen[name], undo)
+        net.set_train(False)
+        for number, batch in enumerate(batches, 1):
+            _run(net, batch, number)
+            for name, inputs in seen.items():
+                if not np.isfinite(inputs.peak).all():
+                    raise ValueError(
+                        f"quantize: calibration batch {number} fed NaN or Inf to layer {name!r}; "
+                        "it must give finite values"
+                    )
+    if not number:
         raise ValueError("quantize: calibration holds no batch; it must hold at least one")
-
-    seen = {}
-    for name, observer in observers.items():
-        rows, owners = zip(*samples[name], strict=True)
-        seen[name] = Inputs(np.array(observer.peak.asnumpy()), np.concatenate(rows), np.concatenate(owners))
-        if not (np.isfinite(seen[name].peak).all() and np.isfinite(seen[name].rows).all()):
-            raise ValueError(
-                f"quantize: calibration fed NaN or Inf to layer {name!r}; it must give finite values"
-            )
     return seen
 
 
 def smoothing(weight: np.ndarray, inputs: Inputs) -> np.ndarray:
     """What to divide each input channel by, `[..., K]`. A channel that saw nothing gets a typical factor."""
-    weight_peak = np.abs(weight).max(-2).reshape(inputs.peak.shape)
+    weight_peak = np.zeros((*weight.shape[:-2], weight.shape[-1]), np.float32)
+    for rows in slices(weight.shape):
+        peak = weight_peak[rows[:-1]]
+        np.maximum(peak, np.abs(weight[rows].astype(np.float32)).max(0), out=peak)
     factors = np.ones_like(inputs.peak)
-    for expert, (seen, held) in enumerate(zip(inputs.peak, weight_peak, strict=True)):
+    for expert, (seen, held) in enumerate(zip(inputs.peak, weight_peak.reshape(factors.shape), strict=True)):
         live = (seen > 0) & (held > 0)
         if live.any():
             # The floors keep a channel that happened to be quiet from becoming the next outlier.
             seen, held = np.maximum(seen, seen.max() * 1e-4), np.maximum(held, held.max() * 1e-4)
             balanced = seen**_ALPHA / held ** (1 - _ALPHA)
             factors[expert] = np.where(inputs.peak[expert] > 0, balanced, np.median(balanced[live]))
-    return factors.reshape(*weight.shape[:-2], -1)
+    return factors.reshape(weight_peak.shape)

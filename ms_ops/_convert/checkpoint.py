@@ -2,81 +2,67 @@
 
 import json
 import os
-import secrets
+import warnings
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
-from mindspore import Parameter, Tensor, nn
+import numpy as np
+import safetensors
+from mindspore import Tensor, nn
 
-from ms_ops._convert import network, report
+from ms_ops._convert import graphs, network, report
+from ms_ops._convert.change import all_or_nothing
+from ms_ops._convert.tensor_file import stored_spec, write_atomically
 from ms_ops._core import option
-from ms_ops._core.dtypes import NUMPY_TYPES
+from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Spec
-from ms_ops._runtime.tensors import OPAQUE_TYPES, from_stored, to_stored
+from ms_ops._runtime.tensors import from_stored, to_stored
+from ms_ops.nn._kv_cache import QuantKVCache
+from ms_ops.nn._parameters import FixedTypeParameter, StateParameter
 from ms_ops.nn._quantized import Quantized
 from ms_ops.nn._scheme import Arrays, Scheme
+from ms_ops.nn._scheme_mark import SchemeMark
 
 FORMAT = "ms_ops"
 VERSION = 1
 
 
-def _tensors(net: nn.Cell) -> dict[str, Tensor]:
-    return dict(net.parameters_and_names()) | dict(net.named_buffers())
-
-
-def _stored_spec(tensor: Tensor) -> Spec:
-    name = option.dtype_name(tensor.dtype)
-    return Spec("uint8" if name in OPAQUE_TYPES else name, tuple(tensor.shape))
+def _transient_buffers(net: nn.Cell) -> set[str]:
+    cells = network.layers(net)
+    return {network.join(name, key) for name in cells for key in cells[name]._non_persistent_buffers_set}
 
 
 def save(net: nn.Cell, path: str | os.PathLike[str]) -> None:
-    """Writes every parameter and buffer of the network, with each layer's scheme, to a safetensors file.
+    """Writes the network's parameters and buffers, with each layer's scheme, to a safetensors file.
 
-    The file appears whole or not at all: an earlier one stays until the new one is complete.
+    Run-time state is left out. The file appears whole or not at all: an earlier one stays until then.
     """
     network.need_cell("save", net)
+    quantized = network.layers(net, Quantized)
     layers = {
-        name: {"scheme": layer.scheme, "group_size": layer.group_size, "shape": _weight_shape(layer)}
-        for name, layer in network.layers(net, Quantized).items()
+        name: {"scheme": one.scheme, "group_size": one.group_size, "shape": _weight_shape(one)}
+        for name, one in quantized.items()
     }
-    noted = network.layers(net, (Quantized, *network.FLOAT_LAYERS))
-    notes = {name: report.note_of(layer)._asdict() for name, layer in noted.items()}
+    notes = {
+        name: report.note_of(one)._asdict() for name, one in (quantized | network.float_layers(net)).items()
+    }
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
         "layers": json.dumps(layers),
         "notes": json.dumps(notes),
     }
-    arrays = {}
-    for name, tensor in _tensors(net).items():
-        stored = _stored_spec(tensor).dtype
-        arrays[name] = to_stored(tensor).view(NUMPY_TYPES.get(stored, stored))
-    _write_atomically(Path(path).resolve(), arrays, metadata)
+    transient = _transient_buffers(net)
+    tensors = {
+        name: tensor
+        for name, tensor in (network.tensors(net) | network.unregistered_tensors(net)).items()
+        if name not in transient and not isinstance(tensor, StateParameter | SchemeMark)
+    }
+    write_atomically(Path(path), tensors, metadata)
 
 
 def _weight_shape(layer: Quantized) -> list[int]:
     return [*layer.codes.shape[:-1], layer.in_channels]
-
-
-def _write_atomically(path: Path, arrays: Arrays, metadata: dict[str, str]) -> None:
-    if path.is_dir():
-        raise IsADirectoryError(f"save: {path} is a folder; it must be a file")
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"save: the folder {path.parent} does not exist")
-    partial = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.partial")
-    try:
-        partial.touch(exist_ok=False)
-        mode = (path if path.exists() else partial).stat().st_mode
-        safetensors.numpy.save_file(arrays, partial, metadata)
-        with partial.open("rb") as written:
-            os.fsync(written.fileno())
-        partial.chmod(mode)
-        partial.replace(path)
-    except safetensors.SafetensorError as error:
-        raise OSError(f"save: cannot write {path}: {error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, report.Note], Arrays]:
@@ -111,6 +97,19 @@ def _check_version(path: Path, metadata: dict[str, str]) -> None:
         )
 
 
+def _layer_mismatch(layer: nn.Cell | None, obstacle: str | None, name: str, shape: list[int]) -> str | None:
+    if layer is None:
+        return f"the network has no dense layer {name!r}"
+    if obstacle:
+        return f"layer {name!r} must stay float, as {obstacle}"
+    held = list(layer.weight.shape)
+    return (
+        f"the weight of layer {name!r} is {shape} in the file, and {held} in the network"
+        if shape != held
+        else None
+    )
+
+
 def _mismatches(needed: dict[str, Spec], arrays: Arrays) -> list[str]:
     found = [f"the file lacks {name}" for name in needed if name not in arrays]
     found += [f"the network lacks {name}" for name in arrays if name not in needed]
@@ -121,46 +120,66 @@ def _mismatches(needed: dict[str, Spec], arrays: Arrays) -> list[str]:
     return found
 
 
-@network.releasing_memory
+def _refuse(path: Any, problems: list[str]) -> None:
+    if problems:
+        more = f"; and {len(problems) - 3} more" if len(problems) > 3 else ""
+        raise ValueError(f"load: {path} does not match the network: {'; '.join(problems[:3])}{more}")
+
+
+def _tensors_to_fill(net: nn.Cell, arrays: Arrays) -> dict[str, Tensor]:
+    """Also takes out of `arrays` the run-time state that files from the first release hold."""
+    unregistered, transient = network.unregistered_tensors(net), _transient_buffers(net)
+    tensors, missing = {}, []
+    for name, tensor in (network.tensors(net) | unregistered).items():
+        fits = name in arrays and arrays[name].shape == tensor.shape
+        if isinstance(tensor, StateParameter) or (name in transient and not fits):
+            arrays.pop(name, None)
+        elif name in unregistered and name not in arrays:
+            missing.append(name)
+        else:
+            tensors[name] = tensor
+    if missing:  # The first release did not save them, and its files must still open.
+        warnings.warn(f"load: the file lacks {', '.join(missing)}, which keep their values", stacklevel=3)
+    return tensors
+
+
 def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     """Makes a freshly built float network into the one that `save` wrote, in place, and returns it.
 
-    A bare dense layer returns its replacement. On an error the network is untouched.
+    An error or an interrupt never leaves the network half filled.
     """
     network.need_cell("load", net)
     if network.layers(net, Quantized):
         raise ValueError("load: net is quantized already; it must be a freshly built float network")
     layers, notes, arrays = _read(Path(path))
 
-    floats, obstacles = network.layers(net, network.FLOAT_LAYERS), network.obstacles(net)
-    kept = _tensors(net)
-    needed: dict[str, Spec] = {}
-    problems = []
-    for name, (scheme, shape) in layers.items():
-        if name not in floats:
-            problems.append(f"the network has no dense layer {name!r}")
-        elif name in obstacles:
-            problems.append(f"layer {name!r} must stay float, as {obstacles[name]}")
-        elif shape != list(floats[name].weight.shape):
-            held = list(floats[name].weight.shape)
-            problems.append(f"the weight of layer {name!r} is {shape} in the file, and {held} in the network")
-        else:
-            del kept[network.join(name, "weight")]
-            needed |= {network.join(name, part): spec for part, spec in scheme.layout(tuple(shape)).items()}
-    problems = problems or _mismatches(
-        needed | {name: _stored_spec(one) for name, one in kept.items()}, arrays
+    floats, obstacles = network.float_layers(net), network.obstacles(net)
+    problems = (
+        _layer_mismatch(floats.get(name), obstacles.get(name), name, layers[name][1]) for name in layers
     )
-    if problems:
-        more = f"; and {len(problems) - 3} more" if len(problems) > 3 else ""
-        raise ValueError(f"load: {path} does not match the network: {'; '.join(problems[:3])}{more}")
+    _refuse(path, list(filter(None, problems)))
+    weights = {network.join(name, "weight") for name in layers}
+    tensors = {name: one for name, one in _tensors_to_fill(net, arrays).items() if name not in weights}
+    layouts = {name: scheme.layout(tuple(shape)) for name, (scheme, shape) in layers.items()}
+    parts = {network.join(name, part): spec for name in layouts for part, spec in layouts[name].items()}
+    # The first release let `net.to(dtype)` narrow what is now always float32.
+    for name in (*parts, *(name for name, one in tensors.items() if isinstance(one, FixedTypeParameter))):
+        if name in arrays and arrays[name].dtype.name in FLOATS:
+            arrays[name] = arrays[name].astype(np.float32, copy=False)
+    _refuse(path, _mismatches(parts | {name: stored_spec(one) for name, one in tensors.items()}, arrays))
 
-    replacements = {}
-    for name, (scheme, shape) in layers.items():
-        parts = {part: arrays.pop(network.join(name, part)) for part in scheme.layout(tuple(shape))}
-        replacements[id(floats[name])] = network.quantized(floats[name], scheme, parts)
-    for name, layer in floats.items():
-        report.leave_note(replacements.get(id(layer), layer), notes.get(name, report.Note()))
-    for name, tensor in kept.items():
-        value = from_stored(arrays.pop(name), option.dtype_name(tensor.dtype))
-        (tensor.set_data if isinstance(tensor, Parameter) else tensor.assign_value)(value)
-    return network.replace(net, replacements)
+    with graphs.recompiling(net):
+        with all_or_nothing() as change:
+            for name, tensor in tensors.items():
+                change.fill(tensor, from_stored(arrays.pop(name), option.dtype_name(tensor.dtype)))
+            for name, layer in floats.items():
+                change.keep_attributes(layer)
+                report.leave_note(layer, notes.get(name, report.Note()))
+            for name, layout in layouts.items():
+                held = {part: arrays.pop(network.join(name, part)) for part in layout}
+                change.convert(floats[name], layers[name][0], held)
+        for weight, layer in change.left_over:  # Whatever holds one would go on using its initial values.
+            weight.set_data(from_stored(to_stored(layer.weight)))
+    for cache in network.layers(net, QuantKVCache).values():
+        cache.reset()
+    return net

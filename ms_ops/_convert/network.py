@@ -1,24 +1,19 @@
-"""Finds the layers of a network that can be quantized, and puts others in their place."""
+"""Finds the layers of a network that can be quantized, and the tensors that it holds."""
 
-import ctypes
-import functools
-import gc
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ParamSpec
+from collections.abc import Iterator
+from typing import Any
 
-from mindspore import nn
-from mindspore.graph.api import _cell_graph_executor
+from mindspore import Parameter, Tensor, nn
 
-from ms_ops.nn._dense import DENSE_LAYERS, QuantDense
-from ms_ops.nn._experts import ExpertDense, QuantExpertDense
+from ms_ops.nn._dense import QuantDense
+from ms_ops.nn._experts import QuantExpertDense
 from ms_ops.nn._quantized import Quantized
-from ms_ops.nn._scheme import Arrays, Scheme
 
-FLOAT_LAYERS = (*DENSE_LAYERS, ExpertDense)
-
-P = ParamSpec("P")
+_QUANTIZED_KINDS = (QuantDense, QuantExpertDense)
+_CELL_BOOKKEEPING = ("_params", "_cells", "_buffers", "_params_list", "_recompute_cell", "internal_params")
+# Marks a float weight that codes have replaced, and that something else still refers to.
+REPLACED = "_ms_ops_replaced"
 
 
 def need_cell(op: str, net: Any) -> None:
@@ -38,7 +33,7 @@ def join(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-def layers(net: nn.Cell, kinds: Any) -> dict[str, Any]:
+def layers(net: nn.Cell, kinds: Any = nn.Cell) -> dict[str, Any]:
     """The cells of these kinds, each under its first name."""
     first: dict[int, tuple[str, nn.Cell]] = {}
     for name, cell in walk(net):
@@ -47,63 +42,63 @@ def layers(net: nn.Cell, kinds: Any) -> dict[str, Any]:
     return dict(first.values())
 
 
+def quantized_kind(cell: nn.Cell) -> type[Quantized] | None:
+    """The class that a float layer takes when it is quantized. None for any other cell."""
+    kinds = (kind for kind in _QUANTIZED_KINDS if isinstance(cell, kind.replaces))
+    return None if isinstance(cell, Quantized) else next(kinds, None)
+
+
+def float_layers(net: nn.Cell) -> dict[str, nn.Cell]:
+    return {name: cell for name, cell in layers(net).items() if quantized_kind(cell)}
+
+
 def obstacles(net: nn.Cell) -> dict[str, str]:
     """Why each float layer that must stay float does, by name."""
-    cells = layers(net, nn.Cell).values()
-    holders = Counter(id(parameter) for cell in cells for parameter in cell._params.values())
-    read_directly = {id(cell.out_proj) for cell in cells if isinstance(cell, nn.MultiheadAttention)}
+    cells = layers(net)
+    holders = Counter(id(one) for cell in cells.values() for one in cell._params.values() if one is not None)
+    read_directly = {id(cell.out_proj) for cell in cells.values() if isinstance(cell, nn.MultiheadAttention)}
     found = {}
-    for name, layer in layers(net, FLOAT_LAYERS).items():
-        if holders[id(layer.weight)] > 1:
+    for name, layer in cells.items():
+        if not (kind := quantized_kind(layer)):
+            continue
+        if holders[id(layer._params.get("weight"))] > 1:
             found[name] = "its weight is tied to another cell's"
         elif id(layer) in read_directly:
             found[name] = "MultiheadAttention reads its weight directly"
-        elif all(type(layer).construct is not kind.construct for kind in FLOAT_LAYERS):
-            found[name] = f"{type(layer).__name__} has its own construct"
+        elif reason := kind.obstacle(layer):
+            found[name] = reason
     return found
 
 
-def quantized(layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> Quantized:
-    if isinstance(layer, ExpertDense):
-        return QuantExpertDense(layer, scheme, arrays)
-    return QuantDense(layer, *scheme, _arrays=arrays)
+def tensors(net: nn.Cell) -> dict[str, Tensor]:
+    """Every parameter and buffer that MindSpore knows of."""
+    return dict(net.parameters_and_names()) | dict(net.named_buffers())
 
 
-def replace(net: nn.Cell, replacements: Mapping[int, nn.Cell]) -> nn.Cell:
-    """Puts each replacement wherever the cell with that id stands. Returns `net`, or its replacement."""
-    for cell in layers(net, nn.Cell).values():
-        if id(cell) in replacements:
-            continue
-        # SequentialCell, like many a user's cell, also keeps its children in a plain list.
-        for children in (cell._cells, *vars(cell).values()):
-            if isinstance(children, dict | list):
-                for key, child in list(
-                    children.items() if isinstance(children, dict) else enumerate(children)
-                ):
-                    if id(child) in replacements:
-                        children[key] = replacements[id(child)]
-        _forget_graphs(cell)
-    return replacements.get(id(net), net)
+def unregistered_tensors(net: nn.Cell) -> dict[str, Tensor]:
+    """Those that it does not know of, because they or their cells stand in a plain list, tuple or dict."""
+    cells = layers(net)
+    seen = {id(one) for one in (*cells.values(), *tensors(net).values())}
+    found: dict[str, Tensor] = {}
 
+    def visit(name: str, value: Any) -> None:
+        if not isinstance(value, Parameter | nn.Cell | list | tuple | dict) or id(value) in seen:
+            return
+        seen.add(id(value))
+        if isinstance(value, Parameter):
+            found[name] = value
+        elif not isinstance(value, nn.Cell):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                visit(join(name, str(key)), item)
+        elif all(cell is not net for _, cell in walk(value)):  # Not a link back to the network's parent.
+            found.update({join(name, key): one for key, one in value._buffers.items() if one is not None})
+            visit_attributes(name, value)
 
-def _forget_graphs(cell: nn.Cell) -> None:
-    """A compiled graph would go on running the old layers, and keep their weights in memory."""
-    if cell.compile_cache:
-        _cell_graph_executor.del_net_res(cell, cell.compile_cache)
-        cell.compile_cache.clear()
-    cell.phase_cache.clear()
-    object.__setattr__(cell, "_create_time", time.time_ns())  # Part of every graph's key, also under ms.jit.
+    def visit_attributes(name: str, cell: nn.Cell) -> None:
+        own = {key: value for key, value in vars(cell).items() if key not in _CELL_BOOKKEEPING}
+        for key, value in (cell._params | cell._cells | own).items():
+            visit(join(name, key), value)
 
-
-def releasing_memory(convert: Callable[P, nn.Cell]) -> Callable[P, nn.Cell]:
-    """Returns the float weights' pages to the system afterwards: glibc would keep them."""
-
-    @functools.wraps(convert)
-    def convert_and_release(*args: P.args, **kwargs: P.kwargs) -> nn.Cell:
-        net = convert(*args, **kwargs)
-        gc.collect()  # A Parameter refers to itself.
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)
-        return net
-
-    return convert_and_release
+    for name, cell in cells.items():
+        visit_attributes(name, cell)
+    return {name: tensor for name, tensor in found.items() if REPLACED not in vars(tensor)}

@@ -4,5 +4,6 @@ from ms_ops.nn._dense import QuantDense
 from ms_ops.nn._experts import Experts
 from ms_ops.nn._hyper_connection import HyperConnection
 from ms_ops.nn._kv_cache import QuantKVCache
+from ms_ops.nn._parameters import StateParameter
 
-__all__ = ["Experts", "HyperConnection", "QuantDense", "QuantKVCache"]
+__all__ = ["Experts", "HyperConnection", "QuantDense", "QuantKVCache", "StateParameter"]

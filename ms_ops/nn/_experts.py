@@ -1,61 +1,65 @@
-"""A mixture-of-experts feed-forward layer.
-
-Tokens are laid out expert by expert in blocks of equal length, padded with zero rows, and each block is
-multiplied by its expert's weight. So no shape depends on the routing, and a graph compiles once.
-"""
+"""A mixture-of-experts feed-forward layer."""
 
 from typing import Any
 
 import mindspore as ms
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Parameter, Tensor, mint, ops
 from mindspore.common.initializer import Uniform, initializer
 
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal, with_tail
+from ms_ops._runtime import builtin
+from ms_ops._runtime.builtin import count_to, running_sum, sum_along, take_rows, with_spare_row
 from ms_ops._runtime.folding import folded, need_tensor
-from ms_ops.nn._indices import check_indices
-from ms_ops.nn._quantized import Quantized, product_type
+from ms_ops.nn._blocks import from_blocks, to_blocks
+from ms_ops.nn._guards import check_indices, is_dynamic, narrowed, with_shape
+from ms_ops.nn._precision import OwnPrecision, not_rewritten
+from ms_ops.nn._product import product_type
+from ms_ops.nn._quantized import Quantized
 
 _times_transposed = ops.BatchMatMul(transpose_b=True)
 
 
-class ExpertDense(nn.Cell):
-    """A dense layer per expert. `owners` is each block's expert; `group_index`, each expert's end row."""
+class ExpertDense(OwnPrecision):
+    """A dense layer per expert, for rows sorted by expert. `group_index` holds each expert's end row."""
 
     def __init__(self, experts: int, in_channels: int, out_channels: int, dtype: Any) -> None:
         super().__init__()
         shape = (experts, out_channels, in_channels)
         self.weight = Parameter(initializer(Uniform(in_channels**-0.5), shape, dtype))
 
-    def construct(self, blocks: Tensor, owners: Tensor, group_index: Tensor) -> Tensor:
-        return _times_transposed(blocks, ops.gather(self.weight.astype(blocks.dtype), owners, 0))
+    def construct(self, rows: Tensor, group_index: Tensor) -> Tensor:
+        blocks, owners, slots = to_blocks(rows, group_index)
+        return from_blocks(
+            _times_transposed(blocks, take_rows(self.weight.astype(rows.dtype), owners)), slots
+        )
 
 
 class QuantExpertDense(Quantized):
-    def construct(self, blocks: Tensor, owners: Tensor, group_index: Tensor) -> Tensor:
-        offset = None if self.offset is None else ops.gather(self.offset, owners, 0)
-        codes, scale = ops.gather(self.codes, owners, 0), ops.gather(self.scale, owners, 0)
-        weight = self._weight(codes, scale, offset, blocks.dtype)
-        return _times_transposed(self._inputs(blocks, group_index, blocks.dtype), weight)
+    replaces = (ExpertDense,)
+
+    def construct(self, rows: Tensor, group_index: Tensor) -> Tensor:
+        return self._multiply(rows, group_index)
 
 
 @folded
 def _check_routing(x: Any, expert_ids: Any, gates: Any, hidden_size: int, experts: int, given: Any) -> Any:
-    """Returns the dtype to multiply in."""
+    """Tells whether there is no choice at all, and whether the shapes are left to check at run time."""
     verdict = Verdict("Experts")
     for name, values in (("x", x), ("gates", gates)):
         verdict.need_dtype(name, need_tensor("Experts", name, values), FLOATS)
         verdict.need_rank(name, values, 1)
     check_indices("Experts", "expert_ids", expert_ids, given and given[1], experts)
-    if not may_equal(x.shape[-1:], (hidden_size,)):
+    if not may_equal((x.from_end(1),), (hidden_size,)):
         verdict.refuse_shape("x", x, f"end in {hidden_size}")
     verdict.need_shape("gates", gates, with_tail(x.shape, 1, gates.from_end(1)), "k for each token")
     verdict.need_shape("expert_ids", expert_ids, gates.shape, "the shape of gates")
-    return product_type(x)
+    return 0 in gates.shape, is_dynamic(x, expert_ids, gates)
 
 
-class Experts(nn.Cell):
+@not_rewritten
+class Experts(OwnPrecision):
     """SwiGLU experts: each token gets the gated sum of `down(silu(gate(x)) * up(x))` over its chosen experts.
 
     It starts as a float layer, and trains. `ms_ops.quantize` quantizes it with the rest of the network; with
@@ -78,40 +82,49 @@ class Experts(nn.Cell):
 
     def construct(self, x: Tensor, expert_ids: Tensor, gates: Tensor) -> Tensor:
         """`x` is `[..., hidden_size]`. `expert_ids` and `gates` are a router's top k, `[..., k]`."""
-        dtype = _check_routing(x, expert_ids, gates, self.hidden_size, self.experts)
-        if ops.size(gates) == 0:
+        is_empty, is_unchecked = _check_routing(x, expert_ids, gates, self.hidden_size, self.experts)
+        x = self._as_float_type(x)
+        if is_empty:
             return x * 0
+        if is_unchecked:
+            x = with_shape(x, ops.shape(gates)[:-1] + (self.hidden_size,))
+            expert_ids = with_shape(expert_ids, ops.shape(gates))
 
         top_k = ops.shape(gates)[-1]
-        choices = ops.size(gates)
-        length = (choices + self.experts - 1) // self.experts
-        count = min(
-            choices, (choices + self.experts * (length - 1)) // length
-        )  # The most that any routing needs.
-        slots, owners, group_index = self._lay_out(expert_ids.reshape(-1).astype(ms.int32), count, length)
-
-        rows = ops.tile(x.astype(dtype).reshape(-1, self.hidden_size), (1, top_k)).reshape(
-            -1, self.hidden_size
+        rows, ids, gates = (
+            x.reshape(-1, self.hidden_size),
+            expert_ids.reshape(-1, top_k),
+            gates.reshape(-1, top_k),
         )
-        blocks = ops.unsorted_segment_sum(rows, slots, count * length).reshape(
-            count, length, self.hidden_size
-        )
-        gate, up = ops.chunk(self.gate_up(blocks, owners, group_index), 2, -1)
-        blocks = self.down(ops.silu(gate) * up, owners, group_index)
-        rows = ops.gather(blocks.reshape(-1, self.hidden_size), slots, 0) * gates.astype(dtype).reshape(-1, 1)
-        return rows.reshape(-1, top_k, self.hidden_size).sum(1).reshape(ops.shape(x)).astype(x.dtype)
+        if is_unchecked:  # There may turn out to be no token, which several built-ins refuse.
+            y = self._mix(with_spare_row(rows), with_spare_row(ids), with_spare_row(gates))
+            y = mint.narrow(y, 0, 0, ops.shape(rows)[0])
+        else:
+            y = self._mix(rows, ids, gates)
+        return y.reshape(ops.shape(x)).astype(x.dtype)
 
-    def _lay_out(self, ids: Tensor, count: int, length: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Each choice's row in `count` blocks of `length`, each block's expert, and each expert's end row."""
-        chosen = (ids.expand_dims(1) == ops.arange(self.experts, dtype=ms.int32)).astype(ms.int32)
-        blocks = (chosen.sum(0, ms.int32) + (length - 1)) // length
-        ends = ops.cumsum(blocks, 0)
-        places = (ops.cumsum(chosen, 0) * chosen).sum(1, ms.int32) - 1
-        ids = ops.where(
-            ids < 0, self.experts - ids, ids
-        )  # Gather refuses a large index, but wraps a negative one.
-        slots = ops.gather(ends - blocks, ids, 0) * length + places
-        # The last expert takes the blocks that are left over.
-        ends = ops.where(ops.arange(self.experts) == self.experts - 1, ops.zeros_like(ends) + count, ends)
-        owners = (ops.arange(count, dtype=ms.int32).expand_dims(1) >= ends).sum(1, ms.int32)
-        return slots, owners, ends * length
+    def _mix(self, x: Tensor, ids: Tensor, gates: Tensor) -> Tensor:
+        dtype, top_k = product_type(x), ops.shape(gates)[-1]
+        ids, gates = self._valid_choices(ids.reshape(-1), gates.astype(dtype).reshape(-1))
+        slots, order, group_index = self._sort(ids)
+        rows = take_rows(x.astype(dtype), order // top_k)
+        gate, up = mint.chunk(self.gate_up(rows, group_index), 2, -1)
+        rows = take_rows(self.down(ops.silu(gate) * up, group_index), slots) * gates.reshape(-1, 1)
+        return sum_along(rows.reshape(-1, top_k, self.hidden_size), 1)
+
+    def _valid_choices(self, ids: Tensor, gates: Tensor) -> tuple[Tensor, Tensor]:
+        """An unknown expert is an error. Where none can be raised, it makes its token's output NaN."""
+        ids = narrowed(ids, self.experts)
+        unknown = mint.logical_or(ids < 0, ids >= self.experts)
+        if builtin.refuses_bad_indices():
+            return take_rows(count_to(self.experts), ids.masked_fill(unknown, self.experts)), gates
+        return ids.masked_fill(unknown, 0), gates.masked_fill(unknown, float("nan"))
+
+    def _sort(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Sorts by expert. Returns each choice's row, each row's choice, and each expert's end row."""
+        choices = ops.shape(ids)[0]
+        chosen = (count_to(self.experts).reshape(-1, 1) == ids).astype(ms.int32)
+        ranks = running_sum(chosen.reshape(-1)).reshape(self.experts, choices)
+        slots = sum_along(ranks * chosen, 0) - 1
+        order = ops.tensor_scatter_elements(slots, slots, count_to(choices))
+        return slots, order, running_sum(sum_along(chosen, 1))

@@ -2,7 +2,7 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Tensor, nn, ops
 from mindspore.common.initializer import Normal, initializer
 
 from ms_ops._core import option
@@ -10,6 +10,8 @@ from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._ops.hc_post.declaration import MAX_STREAMS
 from ms_ops._runtime.folding import folded, need_tensor
+from ms_ops.nn._parameters import FixedTypeParameter
+from ms_ops.nn._precision import OwnPrecision
 
 _OP = "HyperConnection"
 _SINKHORN_ROUNDS = 20
@@ -33,7 +35,11 @@ def _doubly_stochastic(logits: Tensor) -> Tensor:
     return matrix
 
 
-class HyperConnection(nn.Cell):
+def _gate_parameter(value: Tensor) -> FixedTypeParameter:
+    return FixedTypeParameter(value, requires_grad=True)
+
+
+class HyperConnection(OwnPrecision):
     """Wraps a sublayer in a manifold-constrained hyper-connection (mHC), in place of `x + sublayer(x)`.
 
     It maps `streams` residual streams, `[..., streams, hidden_size]`, to as many. Gates derived from them
@@ -51,17 +57,20 @@ class HyperConnection(nn.Cell):
         if n > MAX_STREAMS:
             raise ValueError(f"{_OP}: streams is {n}; it must be 1 to {MAX_STREAMS}")
         width = n * self.hidden_size
-        self.weight = Parameter(initializer(Normal(width**-0.5), (2 * n + n * n, width)))
+        self.weight = _gate_parameter(initializer(Normal(width**-0.5), (2 * n + n * n, width)))
         # It starts near a plain residual connection: pre is 1/2, post is 1, and comb is nearly the identity.
-        self.gain = Parameter(Tensor([0.01] * 3, ms.float32))
-        self.bias = Parameter(Tensor(np.concatenate([np.zeros(2 * n), 4 * np.eye(n).ravel()]), ms.float32))
+        self.gain = _gate_parameter(Tensor([0.01] * 3, ms.float32))
+        self.bias = _gate_parameter(
+            Tensor(np.concatenate([np.zeros(2 * n), 4 * np.eye(n).ravel()]), ms.float32)
+        )
 
     def construct(self, residual: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         _check_streams(residual, (self.streams, self.hidden_size))
+        residual = self._as_float_type(residual)
         wide = residual.astype(ms.float32)
         pre, post, comb = self._gates(wide)
         x = (pre.expand_dims(-1) * wide).sum(-2).astype(residual.dtype)
-        return hc_post(self.sublayer(x, *args, **kwargs), residual, post, comb)
+        return hc_post(self.sublayer(x, *args, **kwargs).astype(residual.dtype), residual, post, comb)
 
     def _gates(self, residual: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         n = self.streams

@@ -1,23 +1,27 @@
+import numbers
 from typing import Any
 
 import mindspore as ms
-from mindspore import Parameter, Tensor, nn, ops
+import numpy as np
+from mindspore import Tensor, mint, ops
 
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.dynamic_quant import dynamic_quant
+from ms_ops._runtime import builtin
 from ms_ops._runtime.folding import folded, need_tensor
-from ms_ops.nn._indices import check_indices
+from ms_ops.nn._guards import check_indices, is_dynamic, narrowed, with_shape
+from ms_ops.nn._parameters import StateParameter
+from ms_ops.nn._precision import OwnPrecision, not_rewritten
 
 _OP = "QuantKVCache"
 
-_scatter = ops.ScatterNdUpdate()
-
 
 @folded
-def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], given: Any) -> None:
+def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], given: Any) -> bool:
+    """Tells whether the shapes are left to check at run time."""
     batch, heads, max_length, head_dim = cache
     verdict = Verdict(_OP)
     check_indices(_OP, "positions", positions, given and given[2], max_length)
@@ -28,9 +32,25 @@ def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], g
     for name, new in (("key", key), ("value", value)):
         verdict.need_dtype(name, need_tensor(_OP, name, new), FLOATS)
         verdict.need_shape(name, new, (batch, heads, tokens, head_dim), "a head for each position")
+    return is_dynamic(key, value, positions)
 
 
-class _Store(nn.Cell):
+@folded
+def _sequences_to_reset(sequence: Any, batch: int, given: Any) -> tuple[tuple[int], ...]:
+    if sequence is None:
+        return tuple((one,) for one in range(batch))
+    if (
+        isinstance(sequence, bool)
+        or not isinstance(sequence, numbers.Integral)
+        or not 0 <= int(sequence) < batch
+    ):
+        raise ValueError(
+            f"{_OP}: sequence is {sequence!r}; it must be None, or an integer from 0 to {batch - 1}"
+        )
+    return ((int(sequence),),)
+
+
+class _Store(OwnPrecision):
     """The keys, or the values, of every position."""
 
     def __init__(self, shape: tuple[int, ...], code_type: str, group_size: int) -> None:
@@ -38,23 +58,32 @@ class _Store(nn.Cell):
         *places, head_dim = shape
         self.code_type, self.group_size, self.groups = code_type, group_size, head_dim // group_size
         self.width = head_dim // 2 if code_type == "int4" else head_dim
-        self.codes = Parameter(ops.zeros((*places, self.width), ms.int8), requires_grad=False)
-        self.scale = Parameter(ops.zeros((*places, self.groups), ms.float32), requires_grad=False)
-        self.offset = Parameter(ops.zeros((*places, self.groups), ms.float32), requires_grad=False)
+        self.codes = StateParameter(ops.zeros((*places, self.width), ms.int8))
+        self.scale = StateParameter(ops.zeros((*places, self.groups), ms.float32))
+        self.offset = StateParameter(ops.zeros((*places, self.groups), ms.float32))
 
-    def construct(self, new: Tensor, places: Tensor) -> Tensor:
+    def construct(self, new: Tensor, places: Tensor, refused: Tensor | None) -> Tensor:
+        """The sequences that `refused` marks keep what they hold, and are returned as NaN."""
+        new, heads = self._as_float_type(new), ops.shape(places)[:-1]
         codes, scale, offset = dynamic_quant(
-            new.reshape(-1, self.groups, self.group_size), dtype=self.code_type
+            new.reshape(heads + (self.groups, self.group_size)), dtype=self.code_type
         )
-        _scatter(self.codes, places, codes.reshape(-1, self.width))
-        _scatter(self.scale, places, scale)
-        _scatter(self.offset, places, -offset)  # anti_quant adds its offset.
-        return anti_quant(
-            self.codes, self.scale, self.offset, True, self.group_size, self.code_type, new.dtype
-        )
+        codes = codes.reshape(heads + (self.width,))
+        # dynamic_quant's offset is subtracted, and anti_quant's is added.
+        for held, written in ((self.codes, codes), (self.scale, scale), (self.offset, -offset)):
+            kept = written if refused is None else mint.where(refused, builtin.take(held, places), written)
+            builtin.put(held, places, kept)
+        scale = self.scale if refused is None else self.scale.masked_fill(refused, float("nan"))
+        return anti_quant(self.codes, scale, self.offset, True, self.group_size, self.code_type, new.dtype)
+
+    def reset(self, sequences: tuple[tuple[int], ...]) -> None:
+        for held in (self.codes, self.scale, self.offset):
+            blank = mint.zeros((len(sequences),) + held.shape[1:], dtype=held.dtype)
+            builtin.put(held, Tensor(sequences, ms.int32), blank)
 
 
-class QuantKVCache(nn.Cell):
+@not_rewritten
+class QuantKVCache(OwnPrecision):
     """The keys and values of one attention layer, kept as asymmetric int8 or int4.
 
     Its shapes are fixed and the positions are a tensor, so decoding does not recompile as it fills.
@@ -86,6 +115,9 @@ class QuantKVCache(nn.Cell):
             raise ValueError(f"{_OP}: groups of {size} must divide head_dim {head_dim}, and be even for int4")
         self.keys = _Store(self._shape, code_type, size)
         self.values = _Store(self._shape, code_type, size)
+        # The sequence and head of each place that a call writes. It adds the position, along the third axis.
+        self._heads = Tensor(np.indices((batch, heads, 1), np.int32).transpose(1, 2, 3, 0).copy())
+        self._position_axis = Tensor([0, 0, 1], ms.int32)
 
     def construct(self, key: Tensor, value: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
         """Writes `[batch, heads, T, head_dim]` at `positions`, `[T]` or `[batch, T]`; returns the cache.
@@ -93,11 +125,24 @@ class QuantKVCache(nn.Cell):
         Both results are `[batch, heads, max_length, head_dim]`, in the dtype given. The caller masks the
         positions that it has not written: they hold zeros, or an earlier sequence.
         """
-        _check_write(key, value, positions, self._shape)
-        batch, heads, _, _ = self._shape
-        sequence = ops.arange(batch, dtype=ms.int32).reshape(-1, 1, 1)
-        head = ops.arange(heads, dtype=ms.int32).reshape(1, -1, 1)
-        position = positions.astype(ms.int32).expand_dims(-2)
-        grid = (sequence + head + position) * 0
-        places = ops.stack((grid + sequence, grid + head, grid + position), -1).reshape(-1, 3)
-        return self.keys(key, places), self.values(value, places)
+        batch, heads, max_length, head_dim = self._shape
+        if _check_write(key, value, positions, self._shape):
+            tokens = ops.shape(positions)[-1]
+            key = with_shape(key, (batch, heads, tokens, head_dim))
+            value = with_shape(value, (batch, heads, tokens, head_dim))
+            positions = with_shape(positions, (batch, tokens)[-ops.rank(positions) :])
+
+        positions = narrowed(positions, max_length)
+        positions = positions.reshape(ops.shape(positions)[:-1] + (1, ops.shape(positions)[-1], 1))
+        refused = None
+        if not builtin.refuses_bad_indices():
+            inside = mint.clamp(positions, 0, max_length - 1)
+            positions, refused = inside, mint.any(inside != positions, -2, True)
+        places = self._heads + positions * self._position_axis
+        return self.keys(key, places, refused), self.values(value, places, refused)
+
+    def reset(self, sequence: int | None = None) -> None:
+        """Empties the cache, or one of its sequences. Compiled graphs see the change."""
+        sequences = _sequences_to_reset(sequence, self._shape[0])
+        self.keys.reset(sequences)
+        self.values.reset(sequences)

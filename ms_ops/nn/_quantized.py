@@ -1,54 +1,123 @@
-"""What every layer with a quantized weight holds and does."""
+"""What every layer with a quantized weight holds and does, and how a float layer becomes one."""
 
+import copy
+import functools
+from collections import OrderedDict
 from typing import Any
 
 import mindspore as ms
+import numpy as np
 from mindspore import Parameter, Tensor, nn, ops
+from mindspore.common._register_for_recompute import recompute_registry
 
-from ms_ops._core.shape import Spec
-from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
-from ms_ops._ops.dynamic_quant import dynamic_quant
-from ms_ops._runtime.binding import on_ascend
-from ms_ops._runtime.dtypes import MINDSPORE_TYPES
-from ms_ops._runtime.tensors import to_stored
+from ms_ops._core import option
+from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
+from ms_ops.nn._parameters import FixedTypeParameter
+from ms_ops.nn._precision import OwnPrecision, not_rewritten
+from ms_ops.nn._product import expand, multiply, round_and_multiply
 from ms_ops.nn._scheme import Arrays, Scheme
+from ms_ops.nn._scheme_mark import marks
+from ms_ops.nn._weight_view import read_only, refuse_write
+
+PARTS = ("codes", "scale", "offset", "smooth_scales")
 
 
-def product_type(x: Spec) -> Any:
-    """The dtype to multiply matrices in. The CPU's matmul is fast, and complete, in float32 alone."""
-    return MINDSPORE_TYPES[x.dtype] if on_ascend() else ms.float32
+@not_rewritten
+class Quantized(OwnPrecision):
+    """A layer whose weight `[..., N, K]` is held as codes.
 
+    A float layer becomes one by changing its class. So whatever refers to it runs the codes, and it keeps its
+    hooks, flags and attributes.
+    """
 
-class Quantized(nn.Cell):
-    """Stands in for a float layer whose `weight` is `[..., N, K]`."""
+    replaces: tuple[Any, ...] = ()  # The float layers whose `construct` it stands in for.
+    _weight_type: Any
 
-    def __init__(self, layer: nn.Cell, scheme: Scheme, arrays: Arrays | None) -> None:
-        super().__init__()
-        self.scheme, self.group_size = scheme
-        self.out_channels, self.in_channels = layer.weight.shape[-2:]
-        self._src_dtype = "int4" if scheme.int4 else None
-        self._quantizes_inputs = scheme.quantizes_inputs
-        self._padded = scheme.int4 and self.in_channels % 2 == 1
-        self._float_bytes = layer.weight.size * layer.weight.itemsize
-        self.offset = self.smooth_scales = None
-        # The codes are not called `weight`: code that reaches for the float weight must fail, not misread.
-        prefix = layer.weight.name.rpartition(".")[0]
-        for name, array in (arrays or scheme.encode(to_stored(layer.weight))).items():
-            setattr(self, name, Parameter(Tensor(array), f"{prefix}.{name}".lstrip("."), requires_grad=False))
-        self.set_train(layer.training)
+    @classmethod
+    def obstacle(cls, layer: nn.Cell) -> str | None:
+        """Why this float layer would not behave the same if it were quantized."""
+        weight = layer._params.get("weight")
+        if "construct" in vars(layer) or all(
+            type(layer).construct is not one.construct for one in cls.replaces
+        ):
+            return f"{type(layer).__name__} has its own construct"
+        if weight is None or hasattr(type(layer), "weight"):
+            return "its weight is not a plain parameter"
+        if option.dtype_name(weight.dtype) not in FLOATS:
+            return f"its weight is {option.dtype_name(weight.dtype)}"
+        if hasattr(weight, "__parameter_forward_hook__"):
+            return "its weight has a forward hook"
+        if layer._shard_fn or any(one.attrs.get("in_strategy") for one in layer._primitives.values()):
+            return "it is sharded"
+        taken = [name for name in (*PARTS, "scheme", "group_size") if hasattr(layer, name)]
+        return f"it has an attribute {taken[0]!r} of its own" if taken else None
 
-    def _weight(self, codes: Tensor, scale: Tensor, offset: Tensor | None, dtype: Any) -> Tensor:
-        weight = anti_quant(codes, scale, offset, True, self.group_size, self._src_dtype, dtype)
-        return weight[..., : self.in_channels] if self._padded else weight
+    @classmethod
+    def convert(cls, layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> None:
+        """Changes the layer's class and attributes, but no container that they held before."""
+        weight = layer.weight
+        held = vars(layer)
+        held |= {name: copy.copy(held[name]) for name in ("_cells", "_func_graph_flags") if name in held}
+        held |= {"scheme": scheme.name, "group_size": scheme.group_size, "_scheme": scheme}
+        held |= {
+            "out_channels": weight.shape[-2],
+            "in_channels": weight.shape[-1],
+            "_weight_type": weight.dtype,
+        }
+        held |= {name: None for name in PARTS if name not in arrays}
+        held["_layout"] = weight.shape[-1], scheme.group_size, scheme.src_dtype
 
-    def _inputs(self, rows: Tensor, group_index: Tensor | None, dtype: Any) -> Tensor:
-        """The rows as the product sees them: smoothed and rounded to int8, if the scheme says so."""
-        if not self._quantizes_inputs:
-            return ops.cast(rows, dtype)
-        codes, scale, _ = dynamic_quant(rows, self.smooth_scales, group_index, symmetric=True)
-        return dynamic_dequant(codes, scale, dtype=dtype)
+        # The marks come first, so that a checkpoint is refused before it changes the layer.
+        parts = marks(scheme, weight.shape[-1]) | {
+            name: FixedTypeParameter(Tensor.from_numpy(array)) for name, array in arrays.items()
+        }
+        for name, parameter in parts.items():
+            parameter.name = f"{weight.name.rpartition('.')[0]}.{name}".lstrip(".")
+        kept = {name: parameter for name, parameter in layer._params.items() if name != "weight"}
+        held["_params"] = OrderedDict(parts | kept)
+
+        classes: tuple[Any, Any] = cls, type(layer)
+        layer.__class__ = cls if type(layer) in cls.replaces else _with_methods_of(*classes)
+        layer._take_over_flags()
+        if layer._recompute_cell is not None:  # It is bound to the float layer's construct.
+            reentrant = isinstance(layer._recompute_cell, nn.Cell)
+            layer._recompute_cell = recompute_registry.get()(layer.construct, reentrant)
+
+    @property
+    def weight(self) -> Tensor:
+        """The weight that the codes stand for, in the dtype that it had. Each read expands it anew."""
+        weight = expand(self.codes, self.scale, self.offset, self._layout, ms.float32)
+        if self.smooth_scales is not None:
+            weight = weight * self.smooth_scales.expand_dims(-2)
+        return read_only(ops.cast(weight, self._weight_type), self.codes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "weight":
+            refuse_write(self.codes.name.rpartition(".")[0])
+        super().__setattr__(name, value)
+
+    def _apply(self, fn: Any, recurse: bool = True) -> Any:
+        """`Cell.to` comes here: `weight` takes the dtype that a float layer's would."""
+        self._weight_type = fn(ops.zeros((1,), self._weight_type)).dtype
+        return super()._apply(fn, recurse)
+
+    def _multiply(self, rows: Tensor, group_index: Tensor | None) -> Tensor:
+        weight = self.codes, self.scale, self.offset, self._layout
+        if self.smooth_scales is None:
+            return multiply(rows, *weight, group_index)
+        return round_and_multiply(rows, self.smooth_scales, *weight, group_index)
 
     def extend_repr(self) -> str:
         return (
             f"{self.in_channels} -> {self.out_channels}, scheme={self.scheme}, group_size={self.group_size}"
         )
+
+
+@functools.cache
+def _with_methods_of(quantized: type, subclass: type) -> type:
+    return type(f"Quant{subclass.__name__}", (quantized, subclass), {"__module__": subclass.__module__})
+
+
+def float_values(weight: Parameter) -> np.ndarray:
+    """A float parameter's values. On the CPU they are not copied."""
+    return weight.asnumpy().view(NUMPY_TYPES[option.dtype_name(weight.dtype)])

@@ -1,5 +1,6 @@
 """The schemes, and how each turns a float weight `[..., N, K]` into the arrays that a layer holds."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,44 +9,55 @@ from ms_ops import reference
 from ms_ops._core import option
 from ms_ops._core.shape import Shape, Spec
 
-SCHEMES = ("w8a16", "w4a16", "w8a8")
-_INT4_GROUP_SIZE = 32
-
 Arrays = dict[str, np.ndarray]
+Rows = tuple[Any, ...]  # An index of some rows of one matrix of a weight.
+
+# Encoding makes several float copies of what it is given, so it is given this many weights at a time.
+_WEIGHTS_PER_SLICE = 2**17
+
+
+def slices(weight_shape: Shape) -> Iterator[Rows]:
+    *experts, channels, depth = weight_shape
+    step = max(1, _WEIGHTS_PER_SLICE // depth)
+    for expert in np.ndindex(*experts):
+        yield from ((*expert, slice(start, start + step)) for start in range(0, channels, step))
 
 
 class Scheme(NamedTuple):
     name: str
-    group_size: int | None  # None: one scale per output channel
+    weight_bits: int  # 8-bit weights are symmetric. 4-bit weights have an offset.
+    input_bits: int  # 16: the inputs stay floats.
+    group_size: int | None  # None: one scale per output channel.
 
     @classmethod
     def read(cls, op: str, name: Any, group_size: Any) -> "Scheme":
-        name = option.choice(op, "scheme", name, SCHEMES)
+        scheme = SCHEMES[option.choice(op, "scheme", name, tuple(SCHEMES))]
         if group_size is None:
-            return cls(name, _INT4_GROUP_SIZE if name == "w4a16" else None)
-        return cls(name, option.positive_int(op, "group_size", group_size))
+            return scheme
+        return scheme._replace(group_size=option.positive_int(op, "group_size", group_size))
 
     @property
-    def int4(self) -> bool:
-        return self.name == "w4a16"
+    def src_dtype(self) -> str | None:
+        """As `anti_quant` takes it."""
+        return "int4" if self.weight_bits == 4 else None
 
     @property
     def quantizes_inputs(self) -> bool:
-        return self.name == "w8a8"
+        return self.input_bits == 8
 
-    def _groups(self, depth: int) -> tuple[int, int, int]:
+    def groups(self, depth: int) -> tuple[int, int, int]:
         """The stored K, which is even for int4, then the size and the number of its groups."""
-        stored = depth + depth % 2 if self.int4 else depth
+        stored = depth + depth % 2 if self.src_dtype else depth
         size = min(self.group_size or stored, stored)
         return stored, size, -(-stored // size)
 
     def layout(self, weight_shape: Shape) -> dict[str, Spec]:
         """The name, dtype and shape of each array that `encode` returns."""
         *channels, depth = weight_shape
-        stored, _, groups = self._groups(depth)
+        stored, _, groups = self.groups(depth)
         scale = Spec("float32", (*channels, groups))
-        layout = {"codes": Spec("int8", (*channels, stored // 2 if self.int4 else stored)), "scale": scale}
-        if self.int4:
+        layout = {"codes": Spec("int8", (*channels, stored * self.weight_bits // 8)), "scale": scale}
+        if self.src_dtype:
             layout["offset"] = scale
         if self.quantizes_inputs:
             layout["smooth_scales"] = Spec("float32", (*channels[:-1], depth))
@@ -53,30 +65,40 @@ class Scheme(NamedTuple):
 
     def encode(self, weight: np.ndarray, smoothing: np.ndarray | None = None) -> Arrays:
         """Rounds to the nearest code. `smoothing` will divide the inputs, so it multiplies the weight."""
-        *channels, depth = weight.shape
-        weight = weight.astype(np.float32, copy=False)
+        arrays = {name: np.ones(shape, dtype) for name, (dtype, shape) in self.layout(weight.shape).items()}
         if smoothing is not None:
-            weight = weight * smoothing[..., None, :]
-        # Repeating the last value fills short and odd groups without changing their range.
-        stored, size, groups = self._groups(depth)
-        grouped = _repeat_edge(weight, groups * size - depth).reshape(*channels, groups, size)
-        if self.int4:
-            codes, scale, offset = reference.dynamic_quant(_repeat_edge(grouped, size % 2), dtype="int4")
-            values = reference.unpack_int4(codes)[..., :size].reshape(*channels, -1)
-            return {"codes": reference.pack_int4(values[..., :stored]), "scale": scale, "offset": -offset}
-
-        codes, scale, _ = reference.dynamic_quant(grouped, symmetric=True)
-        arrays = {"codes": np.ascontiguousarray(codes.reshape(*channels, -1)[..., :depth]), "scale": scale}
-        if self.quantizes_inputs:
-            plain = np.ones((*channels[:-1], depth), np.float32)
-            arrays["smooth_scales"] = plain if smoothing is None else plain / smoothing
+            arrays["smooth_scales"] /= smoothing
+        for rows in slices(weight.shape):
+            matrix = weight[rows].astype(np.float32)
+            if smoothing is not None:
+                matrix *= smoothing[rows[:-1]]
+            for name, part in self._encode_matrix(matrix).items():
+                arrays[name][rows] = part
         return arrays
 
-    def decode(self, arrays: Arrays, depth: int) -> np.ndarray:
-        """The weight that the arrays stand for, still smoothed."""
-        src_dtype = "int4" if self.int4 else None
-        codes, scale, offset = arrays["codes"], arrays["scale"], arrays.get("offset")
-        return reference.anti_quant(codes, scale, offset, True, self.group_size, src_dtype)[..., :depth]
+    def _encode_matrix(self, matrix: np.ndarray) -> Arrays:
+        channels, depth = matrix.shape
+        # Repeating the last value fills short and odd groups without changing their range.
+        stored, size, groups = self.groups(depth)
+        grouped = _repeat_edge(matrix, groups * size - depth).reshape(channels, groups, size)
+        if self.src_dtype:
+            codes, scale, offset = reference.dynamic_quant(_repeat_edge(grouped, size % 2), dtype="int4")
+            values = reference.unpack_int4(codes)[..., :size].reshape(channels, -1)
+            return {"codes": reference.pack_int4(values[:, :stored]), "scale": scale, "offset": -offset}
+        codes, scale, _ = reference.dynamic_quant(grouped, symmetric=True)
+        return {"codes": codes.reshape(channels, -1)[:, :depth], "scale": scale}
+
+    def decode(self, arrays: Arrays, rows: Rows, depth: int) -> np.ndarray:
+        """Some rows of the weight that the arrays stand for, still smoothed."""
+        codes, scale = arrays["codes"][rows], arrays["scale"][rows]
+        offset = arrays["offset"][rows] if "offset" in arrays else None
+        return reference.anti_quant(codes, scale, offset, True, self.group_size, self.src_dtype)[:, :depth]
+
+
+SCHEMES = {
+    scheme.name: scheme
+    for scheme in (Scheme("w8a16", 8, 16, None), Scheme("w4a16", 4, 16, 32), Scheme("w8a8", 8, 8, None))
+}
 
 
 def _repeat_edge(values: np.ndarray, count: int) -> np.ndarray:

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -9,12 +10,12 @@ import pytest
 import safetensors.numpy
 
 import ms_ops
-from tests.networks import SCHEMES, Net, normal, seeded
+from tests.networks import SCHEMES, Cached, Net, normal, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
-VERSION_1 = Path(__file__).with_name("version_1.safetensors")
-VERSION_1_OUTPUT = Path(__file__).with_name("version_1_output.txt")
+RELEASED = Path(__file__).with_name("version_1")  # Files as the first release wrote them.
+VERSION_1, VERSION_1_OUTPUT = RELEASED / "net.safetensors", RELEASED / "net_output.txt"
 
 
 def quantized(scheme="w8a8"):
@@ -138,3 +139,134 @@ def test_killing_a_save_leaves_the_earlier_file_whole(tmp_path):
     killed = subprocess.run([sys.executable, "-c", script, path], capture_output=True)
     assert killed.returncode == -signal.SIGXFSZ
     assert path.read_bytes() == earlier
+    assert all(path.name in one.name for one in tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("unnamed_files", [True, False])
+def test_any_legal_name_works(unnamed_files, tmp_path, monkeypatch):
+    if not unnamed_files:
+        monkeypatch.setattr(os, "O_TMPFILE", os.O_DIRECTORY)  # As a kernel without them answers.
+    path, net = tmp_path / ("\u6a21" * 80 + ".safetensors"), quantized()
+    ms_ops.save(net, path)
+    assert state(ms_ops.load(Net(), path)) == state(net) and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo("pipe")
+    os.symlink("pipe", "link")
+    for name in ("pipe", "link"):
+        with pytest.raises(OSError, match="is a pipe, a socket or a device"):
+            ms_ops.save(Net(), name)
+    assert Path("pipe").is_fifo()
+
+
+def test_the_library_reads_every_dtype_that_we_write():
+    values = {
+        name: np.arange(3).astype(name) for name in ("bool", "uint8", "int16", "float16", "int64", "float64")
+    }
+    values |= {"scalar": np.array(2, np.float32), "empty": np.ones((0, 2), np.float32)}
+    holder = ms.nn.Cell()
+    for name, array in values.items():
+        holder.register_buffer(f"as_{name}", ms.Tensor(array))
+    ms_ops.save(holder, "net.safetensors")
+    read = safetensors.numpy.load_file("net.safetensors")
+    for name, array in values.items():
+        np.testing.assert_array_equal(read[f"as_{name}"], array, strict=True)
+
+
+def interrupted(call, line):
+    """Raises KeyboardInterrupt at that line of ours. Tells whether the call got so far."""
+    lines = iter(range(line))
+
+    def trace(frame, event, _):
+        if event == "line" and next(lines, None) is None:
+            raise KeyboardInterrupt
+        return trace if Path(frame.f_code.co_filename).name in ("change.py", "_quantized.py") else None
+
+    sys.settrace(trace)
+    try:
+        call()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(None)
+    return False
+
+
+def test_an_interrupted_load_changes_all_or_nothing():
+    def build(seed):
+        return seeded(ms.nn.SequentialCell(ms.nn.Dense(4, 4), ms.nn.Dense(4, 4)), seed)
+
+    saved, x, outcomes = ms_ops.quantize(build(0), "w8a8"), normal(2, 4), set()
+    ms_ops.save(saved, "net.safetensors")
+    known = [(state(one), one(x).tolist(), ms_ops.report(one)) for one in (build(1), saved)]
+    for line in range(0, 1000, 7):
+        net = build(1)
+        if not interrupted(lambda net=net: ms_ops.load(net, "net.safetensors"), line):
+            break
+        outcomes.add(known.index((state(net), net(x).tolist(), ms_ops.report(net))))
+    assert outcomes == {0, 1}
+
+
+def test_no_checkpoint_holds_the_cache(eager_or_graph):
+    net, x, positions = ms_ops.quantize(seeded(Cached()), "w8a8"), normal(1, 2, 64), ms.Tensor([0, 1])
+    net.register_buffer("scratch", normal(3), persistent=False)
+    y = net(x, positions).asnumpy()
+    ms_ops.save(net, "net.safetensors")
+    ms.save_checkpoint(net, "net.ckpt")
+    for saved in (safetensors.numpy.load_file("net.safetensors"), ms.load_checkpoint("net.ckpt")):
+        assert all(name.startswith("project.") for name in saved)
+    larger = Cached(2, 9)
+    larger(normal(2, 1, 64), ms.Tensor([3]))
+    got = eager_or_graph(ms_ops.load(larger, "net.safetensors"))(x.tile((2, 1, 1)), positions).asnumpy()
+    np.testing.assert_array_equal(got[1:, :, :4], y)
+
+
+def assert_released_output(layer, name, x):
+    assert relative_error(layer(x), np.load(RELEASED / "outputs.npz")[name]) < (
+        1e-3 if name == "cast" else 1e-4
+    )
+
+
+def test_released_files_with_a_cache_or_narrowed_scales_load():
+    net = ms_ops.load(Cached(2, 9), RELEASED / "cached_w8a8.safetensors")
+    assert_released_output(net.project, "w8a8", normal(1, 2, 64))
+    assert not net.cache.keys.scale.asnumpy().any()
+    block = ms_ops.nn.HyperConnection(ms.nn.Dense(8, 8), 8, 2).to(dtype=ms.float16)
+    ms_ops.load(block, RELEASED / "cast_to_float16.safetensors")
+    assert_released_output(block.sublayer, "cast", normal(2, 8).half())
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_released_ckpt_loads(scheme, eager_or_graph):
+    net = ms_ops.quantize(Cached(2, 9), scheme)
+    ms.load_param_into_net(net, ms.load_checkpoint(str(RELEASED / f"cached_{scheme}.ckpt")))
+    assert_released_output(eager_or_graph(net.project), scheme, normal(1, 2, 64))
+
+
+@pytest.mark.parametrize(
+    "saved, built",
+    [
+        (("w8a8", None), ("w8a16", None)),
+        (("w8a16", None), ("w8a8", None)),
+        (("w4a16", 32), ("w4a16", 48)),
+        (("w8a16", 48), ("w8a16", 32)),
+    ],
+)
+def test_a_ckpt_of_another_scheme_is_refused(saved, built):
+    source, net = (ms_ops.quantize(seeded(Cached(), len(one[0])), *one) for one in (saved, built))
+    ms.save_checkpoint(source, "net.ckpt")
+    before = state(net)
+    words = f"project.scheme_mark: the checkpoint holds {saved[0]} in groups of {saved[1] or 64}"
+    with pytest.raises(ValueError, match=words):
+        ms.load_param_into_net(net, ms.load_checkpoint("net.ckpt"))
+    assert state(net) == before
+    with pytest.raises(RuntimeError, match=words):
+        net.load_state_dict(source.state_dict())
+
+
+def test_a_released_w8a8_ckpt_is_refused_by_a_w8a16_network():
+    with pytest.raises(RuntimeError, match="project.smooth_scales .* same shape"):
+        ms.load_param_into_net(
+            ms_ops.quantize(Cached(), "w8a16"), ms.load_checkpoint(str(RELEASED / "cached_w8a8.ckpt"))
+        )

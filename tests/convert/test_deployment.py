@@ -39,6 +39,7 @@ def test_a_mindir_with_a_dynamic_batch(graph_mode):
     serve(net, [3, 5], [sys.executable, SERVE, "mindir", "net.mindir"])
 
 
+@pytest.mark.slow
 def test_two_workers_under_msrun(graph_mode, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)  # msrun starts `python`.
     net = ms_ops.quantize(seeded(Net()), "w8a8")

@@ -1,3 +1,4 @@
+import collections
 import gc
 import weakref
 
@@ -9,7 +10,7 @@ from mindspore import nn
 import ms_ops
 from ms_ops.nn import QuantDense
 from tests.backends import tensor
-from tests.networks import SCHEMES, Net, normal, relative_error, seeded
+from tests.networks import SCHEMES, Cached, Net, normal, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
@@ -38,7 +39,7 @@ def test_the_float_weights_are_freed(graph_mode):
     assert old() is None
 
 
-def test_a_bare_layer_returns_its_replacement():
+def test_a_bare_layer_is_quantized():
     assert isinstance(ms_ops.quantize(nn.Dense(4, 2), "W8A8", calibration=[normal(3, 4)]), QuantDense)
 
 
@@ -86,6 +87,8 @@ def test_a_shared_layer_stays_shared():
         ({"calibration": []}, ValueError, "calibration holds no batch"),
         ({"calibration": normal(2, 7)}, TypeError, "it must be a list of batches"),
         ({"calibration": [np.ones((2, 7))]}, TypeError, "batch 1 is of type ndarray"),
+        ({"calibration": {"x": normal(2, 7)}}, TypeError, "it must be a list of batches"),
+        ({"skip": ["*"]}, ValueError, "to quantize; 'stem.0' stays float, as it matches"),
         ({"calibration": [normal(2, 7) * np.nan]}, ValueError, "NaN or Inf to layer 'stem.0'"),
     ],
 )
@@ -140,3 +143,84 @@ def test_the_report_lists_the_worst_layer_first():
         "head",
         "skipped: it matches 'head'",
     ]
+
+
+class Conv1D(nn.Cell):
+    """GPT-2's projection."""
+
+    def __init__(self):
+        super().__init__()
+        self.weight = ms.Parameter(normal(64, 192))
+
+
+def test_nothing_to_quantize_is_an_error():
+    net = nn.CellDict({"c_attn": Conv1D(), "table": nn.Embedding(9, 64), "head": nn.Dense(64, 9)})
+    net["head"].weight = net["table"].embedding_table
+    with pytest.raises(
+        ValueError, match="'head' stays float, as .* tied.*c_attn.weight is the weight of a Conv1D"
+    ):
+        ms_ops.quantize(net, "w8a16")
+    with pytest.raises(ValueError, match="quantized already"):
+        ms_ops.quantize(ms_ops.quantize(Net(), "w8a16"), "w8a16")
+
+
+def test_the_report_lists_large_float_weights_and_the_share():
+    net = nn.CellDict({"c_attn": Conv1D(), "cached": Cached(max_length=4096)})
+    report = ms_ops.report(ms_ops.quantize(net, "w8a16"))
+    assert report.float_weights == {"c_attn.weight": 64 * 192 * 4}
+    assert report.share == pytest.approx(64 * 8 / (64 * 8 + 8 + 64 * 192))
+    assert "c_attn.weight" in str(report) and "4.0% of the float network's bytes" in str(report)
+
+
+@pytest.mark.parametrize("bad", [np.nan, -np.inf])
+def test_one_bad_value_in_any_batch_is_refused(bad, runner):
+    x = normal(100, 7).asnumpy().copy()
+    x[50, 3] = bad
+    with pytest.raises(ValueError, match="batch 7 fed NaN or Inf to layer '.*stem.0'"):
+        ms_ops.quantize(runner(seeded(Net())), "w8a8", calibration=[normal(2, 7)] * 6 + [tensor(x)])
+
+
+def test_a_dict_is_passed_as_keywords(graph_mode):
+    x, positions = normal(1, 2, 64), np.int32([0, 1])
+    by_name, by_place = (
+        ms_ops.quantize(seeded(Cached()), "w8a8", calibration=[batch]).project.smooth_scales.asnumpy()
+        for batch in (collections.UserDict(positions=positions, x=x), (x, tensor(positions)))
+    )
+    assert (by_name == by_place).all() and (by_name != 1).all()
+    assert ms.get_context("mode") == ms.GRAPH_MODE
+
+
+def test_calibration_leaves_no_state_behind(eager_or_graph):
+    class Remembering(Cached):
+        def __init__(self):
+            super().__init__()
+            self.last = ms.Parameter(ms.ops.zeros((1, 2, 64)))
+            self.register_buffer("calls", ms.Tensor([0]))
+
+        def construct(self, x, positions):
+            ms.ops.assign(self.last, x)
+            self.calls.add_(1)
+            return super().construct(x, positions)
+
+    net = Remembering()
+    net(normal(1, 2, 64, seed=2), ms.Tensor([1, 3]))
+    held = [net.last, net.calls, *net.cache.get_parameters()]
+    before = [one.tolist() for one in held]
+    ms_ops.quantize(eager_or_graph(net), "w8a8", calibration=[(normal(1, 2, 64), ms.Tensor([0, 1]))])
+    assert [one.tolist() for one in held] == before and (net.project.smooth_scales.asnumpy() != 1).all()
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_slices_do_not_change_the_result(scheme, monkeypatch):
+    def quantized():
+        net = ms_ops.quantize(seeded(Net()), scheme, calibration=[normal(6, 7)])
+        return [one.tolist() for one in net.get_parameters()], ms_ops.report(net).layers
+
+    whole, whole_layers = quantized()
+    monkeypatch.setattr("ms_ops.nn._scheme._WEIGHTS_PER_SLICE", 25)
+    monkeypatch.setattr("ms_ops._convert.quantize._BATCH_WEIGHTS", 300)
+    sliced, sliced_layers = quantized()
+    assert sliced == whole
+    assert [one.error for one in sliced_layers] == pytest.approx(
+        [one.error for one in whole_layers], rel=1e-3
+    )

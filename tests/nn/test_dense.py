@@ -1,10 +1,13 @@
+import types
+from unittest import mock
+
 import mindspore as ms
 import numpy as np
 import pytest
 from mindspore import mint, nn
 
 import ms_ops
-from ms_ops.nn import QuantDense, _dense
+from ms_ops.nn import QuantDense, _product
 from tests.networks import SCHEMES, normal, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
@@ -61,7 +64,7 @@ def test_vectors_empty_batches_and_dynamic_shapes(graph_mode):
     assert relative_error(layer(normal(2, 3, 6)), static) < 1e-6
 
 
-@pytest.mark.parametrize("scheme", ["w8a16", "w4a16"])
+@pytest.mark.parametrize("scheme", SCHEMES)
 def test_gradients_pass_through_to_the_input(scheme, runner):
     layer, x = seeded(nn.Dense(33, 8)), normal(4, 33)
     assert (
@@ -84,8 +87,8 @@ def test_on_ascend_w8a8_hands_the_codes_to_the_int8_matmul(monkeypatch):
 
     layer, x = QuantDense(seeded(nn.Dense(32, 8)), "w8a8"), normal(4, 32)
     on_cpu = layer(x)
-    monkeypatch.setattr(_dense, "_int8_product_type", lambda dtype: ms.float16)
-    monkeypatch.setattr(_dense, "quant_batch_matmul", int8_matmul)
+    monkeypatch.setattr(_product, "_int8_product_type", lambda x: ms.float16)
+    monkeypatch.setattr(_product, "quant_batch_matmul", int8_matmul)
     assert 0 < relative_error(layer(x), on_cpu) < 1e-3
 
 
@@ -97,3 +100,22 @@ def test_bad_input(runner):
         layer(normal(6, 2))
     with pytest.raises(TypeError, match="QuantDense: x has dtype int32"):
         layer(normal(2, 6).int())
+
+
+def test_an_adapter_below_a_smoothed_layer_gets_its_gradient(eager_or_graph):
+    net, x = seeded(nn.SequentialCell(nn.Dense(8, 33), nn.Dense(33, 8))), normal(4, 8)
+    exact = ms.grad(net, None, net.trainable_params()[:2] + [net[1].bias])(x)
+    ms_ops.quantize(net, "w8a8", skip=["0"], calibration=[x])
+    assert (
+        max(map(relative_error, eager_or_graph(ms.grad(net, None, net.trainable_params()))(x), exact)) < 0.02
+    )
+
+
+@pytest.mark.parametrize("has_bfloat16, rows, calls", [(True, 2, 1), (True, 0, 0), (False, 2, 0)])
+def test_the_int8_matmul_gets_no_empty_batch_and_no_310p(has_bfloat16, rows, calls, monkeypatch):
+    device = types.SimpleNamespace(on_ascend=lambda: True, chip_has=lambda dtype: has_bfloat16)
+    matmul = mock.Mock(return_value=normal(rows, 8))
+    monkeypatch.setattr(_product, "binding", device)
+    monkeypatch.setattr(_product, "quant_batch_matmul", matmul)
+    assert QuantDense(nn.Dense(32, 8), "w8a8")(normal(rows, 32)).shape == (rows, 8)
+    assert matmul.call_count == calls

@@ -77,12 +77,62 @@ def test_no_tokens(runner):
     assert runner(layer)(normal(0, 4), normal(0, 2).int(), normal(0, 2)).asnumpy().shape == (0, 4)
 
 
-@pytest.mark.parametrize("bad", [-1, 3])
-def test_an_unknown_expert_is_an_error(bad, runner):
+@pytest.mark.parametrize(
+    "bad", [np.int32(-1), np.int32(3), np.int32(-(2**31)), np.int64(2**32 + 1), np.int64(1 - 2**32)]
+)
+def test_an_unknown_expert_is_an_error(bad, eager_or_graph):
     with pytest.raises((ValueError, RuntimeError), match="expert_ids holds|Gather"):
-        runner(ms_ops.nn.Experts(3, 4, 2))(normal(1, 4), tensor(np.int32([[bad]])), normal(1, 1)).asnumpy()
+        eager_or_graph(ms_ops.nn.Experts(3, 4, 2))(
+            normal(1, 4), tensor(np.array([[bad]])), normal(1, 1)
+        ).asnumpy()
 
 
 def test_mismatched_shapes_are_named():
     with pytest.raises(ValueError, match=r"Experts: gates has shape \[3, 1\]; it must be \[2, 1\]"):
         ms_ops.nn.Experts(3, 4, 2)(normal(2, 4), normal(3, 1).int() * 0, normal(3, 1))
+
+
+@pytest.mark.parametrize("bad", [-1, 3, 2**32 + 1])
+def test_where_nothing_can_raise_an_unknown_expert_gives_nan(bad, graph_mode, unchecked_indices):
+    layer, x, gates = seeded(ms_ops.nn.Experts(3, 4, 2)), normal(3, 4), normal(3, 2)
+    ids = np.int64([[0, 1], [2, bad], [1, 2]])
+    y = layer(x, tensor(ids), gates).asnumpy()
+    assert np.isnan(y[1]).all()
+    assert relative_error(y[::2], token_by_token(layer, x, ids % 3, gates)[::2]) < 1e-5
+
+
+def with_dynamic_tokens(layer, top_k=None):
+    shapes = ([None, 10], [None, top_k], [None, top_k])
+    dtypes = (ms.float32, ms.int64, ms.float32)
+    layer.set_inputs(*(ms.Tensor(shape=one, dtype=dtype) for one, dtype in zip(shapes, dtypes, strict=True)))
+    return layer
+
+
+@pytest.mark.parametrize("scheme", [None, "w8a8"])
+def test_a_dynamic_token_count(scheme, graph_mode):
+    static, dynamic = (seeded(ms_ops.nn.Experts(4, 10, 6)) for _ in range(2))
+    for layer in (static, dynamic) if scheme else ():
+        ms_ops.quantize(layer, scheme)
+    with_dynamic_tokens(dynamic, 2)
+    for tokens in (9, 1, 0):
+        arguments = normal(tokens, 10), tensor(next(routings(4, (tokens, 2)))), normal(tokens, 2)
+        np.testing.assert_allclose(dynamic(*arguments).asnumpy(), static(*arguments).asnumpy(), atol=1e-6)
+    assert len(dynamic.compile_cache) == 1
+
+
+@pytest.mark.parametrize("tokens, ids, gates", [(2, (3, 2), (2, 3)), (6, (3, 2), (3, 2))])
+def test_dynamic_shapes_that_disagree_are_refused(tokens, ids, gates, graph_mode):
+    layer = with_dynamic_tokens(ms_ops.nn.Experts(4, 10, 6))
+    with pytest.raises((RuntimeError, ValueError), match="has shape"):
+        layer(normal(tokens, 10), tensor(np.zeros(ids, np.int64)), normal(*gates)).asnumpy()
+
+
+@pytest.mark.parametrize("scheme", ["w4a16", "w8a8"])
+def test_gradients_pass_through_quantized_experts(scheme, eager_or_graph):
+    layer = seeded(ms_ops.nn.Experts(3, 32, 16))
+    arguments = normal(5, 32), tensor(next(routings(3, (5, 2)))), normal(5, 2)
+    exact = ms.grad(layer)(*arguments)
+    ms_ops.quantize(layer, scheme, calibration=[arguments])
+    assert relative_error(eager_or_graph(ms.grad(layer))(*arguments), exact) < (
+        0.25 if scheme == "w4a16" else 0.03
+    )

@@ -39,11 +39,11 @@ def test_each_sequence_may_have_its_own_position(dtype):
     assert relative_error(keys[0, 0, 4], key[0, 0, 0]) < 0.01
 
 
-@pytest.mark.parametrize("position", [-1, 5])
-def test_a_position_outside_the_cache_is_an_error(position, runner):
+@pytest.mark.parametrize("position", [np.int32(-1), np.int32(5), np.int64(2**32 + 1), np.int64(1 - 2**32)])
+def test_a_position_outside_the_cache_is_an_error(position, eager_or_graph):
     key = normal(2, 2, 1, 4)
     with pytest.raises((ValueError, RuntimeError), match="positions holds|out of range|less than 0"):
-        runner(QuantKVCache(2, 2, 5, 4))(key, key, tensor(np.int32([position])))[0].asnumpy()
+        eager_or_graph(QuantKVCache(2, 2, 5, 4))(key, key, tensor(np.array([position])))[0].asnumpy()
 
 
 def test_bad_arguments():
@@ -53,3 +53,45 @@ def test_bad_arguments():
         QuantKVCache(1, 1, 4, 8, ms.float16)
     with pytest.raises(ValueError, match=r"key has shape \[1, 1, 2, 8\]; it must be \[1, 1, 1, 8\]"):
         QuantKVCache(1, 1, 4, 8)(normal(1, 1, 2, 8), normal(1, 1, 2, 8), tensor(np.int32([0])))
+
+
+@pytest.mark.parametrize("bad", [-1, 5, 2**32 + 1])
+def test_where_nothing_can_raise_a_bad_position_writes_nothing(bad, graph_mode, unchecked_indices):
+    cache, old, new = QuantKVCache(2, 2, 5, 4), normal(2, 2, 5, 4), normal(2, 2, 2, 4, seed=2)
+    before = cache(old, old, tensor(np.arange(5)))[0].asnumpy().copy()
+    for held in cache(new, new, tensor(np.int64([[2, bad], [1, 3]]))):
+        assert np.isnan(held.asnumpy()[0]).all() and relative_error(held[1, :, 1::2], new[1]) < 0.01
+    after = cache(new[:, :, :0], new[:, :, :0], tensor(np.arange(0)))[0].asnumpy()
+    np.testing.assert_array_equal(after[0], before[0])
+
+
+@pytest.mark.parametrize(
+    "key, positions",
+    [((1, 2, 2, 4), (1,)), ((2, 1, 2, 4), (1,)), ((2, 2, 2, 2), (1,)), ((2, 2, 1, 4), (1, 1))],
+)
+def test_dynamic_shapes_that_disagree_are_refused(key, positions, graph_mode):
+    cache, free = QuantKVCache(2, 2, 5, 4), ms.Tensor(shape=[None] * 4, dtype=ms.float32)
+    cache.set_inputs(free, free, ms.Tensor(shape=[None] * len(positions), dtype=ms.int32))
+    good = normal(2, 2, 1, 4)
+    keys, _ = cache(good, good, tensor(np.full((2, 1)[-len(positions) :], 3, np.int32)))
+    assert relative_error(keys[:, :, 3:4], good) < 0.01
+    with pytest.raises((RuntimeError, ValueError), match="has shape"):
+        cache(normal(*key), normal(*key), tensor(np.zeros(positions, np.int32)))[0].asnumpy()
+    assert not cache.keys.scale.asnumpy()[:, :, 0].any()
+
+
+def test_reset(runner):
+    cache, key = QuantKVCache(3, 2, 4, 4), normal(3, 2, 1, 4)
+    cell = runner(cache)
+
+    def filled(position):
+        held = cell(key, key, tensor(np.int32([position])))
+        return np.any([one.asnumpy().any((1, 3)) for one in held], 0).astype(int).tolist()
+
+    filled(0)
+    cache.reset(1)
+    assert filled(1) == [[1, 1, 0, 0], [0, 1, 0, 0], [1, 1, 0, 0]]
+    cache.reset()
+    assert filled(2) == [[0, 0, 1, 0]] * 3
+    with pytest.raises(ValueError, match="sequence is 3; it must be None, or an integer from 0 to 2"):
+        cache.reset(3)

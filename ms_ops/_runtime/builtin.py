@@ -1,0 +1,68 @@
+"""MindSpore's indexing operators, in the form that each device has a kernel for.
+
+MindSpore 2.10 has no aclnn kernel for Gather, GatherNd, ScatterNdUpdate, CumSum or Range, and no CPU kernel
+for their aclnn counterparts. The CPU's operators refuse an index that is too large. A device's do not.
+"""
+
+from typing import Any
+
+import mindspore as ms
+from mindspore import Tensor, mint, ops
+from mindspore.ops.auto_generate import Index, InplaceIndexPut
+
+from ms_ops._runtime import binding
+from ms_ops._runtime.folding import folded
+
+_index, _index_put = Index(), InplaceIndexPut()
+_gather, _gather_nd, _scatter_nd = ops.Gather(), ops.GatherNd(), ops.ScatterNdUpdate()
+_reduce_sum = ops.ReduceSum()
+
+
+@folded
+def _uses_aclnn(given: Any) -> bool:
+    return binding.on_ascend()
+
+
+@folded
+def refuses_bad_indices(given: Any) -> bool:
+    return not binding.on_ascend()
+
+
+def take_rows(table: Tensor, rows: Tensor) -> Tensor:
+    """`table[rows]`, for `rows` of rank 1."""
+    return mint.index_select(table, 0, rows) if _uses_aclnn() else _gather(table, rows, 0)
+
+
+def take(table: Tensor, places: Tensor) -> Tensor:
+    """The last axis of `places` holds an index into each of the first axes of `table`."""
+    return _index(table, mint.unbind(places, -1)) if _uses_aclnn() else _gather_nd(table, places)
+
+
+def put(table: Tensor, places: Tensor, values: Tensor) -> None:
+    """The inverse of `take`, in place."""
+    if _uses_aclnn():
+        _index_put(table, mint.unbind(places, -1), values, False)
+    else:
+        _scatter_nd(table, places, values)
+
+
+def sum_along(values: Tensor, axis: int) -> Tensor:
+    return mint.sum(values, axis, dtype=values.dtype) if _uses_aclnn() else _reduce_sum(values, axis)
+
+
+def running_sum(counts: Tensor) -> Tensor:
+    return mint.cumsum(counts, 0, ms.int32) if _uses_aclnn() else ops.cumsum(counts, 0)
+
+
+def count_to(end: int) -> Tensor:
+    """0 to `end` - 1, in int32."""
+    return (
+        mint.arange(end, dtype=ms.int32)
+        if _uses_aclnn()
+        else ops.range(0, end, 1, 2**31 - 1).astype(ms.int32)
+    )
+
+
+def with_spare_row(rows: Tensor) -> Tensor:
+    """Appends a row of zeros, for an operator that refuses an empty tensor."""
+    return mint.cat((rows, mint.zeros((1,) + ops.shape(rows)[1:], dtype=rows.dtype)))

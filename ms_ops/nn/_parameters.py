@@ -1,0 +1,47 @@
+"""Parameters that MindSpore's casts and checkpoints must treat differently from weights."""
+
+from typing import Any
+
+from mindspore import Parameter, Tensor
+
+
+class FixedTypeParameter(Parameter, Tensor):
+    """Keeps its dtype when the network is cast, as by `net.to(dtype=ms.float16)`."""
+
+    def __new__(cls, value: Tensor, name: str | None = None, requires_grad: bool = False) -> Any:
+        parameter = Parameter.__new__(Parameter, value)
+        parameter.__class__ = cls  # Parameter.__new__ ignores the class that it is asked for.
+        return parameter
+
+    def __init__(self, value: Tensor, name: str | None = None, requires_grad: bool = False) -> None:
+        super().__init__(value, name, requires_grad)
+
+    @property
+    def data(self) -> Tensor:
+        return Tensor.data.__get__(self)
+
+    @data.setter
+    def data(self, value: Tensor) -> None:
+        """`Cell.to` comes here. It may move the parameter to another device."""
+        Tensor.data.__set__(self, value if value.dtype == self.dtype else self.to(device=value.device))
+
+    def set_dtype(self, dtype: Any) -> Any:
+        return self.dtype
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return type(self), (Tensor(self), self.name, self.requires_grad)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "FixedTypeParameter":
+        return type(self)(self, self.name, self.requires_grad)
+
+
+class StateParameter(FixedTypeParameter):
+    """A parameter that holds run-time state, such as a KV cache. It does not train, and is never saved.
+
+    `ms_ops.save` and `mindspore.save_checkpoint` leave it out, and loading ignores it in a file.
+    """
+
+    def __init__(self, value: Tensor, name: str | None = None, requires_grad: bool = False) -> None:
+        super().__init__(value, name, requires_grad)
+        # The one mark that makes MindSpore's own checkpoints pass over a parameter.
+        self.param_info.is_pipeline_shared_param = True
