@@ -28,6 +28,15 @@ def pytest_generate_tests(metafunc):
             metafunc.parametrize(fixture, ["npu"] if npu else names, indirect=True)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects.
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if (marker := item.get_closest_marker("slow_with")) and marker.args[
+            0
+        ] in item.callspec.params.values():
+            item.add_marker(pytest.mark.slow)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cpu_device") and item.config.getoption("npu"):
         pytest.skip("needs MindSpore's CPU device")

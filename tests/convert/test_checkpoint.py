@@ -34,6 +34,7 @@ def rewrite(path, change):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.slow_with("ascend910b")
 def test_a_reloaded_network_gives_identical_outputs(scheme, graph_mode, cpu_or_910b):
     net, fresh, x = quantized(scheme), Net(), normal(6, 7, seed=5)
     ms_ops.save(net, "net.safetensors")

@@ -20,6 +20,7 @@ def quantized_names(net):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.slow_with("jit")
 def test_it_converts_in_place_also_after_compiling(scheme, runner):
     net, x = runner(seeded(Net())), normal(6, 7)
     exact = net(x)

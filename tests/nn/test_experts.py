@@ -24,6 +24,7 @@ def routings(experts, shape):
 
 
 @pytest.mark.parametrize("experts, shape", [(5, (2, 7, 2)), (8, (1, 2)), (1, (3, 1))])
+@pytest.mark.slow_with("jit")
 def test_any_routing_gives_each_token_its_experts(experts, shape, runner):
     layer = seeded(ms_ops.nn.Experts(experts, 10, 6))
     cell, x, gates = runner(layer), normal(*shape[:-1], 10), normal(*shape)
