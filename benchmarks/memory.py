@@ -56,8 +56,10 @@ def growth_over_shapes(name: str) -> float:
     call = EAGER_CALLS[name]
     call(SHAPES // 100, 200).asnumpy()  # The largest first, so that MindSpore's memory pool is full-grown.
     before = resident_mib()
-    for step in range(SHAPES):
-        call(1 + step // 100, 2 + 2 * (step % 100)).asnumpy()
+    for rows in range(1, 1 + SHAPES // 100):
+        for columns in range(2, 202, 2):
+            result = call(rows, columns)
+        result.asnumpy()  # Waits for the calls that are queued.
     return resident_mib() - before
 
 
