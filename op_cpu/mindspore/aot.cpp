@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <cstring>
+#include <functional>
 #include <list>
+#include <numeric>
 #include <sstream>
 #include <stdexcept>
 
@@ -45,6 +47,12 @@ DType ParseDType(const char* name) {
 }  // namespace
 
 TensorSpec Launch::Spec(int i) const { return {ParseDType(dtypes[i]), shapes[i]}; }
+
+int64_t Launch::Bytes(int i) const {
+  const int64_t element = BitsOf(ParseDType(dtypes[i])) / 8;
+  return std::accumulate(shapes.extents[i], shapes.extents[i] + shapes.ranks[i], element,
+                         std::multiplies<>());
+}
 
 bool Launch::Simulate() const {
   const LaunchHook hook = launch_hook.load();

@@ -45,6 +45,7 @@ struct Launch {
   const char** dtypes;
 
   TensorSpec Spec(int i) const;
+  int64_t Bytes(int i) const;
 
   // Hands the launch to the simulator if one is listening, and returns whether it did.
   bool Simulate() const;

@@ -22,9 +22,8 @@ struct LaunchReader {
 template <typename Problem, typename... Buffers, size_t... kIndex>
 void RunKernel(void (*kernel)(const cpu::Schedule&, const Problem&, Buffers...), const Problem& problem,
                const LaunchReader& read, std::index_sequence<kIndex...>) {
-  const TensorSpec output = read.launch.Spec(read.arguments);
   const size_t attributes = read.arguments - read.inputs;  // They lie between the inputs and the outputs.
-  cpu::Launch(kernel, CountOf(output.shape) * BitsOf(output.dtype) / 8, problem,
+  cpu::Launch(kernel, read.launch.Bytes(read.arguments), problem,
               static_cast<Buffers>(read.launch.data[kIndex < read.inputs ? kIndex : kIndex + attributes])...);
 }
 

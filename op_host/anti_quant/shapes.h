@@ -79,15 +79,14 @@ inline void DescribeScales(const Shape& values, const TensorSpec& scale, const A
   const int64_t rows = values.size() > 1 ? values[values.size() - 2] : 1;
   const int64_t depth = options.transpose ? values.back() : rows;
   const int64_t channels = options.transpose ? rows : values.back();
-  const std::string depth_text = "K = " + std::to_string(depth);
   const bool per_tensor = CountOf(scale.shape) == 1;
 
   if (per_tensor || scale.Rank() == 1) {
     if (!per_tensor) verdict->NeedShape("scale", scale, {channels}, "one per channel");
     if (options.group_size > 0 && options.group_size < depth) {
-      verdict->RefuseShape(
-          "scale", scale,
-          "be per group, since group_size " + std::to_string(options.group_size) + " splits " + depth_text);
+      verdict->RefuseShape("scale", scale,
+                           "be per group, since group_size " + std::to_string(options.group_size) +
+                               " splits K = " + std::to_string(depth));
     }
     return per_tensor ? SetPerTensor(problem, values) : SetLayout(problem, layout, values, 0, false);
   }
@@ -102,7 +101,7 @@ inline void DescribeScales(const Shape& values, const TensorSpec& scale, const A
   } else {
     return verdict->RefuseShape(
         "scale", scale,
-        "have a number of groups that divides " + depth_text + ", unless group_size is given");
+        "have a number of groups that divides K = " + std::to_string(depth) + ", unless group_size is given");
   }
   const Shape leading = scale.Rank() > 2 ? values : Shape();
   verdict->NeedShape(

@@ -49,9 +49,9 @@ inline int64_t CountOf(const Shape& shape) {
 // `shape` without its last `dropped` axes, and with `appended` in their place.
 inline Shape WithTail(const Shape& shape, size_t dropped, std::initializer_list<int64_t> appended = {}) {
   if (HasUnknownRank(shape)) return shape;
-  Shape result = shape;
-  result.resize(shape.size() > dropped ? shape.size() - dropped : 0);
-  for (int64_t extent : appended) result.push_back(extent);
+  const size_t kept = shape.size() > dropped ? shape.size() - dropped : 0;
+  Shape result(kept + appended.size());
+  std::copy(appended.begin(), appended.end(), std::copy_n(shape.begin(), kept, result.begin()));
   return result;
 }
 
@@ -85,7 +85,9 @@ class Verdict {
   }
   template <typename Choices = std::initializer_list<DType>>
   void NeedDType(const char* name, const TensorSpec& tensor, const Choices& choices) {
-    if (std::count(choices.begin(), choices.end(), tensor.dtype) > 0) return;
+    if (std::count(choices.begin(), choices.end(), tensor.dtype) == 0) RefuseDType(name, tensor, choices);
+  }
+  void RefuseDType(const char* name, const TensorSpec& tensor, const DTypes& choices) {
     std::string listed;
     size_t left = choices.size();
     for (DType choice : choices) {
