@@ -6,7 +6,6 @@ import ctypes
 import hashlib
 import json
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,9 +85,8 @@ def check(folder: Path, sources: Path, family: str | None) -> None:
     raise _refusal(folder, problem, family)
 
 
-def operator(folder: Path, family: str, op_type: str) -> Operator:
+def operator(folder: Path, family: str, op_type: str, file_name: str) -> Operator:
     """Raises if any of its files is missing. Without the header, MindSpore would corrupt float attributes."""
-    file_name = snake_case(op_type)
     information = f"{_OPERATORS}/config/{family}/aic-{family}-ops-info.json"
     kernels = f"{_OPERATORS}/kernel/config/{family}/{file_name}.json"
     for name in (f"op_api/include/aclnn_{file_name}.h", information, kernels):
@@ -106,11 +104,6 @@ def check_loads(folder: Path, family: str) -> None:
         ctypes.CDLL(str(folder / _LIBRARY))
     except OSError as error:
         raise _refusal(folder, f"does not load with this CANN ({error})", family) from None
-
-
-def snake_case(op_type: str) -> str:
-    """How CANN names an operator's files."""
-    return re.sub(r"(?<!^)(?=[A-Z])", "_", op_type).lower()
 
 
 def _read_operator(entry: dict[str, Any]) -> Operator:

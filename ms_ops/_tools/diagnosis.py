@@ -17,7 +17,7 @@ from ms_ops._core import cpu_library, sources
 from ms_ops._runtime import binding, npu
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim import _session
-from ms_ops.sim._build.targets import host_sources
+from ms_ops.sim._build.targets import host_sources, snake_case
 
 
 class Finding(NamedTuple):
@@ -121,7 +121,7 @@ def _vendor_package() -> str:
     if binding.on_ascend():
         vendor.usable_folder()
         for op_type in host_sources(sources.root()):
-            package.operator(folder, npu.chip().family, op_type)
+            package.operator(folder, npu.chip().family, op_type, snake_case(op_type))
     elif not folder.exists():
         return "none; only an NPU needs it"
     else:

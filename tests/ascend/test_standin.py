@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from ms_ops._cann.package import snake_case
 from ms_ops._core import chips, sources
+from ms_ops.sim._build.targets import snake_case
 from tests.ascend.standin import vendor
 
 TESTS = sources.root() / "tests"

@@ -57,7 +57,7 @@ def test_no_damaged_file_goes_unnoticed(folder, sources, damage):
         path.unlink() if damage == "unlink" else path.write_bytes(content[:9])
         with pytest.raises(package.PackageError, match="ms-ops build"):
             package.check(folder, sources, "ascend910b")
-            package.operator(folder, "ascend910b", "MsOpsMaskedScale")
+            package.operator(folder, "ascend910b", "MsOpsMaskedScale", "ms_ops_masked_scale")
         path.write_bytes(content)
 
 

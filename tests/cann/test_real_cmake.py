@@ -16,6 +16,7 @@ import pytest
 from ms_ops._cann import build, package, toolkit
 from ms_ops._core import sources
 from ms_ops.sim import _operators
+from ms_ops.sim._build.targets import snake_case
 from tests.ascend.standin import vendor
 
 pytestmark = [
@@ -53,13 +54,13 @@ def generated_sources(folder, op_defs, families):
     for name in ("op_proto.cc", "op_proto.h"):
         write(folder / name, "")
     for op in op_defs:
-        name = package.snake_case(op.type)
+        name = snake_case(op.type)
         write(folder / f"aclnn_{name}.h", ";\n".join([*vendor.prototypes(op), ""]))
         write(folder / f"aclnn_{name}.cpp", "")
     for family in families:
         lines = []
         for op in op_defs:
-            name = package.snake_case(op.type)
+            name = snake_case(op.type)
             entry = vendor.information(op, family) | {
                 "opFile": {"value": name},
                 "opInterface": {"value": name},
@@ -130,8 +131,10 @@ def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_s
     for family in families:
         package.check(target, sources.root(), family)
         for op in op_defs:
-            assert package.operator(target, family, op.type).rows == tuple(op.rows[family])
-            listed = target / f"op_impl/ai_core/tbe/kernel/config/{family}/{package.snake_case(op.type)}.json"
+            assert package.operator(target, family, op.type, snake_case(op.type)).rows == tuple(
+                op.rows[family]
+            )
+            listed = target / f"op_impl/ai_core/tbe/kernel/config/{family}/{snake_case(op.type)}.json"
             kernels = json.loads(listed.read_text())["binList"]
             built = [tuple(tensor["dtype"] for tensor in one["inputs"] + one["outputs"]) for one in kernels]
             assert sorted(built) == sorted(op.rows[family])

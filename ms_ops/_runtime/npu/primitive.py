@@ -16,6 +16,7 @@ from ms_ops._core import cpu_library
 from ms_ops._core.operator import Operator
 from ms_ops._runtime.npu import vendor
 from ms_ops.sim._build import store
+from ms_ops.sim._build.targets import snake_case
 
 
 class _Aclnn(ops.Custom):
@@ -42,7 +43,8 @@ def bind(operator: Operator, dtype: Any, bprop: Callable[..., Any], attributes: 
 
 def registration(operator: Operator) -> dict[str, Any]:
     """The declared names, with the dtype rows that CANN's build took from the OpDef."""
-    built = package.operator(vendor.usable_folder(), vendor.chip().family, operator.op_type)
+    op_type = operator.op_type
+    built = package.operator(vendor.usable_folder(), vendor.chip().family, op_type, snake_case(op_type))
     attributes = tuple((name, one.kind.__name__) for name, one in operator.attributes.items())
     declared = (tuple(operator.inputs), attributes, tuple(operator.outputs))
     if declared != (built.inputs, built.attributes, built.outputs):

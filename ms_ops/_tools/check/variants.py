@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ms_ops._cann.package import snake_case
 from ms_ops._core import chips, sources
+from ms_ops.sim._build.targets import snake_case
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,11 @@ def kernel(root: Path, source: Path, entry: str, macros: Sequence[str], include_
     return compiler.compile(Unit(path, text, ".so", _KERNEL_FLAGS, folders, macros, (placeholder,)))
 
 
+def snake_case(op_type: str) -> str:
+    """How CANN names an operator's files and its kernel function."""
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", op_type).lower()
+
+
 def operator_kernel(root: Path, project: Path, op_type: str, macros: Sequence[str]) -> Path:
-    """The kernel of an operator. As in CANN, its file and function are the op type in snake case."""
-    name = re.sub(r"(?<!^)(?=[A-Z])", "_", op_type).lower()
+    name = snake_case(op_type)
     return kernel(root, project / "op_kernel" / f"{name}.cpp", name, macros, ())

@@ -6,6 +6,7 @@ import sys
 from ms_ops._cann import package
 from ms_ops._core.sources import root
 from ms_ops.sim import _runtime
+from ms_ops.sim._build.targets import snake_case
 from tests.ascend.standin.runtime import HERE, compile_library
 
 # By an attribute's dtype: its type in the operator information, and in aclnn.
@@ -61,7 +62,7 @@ def describe(folder, op_defs, families):
     """Writes the parts of a vendor package that are text."""
     for op in op_defs:
         _write(
-            folder / f"op_api/include/aclnn_{package.snake_case(op.type)}.h",
+            folder / f"op_api/include/aclnn_{snake_case(op.type)}.h",
             ";\n".join([*prototypes(op), ""]),
         )
     for family in families:
@@ -69,7 +70,7 @@ def describe(folder, op_defs, families):
         _write(folder / f"op_impl/ai_core/tbe/config/{family}/aic-{family}-ops-info.json", text)
         for op in op_defs:
             _write(
-                folder / f"op_impl/ai_core/tbe/kernel/config/{family}/{package.snake_case(op.type)}.json",
+                folder / f"op_impl/ai_core/tbe/kernel/config/{family}/{snake_case(op.type)}.json",
                 "{}",
             )
 
