@@ -108,7 +108,8 @@ def test_an_operator_asks_for_a_workspace_and_runs_in_the_one_it_gets(python_on_
 
 def test_a_missing_package_stops_calls_and_shows_in_doctor(python_on_standin, tmp_path):
     script = (
-        f"import mindspore as ms, ms_ops._tools.cli as cli; print('status', cli.main(['doctor'])); {CALL}"
+        "import mindspore as ms, ms_ops._tools.cli\n"
+        f"print('status', ms_ops._tools.cli.main(['doctor'])); {CALL}"
     )
     done = python_on_standin("-c", script, MS_OPS_VENDOR_PATH=tmp_path / "nowhere")
     advice = "is missing; run `ms-ops build --chip ascend910b`"
