@@ -131,7 +131,7 @@ GlobalBuffer::WriteKind KindOfWrite(const Core& core, const GlobalBuffer& buffer
 
 }  // namespace
 
-void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, const Padding& padding, Site site) {
+void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding) {
   const Layout layout = Begin(Op::kCopyIn, bursts, site);
   Core& core = *Core::running;
   const uint32_t element_bytes = BitsOf(bursts.type) / 8;

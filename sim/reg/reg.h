@@ -7,4 +7,4 @@
 #include "api/rearrange.h"
 
 #undef SIM_CALL
-#undef SIM_SITE
+#undef SIM_FORM

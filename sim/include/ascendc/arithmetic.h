@@ -5,30 +5,30 @@
 
 namespace AscendC {
 
-#define SIM_BINARY(Name)                                                                                    \
-  template <typename T>                                                                                     \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,              \
-            int32_t count, sim::Site site = sim::Site()) {                                                  \
+// `Source` is the sources' type, and the rest are the template's type parameters.
+#define SIM_BINARY_OF(Name, Source, ...)                                                                    \
+  template <__VA_ARGS__>                                                                                    \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,    \
+            int32_t count, SIM_SITE) {                                                                      \
     sim::runtime::Elementwise(                                                                              \
         sim::BinaryCall(sim::Op::k##Name, site, sim::Count(count), dst, src0, src1, {}));                   \
   }                                                                                                         \
-  template <typename T, bool isSetMask = true>                                                              \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,              \
-            sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,                           \
-            sim::Site site = sim::Site()) {                                                                 \
+  template <__VA_ARGS__, bool isSetMask = true>                                                             \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src0, const LocalTensor<Source>& src1,    \
+            sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params, SIM_SITE) {               \
     sim::runtime::Elementwise(sim::BinaryCall(sim::Op::k##Name, site, mask.Times<T, isSetMask>(repeatTime), \
                                               dst, src0, src1, params));                                    \
   }
+#define SIM_BINARY(Name) SIM_BINARY_OF(Name, T, typename T)
 
 #define SIM_UNARY(Name)                                                                                  \
   template <typename T>                                                                                  \
-  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,                         \
-            sim::Site site = sim::Site()) {                                                              \
+  void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, SIM_SITE) {             \
     sim::runtime::Elementwise(sim::UnaryCall(sim::Op::k##Name, site, sim::Count(count), dst, src, {}));  \
   }                                                                                                      \
   template <typename T, bool isSetMask = true>                                                           \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, int64_t repeatTime,    \
-            const UnaryRepeatParams& params, sim::Site site = sim::Site()) {                             \
+            const UnaryRepeatParams& params, SIM_SITE) {                                                 \
     sim::runtime::Elementwise(                                                                           \
         sim::UnaryCall(sim::Op::k##Name, site, mask.Times<T, isSetMask>(repeatTime), dst, src, params)); \
   }
@@ -36,13 +36,13 @@ namespace AscendC {
 #define SIM_WITH_SCALAR(Name)                                                                                \
   template <typename T, bool isSetMask = true>                                                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, int32_t count,            \
-            sim::Site site = sim::Site()) {                                                                  \
+            SIM_SITE) {                                                                                      \
     sim::runtime::Elementwise(sim::UnaryCall(sim::Op::k##Name, site, sim::Count(count, isSetMask), dst, src, \
                                              {}, sim::ToBits(scalar)));                                      \
   }                                                                                                          \
   template <typename T, bool isSetMask = true>                                                               \
   void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, sim::Mask mask,           \
-            int64_t repeatTime, const UnaryRepeatParams& params, sim::Site site = sim::Site()) {             \
+            int64_t repeatTime, const UnaryRepeatParams& params, SIM_SITE) {                                 \
     sim::runtime::Elementwise(sim::UnaryCall(sim::Op::k##Name, site, mask.Times<T, isSetMask>(repeatTime),   \
                                              dst, src, params, sim::ToBits(scalar)));                        \
   }
@@ -55,6 +55,7 @@ SIM_BINARY(Min)
 SIM_BINARY(And)
 SIM_BINARY(Or)
 SIM_BINARY(FusedMulAdd)
+SIM_BINARY_OF(MulAddDst, U, typename T, typename U)
 SIM_UNARY(Abs)
 SIM_UNARY(Exp)
 SIM_UNARY(Ln)
@@ -87,52 +88,37 @@ inline constexpr DivConfig DEFAULT_DIV_CONFIG{};
 
 template <typename T, const DivConfig& config = DEFAULT_DIV_CONFIG>
 void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int32_t count,
-         sim::Site site = sim::Site()) {
-  sim::runtime::Elementwise(sim::BinaryCall(sim::Op::kDiv, site, sim::Count(count), dst, src0, src1, {},
-                                            static_cast<uint8_t>(config.algo)));
+         SIM_SITE) {
+  sim::runtime::Elementwise(
+      sim::BinaryCall(sim::Op::kDiv, site, sim::Count(count), dst, src0, src1, {}, config.algo));
 }
 
 template <typename T, bool isSetMask = true, const DivConfig& config = DEFAULT_DIV_CONFIG>
 void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, sim::Mask mask,
-         int64_t repeatTime, const BinaryRepeatParams& params, sim::Site site = sim::Site()) {
+         int64_t repeatTime, const BinaryRepeatParams& params, SIM_SITE) {
   sim::runtime::Elementwise(sim::BinaryCall(sim::Op::kDiv, site, mask.Times<T, isSetMask>(repeatTime), dst,
-                                            src0, src1, params, static_cast<uint8_t>(config.algo)));
+                                            src0, src1, params, config.algo));
 }
 #else
 SIM_BINARY(Div)
 #endif
 
 #undef SIM_BINARY
+#undef SIM_BINARY_OF
 #undef SIM_UNARY
 #undef SIM_WITH_SCALAR
 
 template <typename T, typename U>
-void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count,
-          sim::Site site = sim::Site()) {
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int32_t count, SIM_SITE) {
   sim::runtime::Elementwise(
       sim::UnaryCall(sim::Op::kAxpy, site, sim::Count(count), dst, src, {}, sim::ToBits(scalar)));
 }
 
 template <typename T, typename U, bool isSetMask = true>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, sim::Mask mask,
-          int64_t repeatTime, const UnaryRepeatParams& params, sim::Site site = sim::Site()) {
+          int64_t repeatTime, const UnaryRepeatParams& params, SIM_SITE) {
   sim::runtime::Elementwise(sim::UnaryCall(sim::Op::kAxpy, site, mask.Times<T, isSetMask>(repeatTime), dst,
                                            src, params, sim::ToBits(scalar)));
-}
-
-template <typename T, typename U>
-void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-               int32_t count, sim::Site site = sim::Site()) {
-  sim::runtime::Elementwise(
-      sim::BinaryCall(sim::Op::kMulAddDst, site, sim::Count(count), dst, src0, src1, {}));
-}
-
-template <typename T, typename U, bool isSetMask = true>
-void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
-               sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& params,
-               sim::Site site = sim::Site()) {
-  sim::runtime::Elementwise(sim::BinaryCall(sim::Op::kMulAddDst, site, mask.Times<T, isSetMask>(repeatTime),
-                                            dst, src0, src1, params));
 }
 
 enum class RoundMode : uint8_t {
@@ -149,45 +135,39 @@ enum class RoundMode : uint8_t {
 
 template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode, uint32_t count,
-          sim::Site site = sim::Site()) {
-  sim::runtime::Elementwise(sim::UnaryCall(sim::Op::kCast, site, sim::Count(count), dst, src, {}, 0,
-                                           static_cast<uint8_t>(roundMode)));
+          SIM_SITE) {
+  sim::runtime::Elementwise(
+      sim::UnaryCall(sim::Op::kCast, site, sim::Count(count), dst, src, {}, 0, roundMode));
 }
 
 template <typename T, typename U, bool isSetMask = true>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode, sim::Mask mask,
-          int64_t repeatTime, const UnaryRepeatParams& params, sim::Site site = sim::Site()) {
+          int64_t repeatTime, const UnaryRepeatParams& params, SIM_SITE) {
   sim::runtime::Elementwise(sim::UnaryCall(sim::Op::kCast, site,
                                            mask.Times<sim::Wider<T, U>, isSetMask>(repeatTime), dst, src,
-                                           params, 0, static_cast<uint8_t>(roundMode)));
+                                           params, 0, roundMode));
 }
 
 inline void SetDeqScale(half scale) { sim::runtime::SetDeqScale(sim::ToBits(scale)); }
 
 template <typename T>
-void Duplicate(const LocalTensor<T>& dst, const T& scalar, int32_t count, sim::Site site = sim::Site()) {
+void Duplicate(const LocalTensor<T>& dst, const T& scalar, int32_t count, SIM_SITE) {
   sim::runtime::Elementwise(
-      {sim::Op::kDuplicate, site, sim::Count(count), sim::Strided(dst), {}, {}, sim::ToBits(scalar)});
+      sim::FillCall(sim::Op::kDuplicate, site, sim::Count(count), sim::Strided(dst), sim::ToBits(scalar)));
 }
 
 template <typename T, bool isSetMask = true>
 void Duplicate(const LocalTensor<T>& dst, const T& scalar, sim::Mask mask, int64_t repeatTime,
-               int64_t dstBlockStride, int64_t dstRepeatStride, sim::Site site = sim::Site()) {
-  sim::runtime::Elementwise({sim::Op::kDuplicate,
-                             site,
-                             mask.Times<T, isSetMask>(repeatTime),
-                             sim::Strided(dst, dstBlockStride, dstRepeatStride),
-                             {},
-                             {},
-                             sim::ToBits(scalar)});
+               int64_t dstBlockStride, int64_t dstRepeatStride, SIM_SITE) {
+  sim::runtime::Elementwise(sim::FillCall(sim::Op::kDuplicate, site, mask.Times<T, isSetMask>(repeatTime),
+                                          sim::Strided(dst, dstBlockStride, dstRepeatStride),
+                                          sim::ToBits(scalar)));
 }
 
 template <typename T>
-void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count,
-               sim::Site site = sim::Site()) {
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 3510, "Duplicate from a tensor", site);
-  sim::runtime::Elementwise(
-      {sim::Op::kDuplicate, site, sim::Count(count), sim::Strided(dst), sim::Strided(src)});
+  sim::runtime::Elementwise(sim::UnaryCall(sim::Op::kDuplicate, site, sim::Count(count), dst, src, {}));
 }
 
 struct CopyRepeatParams {
@@ -199,15 +179,14 @@ struct CopyRepeatParams {
 };
 
 template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
-          sim::Site site = sim::Site()) {
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 3510, "Copy by count", site);
   sim::runtime::Elementwise(sim::UnaryCall(sim::Op::kCopy, site, sim::Count(count), dst, src, {}));
 }
 
 template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Mask mask, int64_t repeatTime,
-          const CopyRepeatParams& params, sim::Site site = sim::Site()) {
+          const CopyRepeatParams& params, SIM_SITE) {
   sim::runtime::Elementwise(
       sim::UnaryCall(sim::Op::kCopy, site, mask.Times<T, isSetMask>(repeatTime), dst, src,
                      {params.dstStride, params.srcStride, params.dstRepeatSize, params.srcRepeatSize}));

@@ -52,11 +52,6 @@ enum class PaddingMode : uint8_t { Normal, Compact };
 
 namespace sim {
 
-template <typename T>
-Bursts BurstsOf(uint32_t count) {
-  return {Bursts::kCount, kTypeOf<T>, 1, count, 0, 0};
-}
-
 template <typename T, typename Params>
 Bursts BurstsOf(const Params& params, Bursts::Form form) {
   return {form, kTypeOf<T>, params.blockCount, params.blockLen, params.srcStride, params.dstStride};
@@ -75,77 +70,53 @@ constexpr Bursts::Form FormOf(AscendC::PaddingMode mode) {
 
 namespace AscendC {
 
-template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint32_t count,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(count), {}, site);
-}
-
-template <typename T>
-void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyOut(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(count), site);
-}
-
-template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyUb(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(count), site);
-}
-
-template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kBlocks), {},
-                       site);
-}
-
-template <typename T>
-void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyOut(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kBlocks), site);
-}
-
-template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
-              sim::Site site = sim::Site()) {
-  sim::runtime::CopyUb(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kBlocks), site);
-}
+#define SIM_DATA_COPY(Dst, Src, Copy)                                                                        \
+  template <typename T>                                                                                      \
+  void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count, SIM_SITE) {                            \
+    sim::runtime::Copy(dst.sim_ref(), src.sim_ref(), {sim::Bursts::kCount, sim::kTypeOf<T>, 1, count, 0, 0}, \
+                       site);                                                                                \
+  }                                                                                                          \
+  template <typename T>                                                                                      \
+  void DataCopy(const Dst<T>& dst, const Src<T>& src, const DataCopyParams& params, SIM_SITE) {              \
+    sim::runtime::Copy(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kBlocks), site);  \
+  }
+SIM_DATA_COPY(LocalTensor, GlobalTensor, CopyIn)
+SIM_DATA_COPY(GlobalTensor, LocalTensor, CopyOut)
+SIM_DATA_COPY(LocalTensor, LocalTensor, CopyUb)
+#undef SIM_DATA_COPY
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
-                 const DataCopyPadExtParams<T>& padParams, sim::Site site = sim::Site()) {
-  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::FormOf(mode)),
-                       sim::PaddingOf(padParams), site);
+                 const DataCopyPadExtParams<T>& padParams, SIM_SITE) {
+  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::FormOf(mode)), site,
+                       sim::PaddingOf(padParams));
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params,
-                 sim::Site site = sim::Site()) {
+                 SIM_SITE) {
   sim::runtime::CopyOut(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::FormOf(mode)), site);
 }
 
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
-                 const DataCopyPadParams& padParams, sim::Site site = sim::Site()) {
-  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kPadded),
-                       sim::PaddingOf(padParams), site);
+                 const DataCopyPadParams& padParams, SIM_SITE) {
+  sim::runtime::CopyIn(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kPadded), site,
+                       sim::PaddingOf(padParams));
 }
 
 template <typename T>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params,
-                 sim::Site site = sim::Site()) {
+                 SIM_SITE) {
   sim::runtime::CopyOut(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kPadded), site);
 }
 
 template <typename T>
-void SetAtomicAdd(sim::Site site = sim::Site()) {
+void SetAtomicAdd(SIM_SITE) {
   sim::runtime::SetAtomicAdd(sim::kTypeOf<T>, site);
 }
 
-inline void SetAtomicNone(sim::Site site = sim::Site()) {
-  sim::runtime::SetAtomicAdd(sim::Type::kNone, site);
-}
-inline void DisableDmaAtomic(sim::Site site = sim::Site()) { SetAtomicNone(site); }
+inline void SetAtomicNone(SIM_SITE) { sim::runtime::SetAtomicAdd(sim::Type::kNone, site); }
+inline void DisableDmaAtomic(SIM_SITE) { SetAtomicNone(site); }
 
 }  // namespace AscendC

@@ -109,8 +109,8 @@ void SetControlBits(uint64_t value, Site site) {
 }  // namespace sim
 
 // The compiler's own intrinsics, which CANN before 8.5 needs for the saturation mode.
-inline int64_t get_ctrl(sim::Site site = sim::Site()) { return sim::runtime::Control(site); }
-inline void set_ctrl(uint64_t bits, sim::Site site = sim::Site()) { sim::runtime::SetControl(bits, site); }
+inline int64_t get_ctrl(SIM_SITE) { return sim::runtime::Control(site); }
+inline void set_ctrl(uint64_t bits, SIM_SITE) { sim::runtime::SetControl(bits, site); }
 inline uint64_t sbitset0(uint64_t bits, int64_t index) { return bits & ~(uint64_t{1} << index); }
 inline uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{1} << index; }
 
@@ -120,19 +120,19 @@ inline int64_t GetBlockIdx() { return sim::runtime::BlockIndex(); }
 inline int64_t GetBlockNum() { return sim::runtime::BlockCount(); }
 inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetTaskRation() { return 1; }
-inline void Trap(sim::Site site = sim::Site()) { sim::runtime::Trap(site); }
+inline void Trap(SIM_SITE) { sim::runtime::Trap(site); }
 
 // On a device too, both ignore their argument: CANN's generated entry has recorded the workspace.
 inline GM_ADDR GetUserWorkspace(GM_ADDR) { return sim::runtime::UserWorkspace(); }
 inline void SetSysWorkspace(GM_ADDR) {}
 
 template <int8_t startBit, int8_t endBit>
-int64_t GetCtrlSpr(sim::Site site = sim::Site()) {
+int64_t GetCtrlSpr(SIM_SITE) {
   return (sim::runtime::Control(site) & sim::BitRange<startBit, endBit>()) >> startBit;
 }
 
 template <int8_t startBit, int8_t endBit>
-void SetCtrlSpr(int64_t value, sim::Site site = sim::Site()) {
+void SetCtrlSpr(int64_t value, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 3510 || (startBit == 48 && endBit == 48), "SetCtrlSpr of these bits",
                         site);
   sim::SetControlBits<startBit, endBit>(value, site);
@@ -141,13 +141,13 @@ void SetCtrlSpr(int64_t value, sim::Site site = sim::Site()) {
 enum class SaturationMode : uint8_t { FLOAT = 48, CAST = 59 };
 
 template <SaturationMode mode>
-void SetSaturationFlag(bool enableSat, sim::Site site = sim::Site()) {
+void SetSaturationFlag(bool enableSat, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 2201, "SetSaturationFlag", site);
   sim::SetControlBits<static_cast<int>(mode), static_cast<int>(mode)>(!enableSat, site);
 }
 
 template <SaturationMode mode>
-bool GetSaturationFlag(sim::Site site = sim::Site()) {
+bool GetSaturationFlag(SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 2201, "GetSaturationFlag", site);
   return (sim::runtime::Control(site) >> static_cast<int>(mode) & 1) == 0;
 }

@@ -68,7 +68,8 @@ enum class Op : uint8_t {
 const char* NameOf(Op op);
 const char* NameOf(Pipe pipe);
 
-// A place in a kernel's source. `Site site = Site()` as a last parameter is the caller's.
+// A place in a kernel's source. SIM_SITE, as a last parameter, is the caller's.
+#define SIM_SITE ::sim::Site site = ::sim::Site()
 struct Site {
   constexpr explicit Site(const char* file = __builtin_FILE(), uint32_t line = __builtin_LINE())
       : file(file), line(line) {}

@@ -21,7 +21,7 @@ struct Expression {
   void AssignTo(const AscendC::LocalTensor<U>& dst) const {
     const bool compares = op == Op::kCompare;
     const VectorCall call = BinaryCall(op, right.site, Count(compares ? left.GetSize() : dst.GetSize()), dst,
-                                       left, right.tensor, {}, static_cast<uint8_t>(mode));
+                                       left, right.tensor, {}, mode);
     compares ? runtime::Compare(call) : runtime::Elementwise(call);
   }
 

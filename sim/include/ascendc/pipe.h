@@ -22,50 +22,48 @@ class TQueBind {
 
  public:
   template <typename T>
-  LocalTensor<T> AllocTensor(sim::Site site = sim::Site()) {
+  LocalTensor<T> AllocTensor(SIM_SITE) {
     static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
     return LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
   }
   template <typename T>
-  void AllocTensor(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+  void AllocTensor(LocalTensor<T>& tensor, SIM_SITE) {
     static_assert(depth == 0, "only a queue of depth 0 works in place");
     tensor = LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
   }
   template <typename T>
-  bool EnQue(const LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+  bool EnQue(const LocalTensor<T>& tensor, SIM_SITE) {
     return EnQue<src, dst>(tensor, site);
   }
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
-  bool EnQue(const LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+  bool EnQue(const LocalTensor<T>& tensor, SIM_SITE) {
     sim::runtime::EnQue(queue_, tensor.sim_ref(), sim::QueueEvent(srcUserPos, dstUserPos), site);
     return true;
   }
   template <typename T>
-  LocalTensor<T> DeQue(sim::Site site = sim::Site()) {
+  LocalTensor<T> DeQue(SIM_SITE) {
     return DeQue<src, dst, T>(site);
   }
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
-  LocalTensor<T> DeQue(sim::Site site = sim::Site()) {
+  LocalTensor<T> DeQue(SIM_SITE) {
     static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
     return LocalTensor<T>(sim::runtime::DeQue(queue_, {}, sim::QueueEvent(srcUserPos, dstUserPos), site));
   }
   template <typename T>
-  void DeQue(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+  void DeQue(LocalTensor<T>& tensor, SIM_SITE) {
     static_assert(depth == 0, "only a queue of depth 0 works in place");
     sim::runtime::DeQue(queue_, tensor.sim_ref(), sim::QueueEvent(src, dst), site);
   }
   template <typename T>
-  void FreeTensor(LocalTensor<T>& tensor, sim::Site site = sim::Site()) {
+  void FreeTensor(LocalTensor<T>& tensor, SIM_SITE) {
     sim::runtime::FreeTensor(queue_, tensor.sim_ref(), site);
   }
 
-  void FreeAllEvent(sim::Site site = sim::Site()) { sim::runtime::FreeAllEvents(queue_, site); }
-  int32_t GetTensorCountInQue(sim::Site site = sim::Site()) {
-    return sim::runtime::QueuedTensors(queue_, site);
-  }
-  bool HasTensorInQue(sim::Site site = sim::Site()) { return GetTensorCountInQue(site) > 0; }
-  bool VacantInQue(sim::Site site = sim::Site()) { return GetTensorCountInQue(site) < depth; }
-  bool HasIdleBuffer(sim::Site site = sim::Site()) { return sim::runtime::HasIdleBuffer(queue_, site); }
+  void FreeAllEvent(SIM_SITE) { sim::runtime::FreeAllEvents(queue_, site); }
+  int32_t GetTensorCountInQue(SIM_SITE) { return sim::runtime::QueuedTensors(queue_, site); }
+  bool HasTensorInQue(SIM_SITE) { return GetTensorCountInQue(site) > 0; }
+  bool VacantInQue(SIM_SITE) { return GetTensorCountInQue(site) < depth; }
+  bool HasIdleBuffer(SIM_SITE) { return sim::runtime::HasIdleBuffer(queue_, site); }
 
  private:
   friend class TPipe;
@@ -88,11 +86,11 @@ class TBuf {
     return LocalTensor<T>(ref_);
   }
   template <typename T>
-  LocalTensor<T> Get(uint32_t len, sim::Site site = sim::Site()) {
+  LocalTensor<T> Get(uint32_t len, SIM_SITE) {
     return GetWithOffset<T>(len, 0, site);
   }
   template <typename T>
-  LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset, sim::Site site = sim::Site()) {
+  LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset, SIM_SITE) {
     return LocalTensor<T>(sim::runtime::Resize(ref_, bufOffset, uint64_t{size} * sim::kBitsOf<T> / 8, site));
   }
 
@@ -103,45 +101,44 @@ class TBuf {
 
 class TPipe {
  public:
-  TPipe(sim::Site site = sim::Site()) { Init(site); }
+  TPipe(SIM_SITE) { Init(site); }
   TPipe(const TPipe&) = delete;
   ~TPipe() { Destroy(); }
 
-  void Init(sim::Site site = sim::Site()) {
+  void Init(SIM_SITE) {
     sim::runtime::CreatePipe(this, site);
     alive_ = true;
   }
-  void Reset(sim::Site site = sim::Site()) { sim::runtime::ResetPipe(site); }
+  void Reset(SIM_SITE) { sim::runtime::ResetPipe(site); }
   void Destroy() {
     if (alive_) sim::runtime::DestroyPipe();
     alive_ = false;
   }
 
   template <TPosition src, TPosition dst, int32_t depth, auto mask>
-  bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len,
-                  sim::Site site = sim::Site()) {
+  bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len, SIM_SITE) {
     que.queue_ = sim::runtime::InitQueue(sim::QueueEvent(src, dst), depth, num, len, site);
     return true;
   }
   template <TPosition pos>
-  bool InitBuffer(TBuf<pos>& buf, uint32_t len, sim::Site site = sim::Site()) {
+  bool InitBuffer(TBuf<pos>& buf, uint32_t len, SIM_SITE) {
     buf.ref_ = sim::runtime::InitBuffer(len, site);
     return true;
   }
 
-  TEventID FetchEventID(HardEvent event, sim::Site site = sim::Site()) {
+  TEventID FetchEventID(HardEvent event, SIM_SITE) {
     return sim::runtime::FetchEventId(sim::EventOf(event), site);
   }
   template <HardEvent event>
-  TEventID FetchEventID(sim::Site site = sim::Site()) {
+  TEventID FetchEventID(SIM_SITE) {
     return FetchEventID(event, site);
   }
   template <HardEvent event>
-  TEventID AllocEventID(sim::Site site = sim::Site()) {
+  TEventID AllocEventID(SIM_SITE) {
     return sim::runtime::AllocEventId(sim::EventOf(event), site);
   }
   template <HardEvent event>
-  void ReleaseEventID(TEventID id, sim::Site site = sim::Site()) {
+  void ReleaseEventID(TEventID id, SIM_SITE) {
     sim::runtime::ReleaseEventId(sim::EventOf(event), id, site);
   }
 
@@ -151,6 +148,6 @@ class TPipe {
 
 }  // namespace AscendC
 
-inline AscendC::TPipe* GetTPipePtr(sim::Site site = sim::Site()) {
+inline AscendC::TPipe* GetTPipePtr(SIM_SITE) {
   return static_cast<AscendC::TPipe*>(sim::runtime::CurrentPipe(site));
 }

@@ -66,40 +66,34 @@ namespace AscendC {
 
 template <typename T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t repeatTime,
-          const BrcbRepeatParams& params, sim::Site site = sim::Site()) {
+          const BrcbRepeatParams& params, SIM_SITE) {
   sim::runtime::Brcb({sim::Op::kBrcb, site, sim::Repeats(repeatTime),
                       sim::Strided(dst, params.dstBlkStride, params.dstRepStride), sim::Strided(src)});
 }
 
 template <typename T>
-void CreateVecIndex(LocalTensor<T> dst, const T& firstValue, uint32_t count, sim::Site site = sim::Site()) {
-  sim::runtime::CreateVecIndex({sim::Op::kCreateVecIndex,
-                                site,
-                                sim::Count(count),
-                                sim::Strided(dst),
-                                {},
-                                {},
-                                sim::ToBits(firstValue)});
+void CreateVecIndex(LocalTensor<T> dst, const T& firstValue, uint32_t count, SIM_SITE) {
+  sim::runtime::CreateVecIndex(sim::FillCall(sim::Op::kCreateVecIndex, site, sim::Count(count),
+                                             sim::Strided(dst), sim::ToBits(firstValue)));
 }
 
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& srcOffset,
-            uint32_t srcBaseAddr, uint32_t count, sim::Site site = sim::Site()) {
+            uint32_t srcBaseAddr, uint32_t count, SIM_SITE) {
   sim::runtime::Gather({sim::Op::kGather, site, sim::Count(count), sim::Strided(dst), sim::Strided(src),
                         sim::Strided(srcOffset), srcBaseAddr});
 }
 
 template <typename T>
 void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& srcOffset,
-            uint32_t srcBaseAddr, sim::Mask mask, int64_t repeatTime, int64_t dstRepStride,
-            sim::Site site = sim::Site()) {
+            uint32_t srcBaseAddr, sim::Mask mask, int64_t repeatTime, int64_t dstRepStride, SIM_SITE) {
   sim::runtime::Gather({sim::Op::kGather, site, mask.Times<T>(repeatTime), sim::Strided(dst, 1, dstRepStride),
                         sim::Strided(src), sim::Strided(srcOffset), srcBaseAddr});
 }
 
 template <typename T>
 void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offset,
-             int64_t repeatTime, const GatherRepeatParams& params, sim::Site site = sim::Site()) {
+             int64_t repeatTime, const GatherRepeatParams& params, SIM_SITE) {
   const sim::Operand blocks =
       sim::Strided(dst, params.dstBlkStride ? params.dstBlkStride : 1, params.dstRepStride);
   sim::runtime::Gather(
@@ -108,15 +102,13 @@ void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
 
 template <typename T>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t src1Pattern, bool reduceMode,
-                uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt,
-                sim::Site site = sim::Site()) {
+                uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt, SIM_SITE) {
   rsvdCnt = sim::GatherMask(dst, src0, {}, src1Pattern, reduceMode, mask, params, site);
 }
 
 template <typename T, typename U>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<U>& src1Pattern,
-                bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt,
-                sim::Site site = sim::Site()) {
+                bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt, SIM_SITE) {
   static_assert(SupportType<U, uint8_t, uint16_t, uint32_t>() && sizeof(U) == sizeof(T),
                 "the pattern must be unsigned and as wide as the elements");
   rsvdCnt = sim::GatherMask(dst, src0, sim::Strided(src1Pattern, 1, params.src1RepeatStride), 0, reduceMode,
@@ -124,29 +116,24 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const Loc
 }
 
 template <typename T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Site site = sim::Site()) {
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, SIM_SITE) {
   sim::runtime::Transpose({sim::Op::kTranspose, site, sim::Repeats(2), sim::Strided(dst), sim::Strided(src)});
 }
 
 template <typename T>
 void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList, const TransDataTo5HDParams& params,
-                    sim::Site site = sim::Site()) {
-  const uint8_t halves = 2 * params.dstHighHalf + params.srcHighHalf;
-  sim::runtime::TransDataTo5HD({sim::Op::kTransDataTo5HD,
-                                site,
-                                sim::Repeats(params.repeatTimes),
-                                {{}, sim::kTypeOf<T>, 1, params.dstRepStride},
-                                {{}, sim::kTypeOf<T>, 1, params.srcRepStride},
-                                {},
-                                0,
-                                halves},
-                               dstList, srcList);
+                    SIM_SITE) {
+  const sim::Operand dst{{}, sim::kTypeOf<T>, 1, params.dstRepStride},
+      src{{}, dst.type, 1, params.srcRepStride};
+  sim::VectorCall call{sim::Op::kTransDataTo5HD, site, sim::Repeats(params.repeatTimes), dst, src};
+  call.mode = 2 * params.dstHighHalf + params.srcHighHalf;
+  sim::runtime::TransDataTo5HD(call, dstList, srcList);
 }
 
 template <typename T>
 void TransDataTo5HD(const LocalTensor<T> (&dstList)[NCHW_CONV_ADDR_LIST_SIZE],
                     const LocalTensor<T> (&srcList)[NCHW_CONV_ADDR_LIST_SIZE],
-                    const TransDataTo5HDParams& params, sim::Site site = sim::Site()) {
+                    const TransDataTo5HDParams& params, SIM_SITE) {
   uint64_t dst[NCHW_CONV_ADDR_LIST_SIZE], src[NCHW_CONV_ADDR_LIST_SIZE];
   for (int i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
     dst[i] = dstList[i].GetPhyAddr();

@@ -124,7 +124,7 @@ uint64_t Control(Site site);
 void SetControl(uint64_t bits, Site site);
 void SetAtomicAdd(Type type, Site site);  // Type::kNone turns it off.
 
-void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, const Padding& padding, Site site);
+void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding = {});
 void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site);
 void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site);
 

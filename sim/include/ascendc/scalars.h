@@ -121,14 +121,14 @@ T FromBits(uint64_t bits) {
 namespace AscendC {
 
 template <typename T>
-float ToFloat(const T& value, sim::Site site = sim::Site()) {
+float ToFloat(const T& value, SIM_SITE) {
   static_assert(sizeof(T) <= 2 && sim::kTypeOf<T> >= sim::Type::kBfloat16,
                 "ToFloat widens bfloat16 and 8-bit floats");
   sim::runtime::Require(__NPU_ARCH__ != 2002, "ToFloat", site);
   return sim::runtime::DecodeScalar(sim::kTypeOf<T>, sim::ToBits(value));
 }
 
-inline bfloat16_t ToBfloat16(const float& value, sim::Site site = sim::Site()) {
+inline bfloat16_t ToBfloat16(const float& value, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ != 2002, "ToBfloat16", site);
   return value;
 }

@@ -33,31 +33,31 @@ constexpr Event EventOf(AscendC::HardEvent event) {
 namespace AscendC {
 
 template <pipe_t pipe>
-void PipeBarrier(sim::Site site = sim::Site()) {
+void PipeBarrier(SIM_SITE) {
   static_assert(pipe != PIPE_S, "the scalar pipe has no barrier");
   sim::runtime::PipeBarrier(static_cast<sim::Pipe>(pipe), site);
 }
 
 template <HardEvent event>
-void SetFlag(int32_t eventID, sim::Site site = sim::Site()) {
+void SetFlag(int32_t eventID, SIM_SITE) {
   if (event == HardEvent::V_V) return PipeBarrier<PIPE_V>(site);
   sim::runtime::SetFlag(sim::EventOf(event), eventID, site);
 }
 
 template <HardEvent event>
-void WaitFlag(int32_t eventID, sim::Site site = sim::Site()) {
+void WaitFlag(int32_t eventID, SIM_SITE) {
   if (event != HardEvent::V_V) sim::runtime::WaitFlag(sim::EventOf(event), eventID, site);
 }
 
 template <bool isAIVOnly = true>
-void SyncAll(sim::Site site = sim::Site()) {
+void SyncAll(SIM_SITE) {
   static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
   sim::runtime::HardwareSyncAll(site);
 }
 
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
-             int32_t usedCores = 0, sim::Site site = sim::Site()) {
+             int32_t usedCores = 0, SIM_SITE) {
   static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
   sim::runtime::SoftwareSyncAll(gmWorkspace.sim_ref(), ubWorkspace.sim_ref(), usedCores, site);
 }

@@ -39,7 +39,7 @@ class LocalTensor {
   LocalTensor() = default;
   explicit LocalTensor(sim::UbRef ref) : ref_(ref) {}
   // For kernels that lay out UB themselves, without a TPipe.
-  LocalTensor(TPosition, uint32_t address, uint32_t size, sim::Site site = sim::Site())
+  LocalTensor(TPosition, uint32_t address, uint32_t size, SIM_SITE)
       : ref_(sim::runtime::StaticTensor(address, Bytes(size), site)) {}
 
   LocalTensor operator[](uint32_t offset) const {
@@ -55,12 +55,12 @@ class LocalTensor {
     expression.AssignTo(*this);
   }
 
-  sim::Element<T, sim::UbRef> operator()(uint32_t index, sim::Site site = sim::Site()) const {
+  sim::Element<T, sim::UbRef> operator()(uint32_t index, SIM_SITE) const {
     return {(*this)[index].ref_, site};
   }
-  T GetValue(uint32_t index, sim::Site site = sim::Site()) const { return (*this)(index, site).operator T(); }
+  T GetValue(uint32_t index, SIM_SITE) const { return (*this)(index, site).operator T(); }
   template <typename U>
-  void SetValue(uint32_t index, U value, sim::Site site = sim::Site()) const {
+  void SetValue(uint32_t index, U value, SIM_SITE) const {
     (*this)(index, site) = static_cast<T>(value);
   }
 
@@ -69,9 +69,7 @@ class LocalTensor {
   }
   uint32_t GetLength() const { return ref_.end - ref_.address; }
   uint32_t GetSize() const { return GetLength() * 8 / sim::kBitsOf<T>; }
-  void SetSize(uint32_t size, sim::Site site = sim::Site()) {
-    ref_ = sim::runtime::Resize(ref_, 0, Bytes(size), site);
-  }
+  void SetSize(uint32_t size, SIM_SITE) { ref_ = sim::runtime::Resize(ref_, 0, Bytes(size), site); }
 
   // The simulator's own.
   sim::UbRef sim_ref() const { return ref_; }
@@ -96,7 +94,7 @@ class GlobalTensor {
     ref_.end = ref_.address + Bytes(size);
   }
   template <CacheRwMode = RW>
-  void SetL2CacheHint(CacheMode mode, sim::Site site = sim::Site()) {
+  void SetL2CacheHint(CacheMode mode, SIM_SITE) {
     sim::runtime::Require(__NPU_ARCH__ != 2002, "SetL2CacheHint", site);
     ref_.bypass_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
   }
@@ -105,13 +103,11 @@ class GlobalTensor {
     return GlobalTensor({ref_.address + Bytes(offset), ref_.end, ref_.bypass_l2});
   }
 
-  sim::Element<T, sim::GmRef> operator()(uint64_t offset, sim::Site site = sim::Site()) const {
+  sim::Element<T, sim::GmRef> operator()(uint64_t offset, SIM_SITE) const {
     return {(*this)[offset].ref_, site};
   }
-  T GetValue(uint64_t offset, sim::Site site = sim::Site()) const {
-    return (*this)(offset, site).operator T();
-  }
-  void SetValue(uint64_t offset, T value, sim::Site site = sim::Site()) { (*this)(offset, site) = value; }
+  T GetValue(uint64_t offset, SIM_SITE) const { return (*this)(offset, site).operator T(); }
+  void SetValue(uint64_t offset, T value, SIM_SITE) { (*this)(offset, site) = value; }
 
   const T* GetPhyAddr() const { return GetPhyAddr(0); }
   T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>(ref_.address + Bytes(offset)); }
@@ -129,12 +125,12 @@ class GlobalTensor {
 };
 
 template <typename T, CacheLine entireType>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, sim::Site site = sim::Site()) {
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, SIM_SITE) {
   sim::runtime::CleanCache(dst.sim_ref(), entireType == CacheLine::ENTIRE_DATA_CACHE, site);
 }
 
 template <typename T, CacheLine entireType, DcciDst>
-void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, sim::Site site = sim::Site()) {
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ != 2002, "DataCacheCleanAndInvalid with a DcciDst", site);
   DataCacheCleanAndInvalid<T, entireType>(dst, site);
 }

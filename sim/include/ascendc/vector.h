@@ -72,8 +72,8 @@ struct BinaryRepeatParams {
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 
-inline void SetMaskCount(sim::Site site = sim::Site()) { sim::runtime::SetCounterMode(true, site); }
-inline void SetMaskNorm(sim::Site site = sim::Site()) { sim::runtime::SetCounterMode(false, site); }
+inline void SetMaskCount(SIM_SITE) { sim::runtime::SetCounterMode(true, site); }
+inline void SetMaskNorm(SIM_SITE) { sim::runtime::SetCounterMode(false, site); }
 inline void ResetMask() { sim::runtime::SetMask(~uint64_t{0}, ~uint64_t{0}); }
 
 template <typename T, MaskMode = MaskMode::NORMAL>
@@ -82,7 +82,7 @@ void SetVectorMask(uint64_t maskHigh, uint64_t maskLow) {
 }
 
 template <typename T, MaskMode mode = MaskMode::NORMAL>
-void SetVectorMask(int32_t len, sim::Site site = sim::Site()) {
+void SetVectorMask(int32_t len, SIM_SITE) {
   if (mode == MaskMode::COUNTER) return sim::runtime::SetMask(0, len);
   sim::runtime::SetMaskLength(sim::kTypeOf<T>, len, site);
 }
@@ -91,32 +91,28 @@ void SetVectorMask(int32_t len, sim::Site site = sim::Site()) {
 
 namespace sim {
 
-template <typename T, typename U>
+template <typename T, typename U, typename Mode = int>
 VectorCall UnaryCall(Op op, Site site, Extent extent, const AscendC::LocalTensor<T>& dst,
                      const AscendC::LocalTensor<U>& src, const AscendC::UnaryRepeatParams& strides,
-                     uint64_t scalar = 0, uint8_t mode = 0) {
-  return {op,
-          site,
-          extent,
-          Strided(dst, strides.dstBlkStride, strides.dstRepStride),
-          Strided(src, strides.srcBlkStride, strides.srcRepStride),
-          {},
-          scalar,
-          mode};
+                     uint64_t scalar = 0, Mode mode = 0) {
+  const Operand to = Strided(dst, strides.dstBlkStride, strides.dstRepStride);
+  const Operand from = Strided(src, strides.srcBlkStride, strides.srcRepStride);
+  return {op, site, extent, to, from, {}, scalar, static_cast<uint8_t>(mode)};
 }
 
-template <typename T, typename U>
+template <typename T, typename U, typename Mode = int>
 VectorCall BinaryCall(Op op, Site site, Extent extent, const AscendC::LocalTensor<T>& dst,
                       const AscendC::LocalTensor<U>& src0, const AscendC::LocalTensor<U>& src1,
-                      const AscendC::BinaryRepeatParams& strides, uint8_t mode = 0) {
-  return {op,
-          site,
-          extent,
-          Strided(dst, strides.dstBlkStride, strides.dstRepStride),
-          Strided(src0, strides.src0BlkStride, strides.src0RepStride),
-          Strided(src1, strides.src1BlkStride, strides.src1RepStride),
-          0,
-          mode};
+                      const AscendC::BinaryRepeatParams& strides, Mode mode = 0) {
+  const Operand to = Strided(dst, strides.dstBlkStride, strides.dstRepStride);
+  const Operand left = Strided(src0, strides.src0BlkStride, strides.src0RepStride);
+  const Operand right = Strided(src1, strides.src1BlkStride, strides.src1RepStride);
+  return {op, site, extent, to, left, right, 0, static_cast<uint8_t>(mode)};
+}
+
+// For the calls that have no source tensor.
+inline VectorCall FillCall(Op op, Site site, Extent extent, Operand dst, uint64_t scalar) {
+  return {op, site, extent, dst, {}, {}, scalar};
 }
 
 }  // namespace sim

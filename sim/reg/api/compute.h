@@ -36,9 +36,7 @@ namespace AscendC::Reg {
 template <typename T, MaskPattern mode = MaskPattern::ALL, const RegTrait& = RegTraitNumOne>
 MaskReg CreateMask(SIM_SITE) {
   MaskReg mask;
-  constexpr auto kForm =
-      sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(CreateMask), MaskMergeMode::ZEROING, mode);
-  sim::reg::MakeMask(kForm, mask.sim_vector, 0, site);
+  sim::reg::MakeMask(SIM_FORM(CreateMask, T, RegTensor<T>, MaskMergeMode::ZEROING, mode), mask, 0, site);
   return mask;
 }
 
@@ -46,18 +44,16 @@ MaskReg CreateMask(SIM_SITE) {
 template <typename T, const RegTrait& = RegTraitNumOne>
 MaskReg UpdateMask(uint32_t& count, SIM_SITE) {
   MaskReg mask;
-  constexpr auto kForm = sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(UpdateMask));
-  sim::reg::MakeMask(kForm, mask.sim_vector, count, site);
+  sim::reg::MakeMask(SIM_FORM(UpdateMask, T, RegTensor<T>), mask, count, site);
   constexpr uint32_t kLanes = VECTOR_REG_WIDTH / sizeof(T);
   count = count < kLanes ? 0 : count - kLanes;
   return mask;
 }
 
-#define SIM_UNARY(name)                                                                               \
-  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>        \
-  void name(U& dst, U& src, MaskReg& mask, SIM_SITE) {                                                \
-    constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(name), mode);                              \
-    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site); \
+#define SIM_UNARY(name)                                                                        \
+  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U> \
+  void name(U& dst, U& src, MaskReg& mask, SIM_SITE) {                                         \
+    sim::reg::Compute(SIM_FORM(name, T, U, mode), dst, src, src, &mask, site);                 \
   }
 SIM_UNARY(Abs)
 SIM_UNARY(Neg)
@@ -66,11 +62,10 @@ SIM_UNARY(Relu)
 SIM_UNARY(Not)
 #undef SIM_UNARY
 
-#define SIM_BINARY(name)                                                                                \
-  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>          \
-  void name(U& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {                                        \
-    constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(name), mode);                                \
-    sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site); \
+#define SIM_BINARY(name)                                                                       \
+  template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U> \
+  void name(U& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {                               \
+    sim::reg::Compute(SIM_FORM(name, T, U, mode), dst, src0, src1, &mask, site);               \
   }
 SIM_BINARY(Add)
 SIM_BINARY(Sub)
@@ -88,8 +83,7 @@ SIM_BINARY(Xor)
 #define SIM_WITH_SCALAR(name, bits)                                                                        \
   template <typename T = DefaultType, typename U, MaskMergeMode mode = MaskMergeMode::ZEROING, typename S> \
   void name(S& dst, S& src, U scalar, MaskReg& mask, SIM_SITE) {                                           \
-    constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(name), mode);                                   \
-    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, bits, &mask.sim_vector, site);                \
+    sim::reg::Compute(SIM_FORM(name, T, S, mode), dst, src, bits, &mask, site);                            \
   }
 SIM_WITH_SCALAR(Adds, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Muls, sim::reg::LaneBits<S>(scalar))
@@ -106,16 +100,15 @@ SIM_WITH_SCALAR(ShiftRights, sim::reg::ShiftAmount(scalar))
   void name(S& dst, S& src, V& amounts, MaskReg& mask, SIM_SITE) {                                           \
     constexpr sim::reg::Form kForm{SIM_CALL(name), sim::reg::LaneOf<T, S>(), sim::reg::LaneOf<U, V>(),       \
                                    mode};                                                                    \
-    sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, amounts.sim_vector, &mask.sim_vector, site);    \
+    sim::reg::Compute(kForm, dst, src, amounts, &mask, site);                                                \
   }
 SIM_SHIFT(ShiftLeft)
 SIM_SHIFT(ShiftRight)
 #undef SIM_SHIFT
 
-#define SIM_ON_MASKS(name)                                                                                  \
-  inline void name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, SIM_SITE) {                   \
-    sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(name)), dst.sim_vector, src0.sim_vector, src1.sim_vector, \
-                      &mask.sim_vector, site);                                                              \
+#define SIM_ON_MASKS(name)                                                                \
+  inline void name(MaskReg& dst, MaskReg& src0, MaskReg& src1, MaskReg& mask, SIM_SITE) { \
+    sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(name)), dst, src0, src1, &mask, site);  \
   }
 SIM_ON_MASKS(And)
 SIM_ON_MASKS(Or)
@@ -123,66 +116,56 @@ SIM_ON_MASKS(Xor)
 #undef SIM_ON_MASKS
 
 inline void Not(MaskReg& dst, MaskReg& src, MaskReg& mask, SIM_SITE) {
-  sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(Xor)), dst.sim_vector, src.sim_vector, 1, &mask.sim_vector,
-                    site);
+  sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(Xor)), dst, src, 1, &mask, site);
 }
 
 template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>
 void Div(U& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm =
-      sim::reg::FormOf<T, U>(SIM_CALL(Div), sim::reg::MergeOf(mode), sim::reg::DivideFlagsOf(mode));
-  sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site);
+  sim::reg::Compute(SIM_FORM(Div, T, U, sim::reg::MergeOf(mode), sim::reg::DivideFlagsOf(mode)), dst, src0,
+                    src1, &mask, site);
 }
 
 template <typename T = DefaultType, RoundMode round = RoundMode::CAST_NONE,
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
 void Truncate(S& dst, S& src, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Truncate), mode, sim::reg::RoundOf(round));
-  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site);
+  sim::reg::Compute(SIM_FORM(Truncate, T, S, mode, sim::reg::RoundOf(round)), dst, src, src, &mask, site);
 }
 
 template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename U>
 void Move(U& dst, U& src, MaskReg mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Move), mode);
-  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, &mask.sim_vector, site);
+  sim::reg::Compute(SIM_FORM(Move, T, U, mode), dst, src, src, &mask, site);
 }
 
 template <typename T = DefaultType, typename U>
 void Move(U& dst, U& src, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Move), MaskMergeMode::MERGING);
-  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, src.sim_vector, nullptr, site);
+  sim::reg::Compute(SIM_FORM(Move, T, U, MaskMergeMode::MERGING), dst, src, src, nullptr, site);
 }
 
 template <typename T = DefaultType, typename U, typename S>
 void Duplicate(S& dst, U scalar, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Duplicate));
-  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(scalar), nullptr, site);
+  sim::reg::Compute(SIM_FORM(Duplicate, T, S), dst, dst, sim::reg::LaneBits<S>(scalar), nullptr, site);
 }
 
 template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U, typename S>
 void Duplicate(S& dst, U scalar, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Duplicate), mode);
-  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(scalar), &mask.sim_vector,
-                    site);
+  sim::reg::Compute(SIM_FORM(Duplicate, T, S, mode), dst, dst, sim::reg::LaneBits<S>(scalar), &mask, site);
 }
 
 template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename U, typename S>
 void Arange(S& dst, U least, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, S>(SIM_CALL(Arange), MaskMergeMode::ZEROING, order);
-  sim::reg::Compute(kForm, dst.sim_vector, dst.sim_vector, sim::reg::LaneBits<S>(least), nullptr, site);
+  sim::reg::Compute(SIM_FORM(Arange, T, S, MaskMergeMode::ZEROING, order), dst, dst,
+                    sim::reg::LaneBits<S>(least), nullptr, site);
 }
 
 template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U>
 void Compare(MaskReg& dst, U& src0, U& src1, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Compare), MaskMergeMode::ZEROING, mode);
-  sim::reg::Compute(kForm, dst.sim_vector, src0.sim_vector, src1.sim_vector, &mask.sim_vector, site);
+  sim::reg::Compute(SIM_FORM(Compare, T, U, MaskMergeMode::ZEROING, mode), dst, src0, src1, &mask, site);
 }
 
 template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename U, typename S>
 void Compares(MaskReg& dst, U& src, S scalar, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(Compares), MaskMergeMode::ZEROING, mode);
-  sim::reg::Compute(kForm, dst.sim_vector, src.sim_vector, sim::reg::LaneBits<U>(scalar), &mask.sim_vector,
-                    site);
+  sim::reg::Compute(SIM_FORM(Compares, T, U, MaskMergeMode::ZEROING, mode), dst, src,
+                    sim::reg::LaneBits<U>(scalar), &mask, site);
 }
 
 template <typename T = DefaultType, typename U = DefaultType,
@@ -195,7 +178,7 @@ void Cast(S& dst, V& src, MaskReg& mask, SIM_SITE) {
                                  static_cast<uint8_t>(sim::reg::RoundOf(trait.roundMode)),
                                  trait.layoutMode,
                                  trait.satMode};
-  sim::reg::Cast(kForm, dst.sim_vector, src.sim_vector, mask.sim_vector, site);
+  sim::reg::Cast(kForm, dst, src, mask, site);
 }
 
 }  // namespace AscendC::Reg

@@ -39,8 +39,7 @@ AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, ui
 template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typename U>
 void LoadAlign(U& dst, T* address, SIM_SITE) {
   static_assert(dist < LoadDist::DIST_DINTLV_B8, "this distribution fills two registers");
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(LoadAlign), MaskMergeMode::ZEROING, dist);
-  sim::reg::Load(kForm, dst.sim_vector, nullptr, address, site);
+  sim::reg::Load(SIM_FORM(LoadAlign, T, U, MaskMergeMode::ZEROING, dist), dst, nullptr, address, site);
 }
 
 template <typename T = DefaultType, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, typename U>
@@ -57,8 +56,7 @@ void LoadAlign(U& dst, T* address, AddrReg offset, SIM_SITE) {
 template <typename T = DefaultType, LoadDist dist, typename U>
 void LoadAlign(U& even, U& odd, T* address, SIM_SITE) {
   static_assert(dist >= LoadDist::DIST_DINTLV_B8, "this distribution fills one register");
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(LoadAlign), MaskMergeMode::ZEROING, dist);
-  sim::reg::Load(kForm, even.sim_vector, &odd.sim_vector, address, site);
+  sim::reg::Load(SIM_FORM(LoadAlign, T, U, MaskMergeMode::ZEROING, dist), even, &odd, address, site);
 }
 
 template <typename T = DefaultType, PostLiteral post, LoadDist dist, typename U>
@@ -74,8 +72,7 @@ void LoadAlign(U& even, U& odd, T* address, AddrReg offset, SIM_SITE) {
 
 template <typename T = DefaultType, DataCopyMode, typename U>
 void LoadAlign(U& dst, T* address, uint32_t block_stride, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(LoadAlign));
-  sim::reg::LoadBlocks(kForm, dst.sim_vector, address, block_stride, mask.sim_vector, site);
+  sim::reg::LoadBlocks(SIM_FORM(LoadAlign, T, U), dst, address, block_stride, mask, site);
 }
 
 template <typename T = DefaultType, DataCopyMode mode, PostLiteral post, typename U>
@@ -86,8 +83,8 @@ void LoadAlign(U& dst, T*& address, uint32_t block_stride, uint32_t repeat_strid
 template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename U>
 void StoreAlign(T* address, U& src, MaskReg& mask, SIM_SITE) {
   static_assert(dist < StoreDist::DIST_INTLV_B8, "this distribution takes two registers");
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(StoreAlign), MaskMergeMode::ZEROING, dist);
-  sim::reg::Store(kForm, address, src.sim_vector, nullptr, mask.sim_vector, site);
+  sim::reg::Store(SIM_FORM(StoreAlign, T, U, MaskMergeMode::ZEROING, dist), address, src, nullptr, mask,
+                  site);
 }
 
 template <typename T = DefaultType, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, typename U>
@@ -104,8 +101,7 @@ void StoreAlign(T* address, U& src, AddrReg offset, MaskReg& mask, SIM_SITE) {
 template <typename T = DefaultType, StoreDist dist, typename U>
 void StoreAlign(T* address, U& even, U& odd, MaskReg& mask, SIM_SITE) {
   static_assert(dist >= StoreDist::DIST_INTLV_B8, "this distribution takes one register");
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(StoreAlign), MaskMergeMode::ZEROING, dist);
-  sim::reg::Store(kForm, address, even.sim_vector, &odd.sim_vector, mask.sim_vector, site);
+  sim::reg::Store(SIM_FORM(StoreAlign, T, U, MaskMergeMode::ZEROING, dist), address, even, &odd, mask, site);
 }
 
 template <typename T = DefaultType, StoreDist dist, typename U>
@@ -115,8 +111,7 @@ void StoreAlign(T* address, U& even, U& odd, AddrReg offset, MaskReg& mask, SIM_
 
 template <typename T = DefaultType, DataCopyMode, typename U>
 void StoreAlign(T* address, U& src, uint32_t block_stride, MaskReg& mask, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(StoreAlign));
-  sim::reg::StoreBlocks(kForm, address, src.sim_vector, block_stride, mask.sim_vector, site);
+  sim::reg::StoreBlocks(SIM_FORM(StoreAlign, T, U), address, src, block_stride, mask, site);
 }
 
 template <typename T = DefaultType, DataCopyMode mode, PostLiteral post, typename U>
@@ -126,14 +121,12 @@ void StoreAlign(T*& address, U& src, uint32_t block_stride, uint32_t repeat_stri
 
 template <typename T>
 void LoadUnAlignPre(UnalignRegForLoad& stream, T* address, SIM_SITE) {
-  sim::reg::StartLoads(sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(LoadUnAlignPre)), stream.sim_stream,
-                       address, site);
+  sim::reg::StartLoads(SIM_FORM(LoadUnAlignPre, T, RegTensor<T>), stream, address, site);
 }
 
 template <typename T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, typename U>
 void LoadUnAlign(U& dst, UnalignRegForLoad& stream, T*& address, uint32_t stride, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(LoadUnAlign));
-  sim::reg::LoadNext(kForm, dst.sim_vector, stream.sim_stream, address, stride * sizeof(T), site);
+  sim::reg::LoadNext(SIM_FORM(LoadUnAlign, T, U), dst, stream, address, stride * sizeof(T), site);
   sim::reg::Advance<post>(address, stride);
 }
 
@@ -151,15 +144,13 @@ void Load(U& dst, T* address, SIM_SITE) {
 
 template <typename T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, typename U>
 void StoreUnAlign(T*& address, U& src, UnalignRegForStore& stream, uint32_t count, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, U>(SIM_CALL(StoreUnAlign));
-  sim::reg::StoreNext(kForm, address, src.sim_vector, stream.sim_stream, count * sizeof(T), site);
+  sim::reg::StoreNext(SIM_FORM(StoreUnAlign, T, U), address, src, stream, count * sizeof(T), site);
   sim::reg::Advance<post>(address, count);
 }
 
 template <typename T, PostLiteral post = PostLiteral::POST_MODE_UPDATE>
 void StoreUnAlignPost(T*& address, UnalignRegForStore& stream, int32_t stride, SIM_SITE) {
-  constexpr auto kForm = sim::reg::FormOf<T, RegTensor<T>>(SIM_CALL(StoreUnAlignPost));
-  sim::reg::FinishStores(kForm, stream.sim_stream, address, site);
+  sim::reg::FinishStores(SIM_FORM(StoreUnAlignPost, T, RegTensor<T>), stream, address, site);
   sim::reg::Advance<post>(address, stride);
 }
 
@@ -176,13 +167,13 @@ void Gather(T3& dst, T1* base, T4& indices, MaskReg& mask, SIM_SITE) {
   static_assert(sim::BitsOf(sim::reg::LaneOf<T0, T3>()) == sim::BitsOf(sim::reg::LaneOf<T2, T4>()),
                 "an index is as wide as a lane");
   constexpr sim::reg::Form kForm{SIM_CALL(Gather), sim::kTypeOf<T1>, sim::reg::LaneOf<T2, T4>()};
-  sim::reg::Gather(kForm, dst.sim_vector, base, indices.sim_vector, mask.sim_vector, site);
+  sim::reg::Gather(kForm, dst, base, indices, mask, site);
 }
 
 template <typename T = DefaultType, typename U = DefaultType, typename S, typename V>
 void Scatter(T* base, S& src, V& indices, MaskReg& mask, SIM_SITE) {
   constexpr sim::reg::Form kForm{SIM_CALL(Scatter), sim::reg::LaneOf<T, S>(), sim::reg::LaneOf<U, V>()};
-  sim::reg::Scatter(kForm, base, src.sim_vector, indices.sim_vector, mask.sim_vector, site);
+  sim::reg::Scatter(kForm, base, src, indices, mask, site);
 }
 
 template <MemType earlier, MemType later>

@@ -11,7 +11,7 @@
 #define __VEC_SCOPE__ if (const ::sim::reg::Scope sim_vector_scope{}; true)
 
 #define SIM_CALL(name) ::sim::reg::Opcode::k##name
-#define SIM_SITE ::sim::Site site = ::sim::Site()
+#define SIM_FORM(name, ...) ::sim::reg::kForm<SIM_CALL(name), __VA_ARGS__>
 
 namespace sim::reg {
 
@@ -77,19 +77,14 @@ inline constexpr RegTrait RegTraitNumOne = {1};
 
 // Every RegTensor has the same layout, since kernels reinterpret a register by casting a reference to it.
 template <typename T, const RegTrait& = RegTraitNumOne>
-struct RegTensor {
+struct RegTensor : sim::reg::Vector {
   RegTensor() {}
   using ActualT = T;
-  sim::reg::Vector sim_vector;
 };
 
-struct MaskReg {
-  sim::reg::Vector sim_vector;
-};
+struct MaskReg : sim::reg::Vector {};
 
-struct UnalignReg {
-  sim::reg::Stream sim_stream;
-};
+struct UnalignReg : sim::reg::Stream {};
 using UnalignRegForLoad = UnalignReg;
 using UnalignRegForStore = UnalignReg;
 
@@ -114,10 +109,9 @@ constexpr Type LaneOf() {
   return AscendC::SupportType<Lane, int4x2_t>() ? Type::kInt4 : kTypeOf<Lane>;
 }
 
-template <typename Given, typename Register, typename Mode = int>
-constexpr Form FormOf(Opcode opcode, Merge merge = Merge::ZEROING, Mode mode = 0) {
-  return {opcode, LaneOf<Given, Register>(), LaneOf<Given, Register>(), merge, static_cast<uint8_t>(mode)};
-}
+template <Opcode opcode, typename Given, typename Register, Merge merge = Merge::ZEROING, auto mode = 0>
+constexpr Form kForm = {opcode, LaneOf<Given, Register>(), LaneOf<Given, Register>(), merge,
+                        static_cast<uint8_t>(mode)};
 
 template <typename Mode = int>
 constexpr Form MaskForm(Opcode opcode, Mode mode = 0) {
