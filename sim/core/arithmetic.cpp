@@ -22,9 +22,8 @@ void Divide(const Core& core, const VectorCall& call, size_t count, float* a, co
   const auto mode = core.chip.arch == Arch::k950 ? static_cast<Division>(call.mode) : Division::kExact;
   if (mode == Division::kExact) return Map(count, a, b, [](float x, float y) { return x / y; });
   const Type type = call.dst.type;
-  const float least_normal = mode == Division::kFast ? 0 : type == Type::kHalf ? 0x1p-14f : 0x1p-126f;
   const auto flush = [=](float value) {
-    return std::fabs(value) < least_normal ? std::copysign(0.0f, value) : value;
+    return mode == Division::kFast ? value : FlushSubnormal(type, value);
   };
   Map(count, a, b, [=](float x, float y) {
     if (IsExact(mode)) return flush(flush(x) / flush(y));
@@ -46,7 +45,7 @@ void ApplyToFloats(const Core& core, const VectorCall& call, size_t count, float
     case Op::kMax: case Op::kMaxs: return Map(count, a, b, [](float x, float y) { return Maximum(x, y); });
     case Op::kMin: case Op::kMins: return Map(count, a, b, [](float x, float y) { return Minimum(x, y); });
     case Op::kLeakyRelu:           return Map(count, a, b, [](float x, float y) { return x < 0 ? x * y : x; });
-    case Op::kRelu:                return Map(count, a, a, [](float x, float) { return Maximum(x, 0); });
+    case Op::kRelu:                return Map(count, a, a, [](float x, float) { return Maximum(x, 0.0f); });
     case Op::kAbs:                 return Map(count, a, a, [](float x, float) { return std::fabs(x); });
     case Op::kExp:                 return Map(count, a, a, [](float x, float) { return std::exp(x); });
     case Op::kLn:                  return Map(count, a, a, [](float x, float) { return std::log(x); });

@@ -2,19 +2,16 @@
 #include "arithmetic.h"
 #include "numeric.h"
 #include "overlap.h"
+#include "sets.h"
 #include "support.h"
 
 namespace sim::runtime {
 namespace {
 
-bool ReadsDestination(Op op) { return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd; }
-
 bool MayAccumulate(const VectorCall& call) {
-  const bool op = call.op == Op::kAdd || call.op == Op::kSub || call.op == Op::kMul || call.op == Op::kMax ||
-                  call.op == Op::kMin;
-  const bool type =
-      call.dst.type == Type::kHalf || call.dst.type == Type::kFloat || call.dst.type == Type::kInt32;
-  return op && type && (call.src1.repeat_stride == 0 || call.dst.repeat_stride == 0);
+  return Has(SetOf(Op::kAdd, Op::kSub, Op::kMul, Op::kMax, Op::kMin), call.op) &&
+         Has(kF16 | kF32 | kI32, call.dst.type) &&
+         (call.src1.repeat_stride == 0 || call.dst.repeat_stride == 0);
 }
 
 Core& EnterTyped(const VectorCall& call) {

@@ -156,6 +156,17 @@ inline float DivideWithinOneUlp(float a, float b) {
   return std::nextafter(nearest, exact > nearest ? INFINITY : -INFINITY);
 }
 
+inline float FlushSubnormal(Type type, float value) {
+  return std::fabs(value) < (type == Type::kHalf ? 0x1p-14f : 0x1p-126f) ? std::copysign(0.0f, value) : value;
+}
+
+// `mode` is a CMPMODE.
+template <typename T>
+bool Holds(uint8_t mode, T a, T b) {
+  const bool outcomes[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};
+  return outcomes[mode];
+}
+
 // Both propagate NaN, and order -0 below 0.
 inline float Maximum(float a, float b) {
   return a > b || std::isnan(a) || (a == b && std::signbit(b)) ? a : b;
@@ -163,6 +174,8 @@ inline float Maximum(float a, float b) {
 inline float Minimum(float a, float b) {
   return a < b || std::isnan(a) || (a == b && std::signbit(a)) ? a : b;
 }
+inline int64_t Maximum(int64_t a, int64_t b) { return std::max(a, b); }
+inline int64_t Minimum(int64_t a, int64_t b) { return std::min(a, b); }
 
 // The same for arrays, in which int4 is packed two to a byte.
 void DecodeFloats(Type type, const uint8_t* codes, size_t count, float* values);

@@ -11,21 +11,13 @@ namespace {
 enum class Comparison : uint8_t { kLess, kGreater, kEqual, kLessOrEqual, kGreaterOrEqual, kUnequal };
 enum class Selection : uint8_t { kSameBitsEachRepeat, kTensorOrScalar, kTensorOrTensor };
 
-template <typename T>
-bool Holds(Comparison comparison, T a, T b) {
-  const bool outcomes[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};
-  return outcomes[static_cast<int>(comparison)];
-}
-
 template <typename T, typename Decode>
 void CompareAs(const VectorCall& call, size_t count, const uint8_t* src0, const uint8_t* src1, Decode decode,
                uint8_t* outcomes) {
   std::vector<T> a(count), b(src1 ? count : 1);
   decode(call.src0.type, src0, count, a.data());
   decode(call.src0.type, src1 ? src1 : reinterpret_cast<const uint8_t*>(&call.scalar), b.size(), b.data());
-  for (size_t i = 0; i < count; ++i) {
-    outcomes[i] = Holds(static_cast<Comparison>(call.mode), a[i], b[src1 ? i : 0]);
-  }
+  for (size_t i = 0; i < count; ++i) outcomes[i] = Holds(call.mode, a[i], b[src1 ? i : 0]);
 }
 
 void RequireOperands(const Core& core, const VectorCall& call) {

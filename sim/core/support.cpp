@@ -3,23 +3,10 @@
 #include <iterator>
 
 #include "rules.h"
+#include "sets.h"
 
 namespace sim {
 namespace {
-
-using Set = uint32_t;
-
-template <typename Enum>
-constexpr Set Bit(Enum value) {
-  return static_cast<uint32_t>(value) < 32 ? Set{1} << static_cast<int>(value) : 0;
-}
-
-constexpr Set kI4 = Bit(Type::kInt4), kI8 = Bit(Type::kInt8), kI16 = Bit(Type::kInt16),
-              kI32 = Bit(Type::kInt32), kI64 = Bit(Type::kInt64);
-constexpr Set kU8 = Bit(Type::kUint8), kU16 = Bit(Type::kUint16), kU32 = Bit(Type::kUint32),
-              kU64 = Bit(Type::kUint64);
-constexpr Set kF16 = Bit(Type::kHalf), kBf16 = Bit(Type::kBfloat16), kF32 = Bit(Type::kFloat);
-constexpr Set kHif8 = Bit(Type::kHifloat8), kFp8 = Bit(Type::kFloat8E4M3) | Bit(Type::kFloat8E5M2);
 
 constexpr Set kFloats = kF16 | kF32;
 constexpr Set kArithmetic = kFloats | kI16 | kI32;
@@ -46,7 +33,7 @@ Types TypesOf(Op op) {
       // clang-format off
     case Op::kCopyIn: case Op::kCopyOut: case Op::kCopyUb:
       return {{kMovable | kInts8 | kInts64, kMovable | kInts8 | kInts64 | kBf16,
-               kMovable | kBytes | kInts64 | kBf16 | Bit(Type::kBool)}};
+               kMovable | kBytes | kInts64 | kBf16 | kBool}};
     case Op::kAdd: case Op::kSub: case Op::kMax: case Op::kMin:
       return {{kArithmetic, kArithmetic, kMovable | kBf16}, kInts8};
     case Op::kMul:
@@ -66,7 +53,7 @@ Types TypesOf(Op op) {
     case Op::kShiftLeft: case Op::kShiftRight:
       return {{0, kInts16 | kInts32, kInts16 | kInts32}, kInts8};
     case Op::kDuplicate:
-      return {{kMovable | kBf16, kMovable | kBf16, kMovable | kBf16}, kBytes | kInts64 | Bit(Type::kBool)};
+      return {{kMovable | kBf16, kMovable | kBf16, kMovable | kBf16}, kBytes | kInts64 | kBool};
     case Op::kCopy:
       return {{0, kMovable | kBf16, kMovable | kBf16 | kInts64}, kBytes};
     case Op::kBrcb:
@@ -93,10 +80,6 @@ Types TypesOf(Op op) {
   }
 }
 
-constexpr Set kNone = Bit(Round::kNone), kRint = Bit(Round::kNearestEven), kRound = Bit(Round::kNearestAway),
-              kOdd = Bit(Round::kOdd);
-constexpr Set kDirected = Bit(Round::kFloor) | Bit(Round::kCeil) | kRound | Bit(Round::kTruncate);
-constexpr Set kFive = kRint | kDirected;
 // int32_t to half ignores the mode.
 constexpr Set kAny = kFive | kNone | kOdd;
 
@@ -155,14 +138,14 @@ template <typename Enum>
 std::string List(Set set) {
   std::string names;
   for (; set; set &= set - 1) {
-    names += (names.empty() ? "" : ", ") + std::string(NameOf(static_cast<Enum>(__builtin_ctz(set))));
+    names += (names.empty() ? "" : ", ") + std::string(NameOf(static_cast<Enum>(__builtin_ctzll(set))));
   }
   return names;
 }
 
 void RequireIn(Set types, const Chip& chip, Type type) {
   if (!types) Fail(rule::kUnsupported, "%s lacks it", chip.family);
-  if (!(types & Bit(type))) {
+  if (!Has(types, type)) {
     Fail(rule::kUnsupported, "on %s it takes %s, not %s", chip.family, List<Type>(types).c_str(),
          NameOf(type));
   }
@@ -184,10 +167,10 @@ void RequireAtomicType(const Chip& chip, Type type) {
 void RequireCast(const Chip& chip, Type from, Type to, Round round) {
   Set modes = 0;
   for (const CastRow& row : kCasts) {
-    if ((row.from & Bit(from)) && (row.to & Bit(to))) modes = row.modes.On(chip);
+    if (Has(row.from, from) && Has(row.to, to)) modes = row.modes.On(chip);
   }
   if (!modes) Fail(rule::kUnsupported, "%s has no cast from %s to %s", chip.family, NameOf(from), NameOf(to));
-  if (!(modes & Bit(round))) {
+  if (!Has(modes, round)) {
     Fail(rule::kUnsupported, "on %s, %s to %s takes %s, not %s", chip.family, NameOf(from), NameOf(to),
          List<Round>(modes).c_str(), NameOf(round));
   }

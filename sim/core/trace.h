@@ -12,6 +12,10 @@
 
 namespace sim {
 
+constexpr bool ReadsDestination(Op op) {
+  return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd;
+}
+
 // Block b of repeat r is at address + 32 * (r * repeat_stride + b * block_stride).
 struct UbOperand {
   uint32_t address;

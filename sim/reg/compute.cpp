@@ -24,44 +24,15 @@ bool ReadsDestination(Opcode opcode) {
 
 bool IsComparison(Opcode opcode) { return opcode == Opcode::kCompare || opcode == Opcode::kCompares; }
 
-// What floats and integers share. Returns false for any other call.
-template <typename Number>
-bool ApplyCommon(Form form, Operands<Number>& x) {
-  switch (form.opcode) {
-    case Opcode::kAdd:
-    case Opcode::kAdds:
-      return x.Apply([](Number a, Number b) { return a + b; }), true;
-    case Opcode::kSub:
-      return x.Apply([](Number a, Number b) { return a - b; }), true;
-    case Opcode::kNeg:
-      return x.Apply([](Number a, Number) { return -a; }), true;
-    case Opcode::kAbs:
-      return x.Apply([](Number a, Number) { return std::abs(a); }), true;
-    case Opcode::kRelu:
-      return x.Apply([](Number a, Number) { return a <= 0 ? 0 : a; }), true;
-    case Opcode::kArange:
-      for (uint32_t i = 0; i < x.count; ++i) x.a[i] = x.b[i] + (form.mode ? x.count - 1 - i : i);
-      return true;
-    default:
-      return false;
-  }
-}
-
 // Each lane's verdict goes to its lowest mask bit.
 template <typename Number>
 void Compare(Form form, const Operands<Number>& x, uint8_t* bits) {
   std::memset(bits, 0, kBytes);
-  for (uint32_t i = 0; i < x.count; ++i) {
-    const Number a = x.a[i], b = x.b[i];
-    const bool by_mode[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};  // In CMPMODE's order.
-    bits[i * WidthOf(form.type)] = by_mode[form.mode];
-  }
+  for (uint32_t i = 0; i < x.count; ++i) bits[i * WidthOf(form.type)] = Holds(form.mode, x.a[i], x.b[i]);
 }
 
 float Flushed(Form form, float value) {
-  const float least_normal = form.type == Type::kHalf ? 0x1p-14f : 0x1p-126f;
-  const bool flushes = !(form.mode & kKeepsSubnormals) && std::fabs(value) < least_normal;
-  return flushes ? std::copysign(0.0f, value) : value;
+  return form.mode & kKeepsSubnormals ? value : FlushSubnormal(form.type, value);
 }
 
 float Divide(Form form, float a, float b) {
@@ -90,19 +61,13 @@ void MultiplyAdd(Type type, const float* factor, const float* other, const float
   }
 }
 
-void ApplyToFloats(Form form, Operands<float>& x) {
+void ApplyOwn(Form form, Operands<float>& x) {
   switch (form.opcode) {
     case Opcode::kMul:
     case Opcode::kMuls:
       return x.Apply([](float a, float b) { return a * b; });
     case Opcode::kDiv:
       return x.Apply([=](float a, float b) { return Divide(form, a, b); });
-    case Opcode::kMax:
-    case Opcode::kMaxs:
-      return x.Apply([](float a, float b) { return Maximum(a, b); });
-    case Opcode::kMin:
-    case Opcode::kMins:
-      return x.Apply([](float a, float b) { return Minimum(a, b); });
     case Opcode::kExp:
       return x.Apply([=](float a, float) { return Flushed(form, std::exp(a)); });
     case Opcode::kTruncate:
@@ -114,16 +79,10 @@ void ApplyToFloats(Form form, Operands<float>& x) {
   }
 }
 
-void ApplyToIntegers(Form form, Operands<int64_t>& x) {
+void ApplyOwn(Form form, Operands<int64_t>& x) {
   const int64_t bits = BitsOf(form.type);
   const int64_t sign = IsSigned(form.type) ? int64_t{1} << (bits - 1) : 0;
   switch (form.opcode) {
-    case Opcode::kMax:
-    case Opcode::kMaxs:
-      return x.Apply([](int64_t a, int64_t b) { return std::max(a, b); });
-    case Opcode::kMin:
-    case Opcode::kMins:
-      return x.Apply([](int64_t a, int64_t b) { return std::min(a, b); });
     case Opcode::kShiftLeft:
     case Opcode::kShiftLefts:  // CANN's reference says that a signed value keeps its sign bit.
       return x.Apply(
@@ -139,6 +98,35 @@ void ApplyToIntegers(Form form, Operands<int64_t>& x) {
   }
 }
 
+// What floats and integers share. Any other call goes on to the type's own formulas.
+template <typename Number>
+void Apply(Form form, Operands<Number>& x) {
+  switch (form.opcode) {
+    case Opcode::kAdd:
+    case Opcode::kAdds:
+      return x.Apply([](Number a, Number b) { return a + b; });
+    case Opcode::kSub:
+      return x.Apply([](Number a, Number b) { return a - b; });
+    case Opcode::kMax:
+    case Opcode::kMaxs:
+      return x.Apply([](Number a, Number b) { return Maximum(a, b); });
+    case Opcode::kMin:
+    case Opcode::kMins:
+      return x.Apply([](Number a, Number b) { return Minimum(a, b); });
+    case Opcode::kNeg:
+      return x.Apply([](Number a, Number) { return -a; });
+    case Opcode::kAbs:
+      return x.Apply([](Number a, Number) { return std::abs(a); });
+    case Opcode::kRelu:
+      return x.Apply([](Number a, Number) { return a <= 0 ? 0 : a; });
+    case Opcode::kArange:
+      for (uint32_t i = 0; i < x.count; ++i) x.a[i] = x.b[i] + (form.mode ? x.count - 1 - i : i);
+      return;
+    default:
+      return ApplyOwn(form, x);
+  }
+}
+
 void ComputeFloats(Form form, const Vector& a, const Vector& b, const Vector& c, uint8_t* result) {
   Operands<float> x;
   x.count = kBytes / WidthOf(form.type);
@@ -146,7 +134,7 @@ void ComputeFloats(Form form, const Vector& a, const Vector& b, const Vector& c,
   DecodeFloats(form.type, b.bytes, x.count, x.b);
   if (ReadsDestination(form.opcode)) DecodeFloats(form.type, c.bytes, x.count, x.c);
   if (IsComparison(form.opcode)) return Compare(form, x, result);
-  if (!ApplyCommon(form, x)) ApplyToFloats(form, x);
+  Apply(form, x);
   const bool saturates = form.opcode != Opcode::kMul && SaturatesArithmetic(form.type);
   EncodeFloats(form.type, x.a, x.count, Round::kNearestEven, saturates, result);
 }
@@ -158,7 +146,7 @@ void ComputeIntegers(Form form, const Vector& a, const Vector& b, const Vector& 
   DecodeIntegers(form.source_type, b.bytes, x.count, x.b);
   if (ReadsDestination(form.opcode)) DecodeIntegers(form.type, c.bytes, x.count, x.c);
   if (IsComparison(form.opcode)) return Compare(form, x, result);
-  if (!ApplyCommon(form, x)) ApplyToIntegers(form, x);
+  Apply(form, x);
   const bool sums =
       form.opcode == Opcode::kAdd || form.opcode == Opcode::kAdds || form.opcode == Opcode::kSub;
   if (sums && ControlHas(control::kSaturateIntegers))

@@ -81,8 +81,8 @@ void BeginFunction(Site site) {
 void EndFunction() {
   if (--function.depth > 0) return;
   Core& core = *Core::running;
-  core.in_vector_function =
-      false;  // Also while a report unwinds the kernel, whose destructors may make calls.
+  // Also while a report unwinds the kernel, whose destructors may make calls.
+  core.in_vector_function = false;
   if (std::uncaught_exceptions()) return;
   if (!function.open_stores.empty()) {
     core.origin = function.open_stores.front().second;

@@ -248,8 +248,8 @@ void LoadNext(Form form, Vector& dst, Stream& stream, const void* address, uint6
   result.ancestry = hazards.NextAccess();
   Read(place, 0, kBytes, result.bytes, result.undefined);
   Assign(dst, result);
-  stream.next =
-      advance <= kBytes ? stream.next + advance : 0;  // The stream keeps only a block that it has read.
+  // The stream keeps only a block that it has read.
+  stream.next = advance <= kBytes ? stream.next + advance : 0;
 }
 
 void StoreNext(Form form, void* address, const Vector& source, Stream& stream, uint64_t bytes, Site site) {

@@ -2,96 +2,43 @@
 #include "support.h"
 
 #include "core/numeric.h"
+#include "core/sets.h"
 
 namespace sim::reg {
 namespace {
 
-template <typename... Enums>
-constexpr uint32_t SetOf(Enums... members) {
-  return (0u | ... | (1u << static_cast<int>(members)));
-}
+constexpr Set kIeee = kF16 | kF32, kFloats = kIeee | kBf16;
+constexpr Set kSigned = kI8 | kI16 | kI32, kUnsigned = kU8 | kU16 | kU32;
+constexpr Set kIntegers = kSigned | kUnsigned, kWideIntegers = kIntegers & ~(kI8 | kU8);
+constexpr Set kNumbers = kIntegers | kFloats;
 
-template <typename Enum>
-constexpr bool Has(uint32_t set, Enum member) {
-  return static_cast<unsigned>(member) < 32 && set >> static_cast<int>(member) & 1;
-}
+// Calls, and the types that they take. The calls that are not listed take any.
+constexpr std::pair<Set, Set> kTypes[] = {
+    {SetOf(Opcode::kAdd, Opcode::kAdds, Opcode::kSub, Opcode::kCompare, Opcode::kCompares), kNumbers},
+    {SetOf(Opcode::kMax, Opcode::kMaxs, Opcode::kMin, Opcode::kMins), kNumbers},
+    {SetOf(Opcode::kGather, Opcode::kScatter), kNumbers},
+    {SetOf(Opcode::kMul, Opcode::kMulAddDst), kWideIntegers | kFloats},
+    {SetOf(Opcode::kMuls, Opcode::kReduce, Opcode::kReduceDataBlock), kWideIntegers | kIeee},
+    {SetOf(Opcode::kDiv, Opcode::kAxpy, Opcode::kExp, Opcode::kPairReduceElem), kIeee},
+    {SetOf(Opcode::kMulDstAdd, Opcode::kTruncate), kFloats},
+    {SetOf(Opcode::kAbs, Opcode::kNeg, Opcode::kArange), kSigned | kIeee},
+    {SetOf(Opcode::kRelu), kI32 | kIeee},
+    {SetOf(Opcode::kAnd, Opcode::kOr, Opcode::kXor), kIntegers | kBool},
+    {SetOf(Opcode::kNot), kIntegers | kIeee},
+    {SetOf(Opcode::kShiftLeft, Opcode::kShiftRight, Opcode::kShiftLefts, Opcode::kShiftRights), kIntegers},
+    {SetOf(Opcode::kMove, Opcode::kSelect, Opcode::kInterleave, Opcode::kDeInterleave), kNumbers | kBool},
+    {SetOf(Opcode::kPack), kU8 | kU16 | kBool},
+    {SetOf(Opcode::kUnPack), kWideIntegers | kBool},
+};
 
-constexpr Type kI4 = Type::kInt4, kI8 = Type::kInt8, kU8 = Type::kUint8, kI16 = Type::kInt16,
-               kU16 = Type::kUint16, kI32 = Type::kInt32, kU32 = Type::kUint32, kF16 = Type::kHalf,
-               kBF16 = Type::kBfloat16, kF32 = Type::kFloat, kE4M3 = Type::kFloat8E4M3,
-               kE5M2 = Type::kFloat8E5M2, kHiF8 = Type::kHifloat8;
-
-constexpr uint32_t kIeee = SetOf(kF16, kF32);
-constexpr uint32_t kFloats = kIeee | SetOf(kBF16);
-constexpr uint32_t kSigned = SetOf(kI8, kI16, kI32), kUnsigned = SetOf(kU8, kU16, kU32);
-constexpr uint32_t kIntegers = kSigned | kUnsigned;
-constexpr uint32_t kWideIntegers = kIntegers & ~SetOf(kI8, kU8);
-constexpr uint32_t kNumbers = kIntegers | kFloats;
-constexpr uint32_t kBool = SetOf(Type::kBool);
-constexpr uint32_t kAny = kNumbers | kBool | SetOf(kI4, kE4M3, kE5M2, kHiF8);
-
-uint32_t TypesOf(Form form) {
-  switch (form.opcode) {
-    case Opcode::kAdd:
-    case Opcode::kAdds:
-    case Opcode::kSub:
-    case Opcode::kMax:
-    case Opcode::kMaxs:
-    case Opcode::kMin:
-    case Opcode::kMins:
-    case Opcode::kCompare:
-    case Opcode::kCompares:
-    case Opcode::kScatter:
-      return kNumbers;
-    case Opcode::kMul:
-    case Opcode::kMulAddDst:
-      return kWideIntegers | kFloats;
-    case Opcode::kMuls:
-      return kWideIntegers | kIeee;
-    case Opcode::kDiv:
-      return form.mode & kRoundsCorrectly ? SetOf(kF32) : kIeee;
-    case Opcode::kAxpy:
-    case Opcode::kExp:
-    case Opcode::kPairReduceElem:
-      return kIeee;
-    case Opcode::kMulDstAdd:
-    case Opcode::kTruncate:
-      return kFloats;
-    case Opcode::kAbs:
-    case Opcode::kNeg:
-    case Opcode::kArange:
-      return kSigned | kIeee;
-    case Opcode::kRelu:
-      return SetOf(kI32) | kIeee;
-    case Opcode::kAnd:
-    case Opcode::kOr:
-    case Opcode::kXor:
-      return kIntegers | kBool;
-    case Opcode::kNot:
-      return kIntegers | kIeee;
-    case Opcode::kShiftLeft:
-    case Opcode::kShiftRight:
-    case Opcode::kShiftLefts:
-    case Opcode::kShiftRights:
-      return kIntegers;
-    case Opcode::kReduce:
-    case Opcode::kReduceDataBlock:
-      return kIeee |
-             (static_cast<Reduction>(form.mode) == Reduction::SUM ? SetOf(kI32, kU32) : kWideIntegers);
-    case Opcode::kMove:
-    case Opcode::kSelect:
-    case Opcode::kInterleave:
-    case Opcode::kDeInterleave:
-      return kNumbers | kBool;
-    case Opcode::kPack:
-      return SetOf(kU8, kU16) | kBool;
-    case Opcode::kUnPack:
-      return kWideIntegers | kBool;
-    case Opcode::kGather:
-      return kNumbers;
-    default:
-      return kAny;
+Set TypesOf(Form form) {
+  if (form.opcode == Opcode::kDiv && form.mode & kRoundsCorrectly) return kF32;
+  const bool reduces = Has(SetOf(Opcode::kReduce, Opcode::kReduceDataBlock), form.opcode);
+  if (reduces && static_cast<Reduction>(form.mode) == Reduction::SUM) return kIeee | kI32 | kU32;
+  for (const auto& [calls, types] : kTypes) {
+    if (Has(calls, form.opcode)) return types;
   }
+  return kNumbers | kBool | kI4 | kFp8 | kHif8;
 }
 
 // For the calls that have a second type.
@@ -118,52 +65,41 @@ bool SourceFits(Form form) {
 
 bool MergeFits(Form form) {
   if (form.merge == Merge::ZEROING) return form.opcode != Opcode::kMove;
-  const Opcode opcode = form.opcode;
-  return form.merge == Merge::MERGING &&
-         (opcode == Opcode::kAdd || opcode == Opcode::kMax || opcode == Opcode::kMin ||
-          opcode == Opcode::kDuplicate || opcode == Opcode::kMove);
+  constexpr Set kMerging = SetOf(Opcode::kAdd, Opcode::kMax, Opcode::kMin, Opcode::kDuplicate, Opcode::kMove);
+  return form.merge == Merge::MERGING && Has(kMerging, form.opcode);
 }
 
-constexpr uint32_t kFiveRoundings =
-    SetOf(Round::kNearestEven, Round::kFloor, Round::kCeil, Round::kNearestAway, Round::kTruncate);
-
 struct CastRule {
-  Type from;
-  uint32_t to;
-  uint32_t roundings;  // None if the result is exact or an integer's: the trait's RoundMode is then ignored.
+  Set from, to;
+  Set roundings;  // None if the result is exact or an integer's: the trait's RoundMode is then ignored.
   bool has_sat_mode;
 };
 
 constexpr CastRule kCasts[] = {
-    {kF16, SetOf(kI4, kI8, kU8, kI16), kFiveRoundings, true},
-    {kF16, SetOf(kI32, kBF16), kFiveRoundings, false},
-    {kF16, SetOf(kHiF8), SetOf(Round::kNearestAway), true},  // CAST_HYBRID is not simulated.
-    {kF16, SetOf(kF32), 0, false},
-    {kBF16, SetOf(kI32, kF16), kFiveRoundings, true},
-    {kBF16, SetOf(kF32), 0, false},
-    {kF32, SetOf(kI16, kI32, kBF16), kFiveRoundings, true},
-    {kF32, SetOf(kF16), kFiveRoundings | SetOf(Round::kOdd), true},
-    {kF32, SetOf(kE4M3, kE5M2), SetOf(Round::kNearestEven), true},
-    {kF32, SetOf(kHiF8), SetOf(Round::kNearestAway), true},
-    {kHiF8, SetOf(kF16, kF32), 0, false},
-    {kE4M3, SetOf(kF32), 0, false},
-    {kE5M2, SetOf(kF32), 0, false},
-    {kI4, SetOf(kF16, kBF16, kI16), 0, false},
-    {kI8, SetOf(kF16, kI16, kI32), 0, false},
-    {kU8, SetOf(kF16, kU16, kU32), 0, false},
-    {kI16, SetOf(kF16), kFiveRoundings, false},
-    {kI16, SetOf(kF32, kI32, kU32), 0, false},
-    {kI16, SetOf(kI4, kU8), 0, true},
-    {kU16, SetOf(kU8), 0, true},
-    {kU16, SetOf(kU32), 0, false},
-    {kI32, SetOf(kF32), kFiveRoundings, false},
-    {kI32, SetOf(kU8, kI16, kU16), 0, true},
-    {kU32, SetOf(kU8, kI16, kU16), 0, true},
+    {kF16, kI4 | kI8 | kU8 | kI16, kFive, true},
+    {kF16, kI32 | kBf16, kFive, false},
+    {kF16 | kF32, kHif8, kRound, true},  // CAST_HYBRID is not simulated.
+    {kF16 | kBf16 | kFp8 | kHif8, kF32, 0, false},
+    {kBf16, kI32 | kF16, kFive, true},
+    {kF32, kI16 | kI32 | kBf16, kFive, true},
+    {kF32, kF16, kFive | kOdd, true},
+    {kF32, kFp8, kRint, true},
+    {kHif8, kF16, 0, false},
+    {kI4, kF16 | kBf16 | kI16, 0, false},
+    {kI8, kF16 | kI16 | kI32, 0, false},
+    {kU8, kF16 | kU16 | kU32, 0, false},
+    {kI16, kF16, kFive, false},
+    {kI16, kF32 | kI32 | kU32, 0, false},
+    {kI16, kI4 | kU8, 0, true},
+    {kU16, kU8, 0, true},
+    {kU16, kU32, 0, false},
+    {kI32, kF32, kFive, false},
+    {kI32 | kU32, kU8 | kI16 | kU16, 0, true},
 };
 
 const CastRule* FindCast(Type from, Type to) {
   for (const CastRule& rule : kCasts) {
-    if (rule.from == from && Has(rule.to, to)) return &rule;
+    if (Has(rule.from, from) && Has(rule.to, to)) return &rule;
   }
   return nullptr;
 }
@@ -182,7 +118,7 @@ const char* CastObjection(Form form) {
 const char* Qualification(Form form) {
   if (!Has(TypesOf(form), form.type) || !SourceFits(form)) return "";
   if (!MergeFits(form)) return " with this MaskMergeMode";
-  if (form.opcode == Opcode::kTruncate && !Has(kFiveRoundings, form.mode)) return " with this RoundMode";
+  if (form.opcode == Opcode::kTruncate && !Has(kFive, form.mode)) return " with this RoundMode";
   return form.opcode == Opcode::kCast ? CastObjection(form) : nullptr;
 }
 

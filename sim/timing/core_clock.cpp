@@ -98,14 +98,8 @@ void CoreClock::Execute(const Instruction& instruction) {
       return WaitFlag(instruction.flag);
     case Op::kPipeBarrier:
       return Barrier(instruction.pipe);
-    case Op::kUbLoad:
-    case Op::kUbStore:
-    case Op::kGmLoad:
-    case Op::kGmStore:
-    case Op::kCacheClean:
-      return RunScalarAccess(instruction);
     default:
-      return RunVector(instruction);
+      return instruction.pipe == Pipe::kScalar ? RunScalarAccess(instruction) : RunVector(instruction);
   }
 }
 

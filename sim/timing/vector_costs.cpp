@@ -1,50 +1,39 @@
 #include "vector_costs.h"
 
+#include "../core/sets.h"
 #include "banks.h"
 #include "registers.h"
 
 namespace sim::timing {
 namespace {
 
-// On 910B, as measured in Ascend/mskpp (csrc/prof_data/resource910b.cpp). Its two-source calls take 2 cycles
-// with a bank conflict; rows bank_a2_1 and bank_a2_2 show 1 without.
-double RepeatCycles(Op op, Type source_type) {
-  const bool narrow = BitsOf(source_type) == 16;
-  switch (op) {
-    case Op::kAxpy:
-      return 2;
-    case Op::kExp:
-    case Op::kLn:
-    case Op::kSqrt:
-      return narrow ? 4 : 2;
-    case Op::kDiv:
-      return 4;
-    case Op::kMulAddDst:
-    case Op::kFusedMulAdd:
-      return 6;
-    case Op::kWholeReduceMax:
-    case Op::kWholeReduceMin:
-    case Op::kWholeReduceSum:
-      return 7;
-    case Op::kBlockReduceMax:
-    case Op::kBlockReduceMin:
-    case Op::kBlockReduceSum:
-      return narrow ? 7 : 1;
-    case Op::kGather:
-      return narrow ? 25.6 : 12.8;  // 5 elements a cycle: asc-devkit's table of vector throughput.
-    case Op::kGatherb:
-      return 3;  // The same table.
-    case Op::kTranspose:
-    case Op::kTransDataTo5HD:
-      return 2;  // The same table, for 512 bytes.
-    case Op::kGatherMask:
-      return 14;
-    default:
-      return 1;
-  }
-}
+struct RepeatCost {
+  Set ops;
+  double cycles, cycles_for_16_bits;
+};
 
-bool ReadsDestination(Op op) { return op == Op::kAxpy || op == Op::kMulAddDst || op == Op::kFusedMulAdd; }
+// On 910B, as measured in Ascend/mskpp (csrc/prof_data/resource910b.cpp). Its two-source calls take 2 cycles
+// with a bank conflict; rows bank_a2_1 and bank_a2_2 show 1 without, as for any call that is not listed.
+constexpr RepeatCost kRepeatCosts[] = {
+    {SetOf(Op::kAxpy), 2, 2},
+    {SetOf(Op::kExp, Op::kLn, Op::kSqrt), 2, 4},
+    {SetOf(Op::kDiv), 4, 4},
+    {SetOf(Op::kMulAddDst, Op::kFusedMulAdd), 6, 6},
+    {SetOf(Op::kWholeReduceMax, Op::kWholeReduceMin, Op::kWholeReduceSum), 7, 7},
+    {SetOf(Op::kBlockReduceMax, Op::kBlockReduceMin, Op::kBlockReduceSum), 1, 7},
+    {SetOf(Op::kGatherMask), 14, 14},
+    // These are from asc-devkit's table of vector throughput.
+    {SetOf(Op::kGather), 12.8, 25.6},  // 5 elements a cycle.
+    {SetOf(Op::kGatherb), 3, 3},
+    {SetOf(Op::kTranspose, Op::kTransDataTo5HD), 2, 2},  // For 512 bytes.
+};
+
+double RepeatCycles(Op op, Type source_type) {
+  for (const RepeatCost& row : kRepeatCosts) {
+    if (Has(row.ops, op)) return BitsOf(source_type) == 16 ? row.cycles_for_16_bits : row.cycles;
+  }
+  return 1;
+}
 
 uint64_t Packed(const UbOperand& operand) {
   return uint64_t{operand.address} << 32 | uint64_t{operand.block_stride} << 16 | operand.repeat_stride;
