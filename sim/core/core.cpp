@@ -52,7 +52,7 @@ void Core::Barrier(Pipe pipe) {
 }
 
 void Core::RequireOperand(UbRef tensor, const char* name, uint32_t alignment) const {
-  pipe.RequireHeld(tensor);
+  pipe->RequireHeld(tensor);
   if (tensor.address % alignment) {
     Fail(rule::kAlignment, "%s starts at UB 0x%" PRIx64 ", which is not on %u bytes", name, tensor.address,
          alignment);
@@ -77,7 +77,7 @@ uint8_t* Core::Write(UbRef tensor, uint64_t offset, uint64_t bytes) {
 }
 
 UbRef Core::TensorAt(uintptr_t pointer) {
-  return pipe.TensorAt(pointer - reinterpret_cast<uintptr_t>(ub.data()));
+  return pipe->TensorAt(pointer - reinterpret_cast<uintptr_t>(ub.data()));
 }
 
 bool Core::Saturates(Type result) const {

@@ -1,11 +1,11 @@
 // One core, as it runs one block.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "flags.h"
 #include "ordering.h"
-#include "pipe.h"
 #include "trace.h"
 #include "unified_buffer.h"
 
@@ -36,6 +36,8 @@ struct Modes {
   std::optional<std::array<uint64_t, 2>> compare_mask;
   Origin control_setter, counter_setter, atomic_setter;
 };
+
+std::unique_ptr<PipeCalls> MakePipe(Core& core);
 
 class Core {
  public:
@@ -88,7 +90,7 @@ class Core {
   Ordering order;
   UnifiedBuffer ub;
   Flags flags{*this};
-  PipeState pipe{*this};
+  const std::unique_ptr<PipeCalls> pipe = MakePipe(*this);
 
  private:
   [[noreturn]] void FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;

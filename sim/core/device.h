@@ -6,7 +6,6 @@
 #include "core.h"
 #include "global_memory.h"
 #include "launch.h"
-#include "scheduler.h"
 
 namespace sim {
 
@@ -27,9 +26,11 @@ struct Device {
   const Launch& launch;
   Outcome outcome;
   GlobalMemory memory;
-  Scheduler scheduler{*this};
+  class Scheduler* scheduler = nullptr;  // While RunBlocks runs.
   std::unordered_map<uint64_t, uint32_t> site_indices;
   bool key_tested = false, key_matched = false;
 };
+
+void RunBlocks(Device& device);
 
 }  // namespace sim

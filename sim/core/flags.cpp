@@ -83,7 +83,7 @@ namespace {
 // Queues take their ids from the same pool, so one that the kernel made up may be theirs.
 Flags& FlagsForId(const char* call, Event event, int id, Site site) {
   Core& core = Enter(call, site);
-  if (!core.flags.WasHandedOut(event, id) && core.pipe.alive()) {
+  if (!core.flags.WasHandedOut(event, id) && core.pipe->alive()) {
     Fail(rule::kEventId, "id %d of %s did not come from FetchEventID or AllocEventID", id,
          NameOf(event).c_str());
   }

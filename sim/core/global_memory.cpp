@@ -44,10 +44,6 @@ bool GlobalBuffer::Surrounds(uintptr_t address) const {
   return address - reinterpret_cast<uintptr_t>(data_ - kGuardBytes) < size_ + 2 * kGuardBytes;
 }
 
-std::string GlobalBuffer::Describe(int64_t offset) const {
-  return "byte " + std::to_string(offset) + " of " + source_.name;
-}
-
 GlobalBuffer::Access GlobalBuffer::CurrentAccess(const Core& core) {
   return {static_cast<int32_t>(core.index), core.epoch, core.order.now(), core.order.pipe(), core.origin};
 }
@@ -97,7 +93,7 @@ void GlobalBuffer::Read(const Core& core, uint64_t offset, uint64_t bytes) {
 
 // A scalar write stores its whole cache line.
 void GlobalBuffer::RequireOwnLine(const Core& core, uint64_t offset) {
-  const uint64_t line = offset - offset % DataCache::kLineBytes;
+  const uint64_t line = DataCache::LineOf(offset);
   const auto end = SplitAt(line + DataCache::kLineBytes);
   for (auto at = SplitAt(line); at != end; ++at) {
     const Access& write = at->second.write;

@@ -12,8 +12,6 @@
 
 namespace sim {
 
-class Core;
-
 class GlobalBuffer {
  public:
   GlobalBuffer(const Buffer& source, uint64_t bytes, uint64_t trace_address, bool checked);
@@ -28,7 +26,7 @@ class GlobalBuffer {
   // Whether an address is in the buffer or in the guards around it.
   bool Surrounds(uintptr_t address) const;
   // "byte 96 of y"
-  std::string Describe(int64_t offset) const;
+  std::string Describe(int64_t offset) const { return source_.Describe(offset); }
 
   // Each checks an access by the core's current instruction against the earlier ones, and records it.
   void Read(const Core& core, uint64_t offset, uint64_t bytes);
@@ -69,7 +67,7 @@ class GlobalBuffer {
   const uint64_t size_, trace_address_;
   uint8_t* data_;
   Segments segments_;
-  DataCache cache_{*this};
+  DataCache cache_{source_};
 };
 
 class GlobalMemory {

@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "device.h"
-#include "faults.h"
 
 namespace sim {
 namespace {
@@ -35,10 +34,7 @@ void Execute(Device& device) {
   trace.chip = launch.chip;
   trace.blocks.resize(launch.blocks);
   device.memory.Map(launch, trace);
-  {
-    const FaultHandlers handlers;
-    device.scheduler.RunBlocks();
-  }
+  RunBlocks(device);
   if (device.outcome.report) return;
   if (device.key_tested && !device.key_matched) {
     Fail(rule::kTiling, "no TILING_KEY_IS matches the key %" PRIu64, launch.tiling_key);

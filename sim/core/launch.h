@@ -36,6 +36,8 @@ struct Buffer {
   Role role;
   void* data;  // May be null in Mode::kTraceOnly: the buffer then reads as zeros.
   uint64_t bytes;
+
+  std::string Describe(int64_t offset) const { return "byte " + std::to_string(offset) + " of " + name; }
 };
 
 // What GetUserWorkspace skips: the value of GetLibApiWorkSpaceSize.

@@ -1,6 +1,7 @@
-#include "pipe.h"
-
+// The buffers that TPipe cuts UB into, and the queues that lend them out.
 #include <cinttypes>
+#include <deque>
+#include <vector>
 
 #include "core.h"
 
@@ -11,246 +12,286 @@ constexpr uint32_t kMaxBuffers = 64;
 
 bool operator==(Event a, Event b) { return a.from == b.from && a.to == b.to; }
 
-}  // namespace
+class PipeState final : public PipeCalls {
+ public:
+  explicit PipeState(Core& core) : core_(core) {}
 
-void PipeState::RequireAlive() const {
-  if (!alive()) Fail(rule::kQueueMisuse, "the kernel has no TPipe");
-}
-
-void* PipeState::object() const {
-  RequireAlive();
-  return object_;
-}
-
-void PipeState::Create(void* object) {
-  if (alive()) {
-    Fail(rule::kQueueMisuse, "a kernel has one TPipe at a time, and %s is alive",
-         creation_.ToString().c_str());
+  bool alive() const override { return object_ != nullptr; }
+  void* object() const override {
+    RequireAlive();
+    return object_;
   }
-  object_ = object;
-  creation_ = core_.origin;
-  core_.ResetModes();
-}
 
-void PipeState::Reset() {
-  for (; first_live_buffer_ < buffers_.size(); ++first_live_buffer_) {
-    Buffer& buffer = buffers_[first_live_buffer_];
-    if (buffer.queue && buffer.state != State::kFree) {
-      core_.origin = buffer.last_step;
-      Fail(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
-           buffer.state == State::kQueued ? "dequeued" : "freed");
+  void Create(void* object) override {
+    if (alive()) {
+      Fail(rule::kQueueMisuse, "a kernel has one TPipe at a time, and %s is alive",
+           creation_.ToString().c_str());
     }
-    AwaitSignal(buffer);
-    buffer.state = State::kReset;
-    buffer.last_step = core_.origin;
+    object_ = object;
+    creation_ = core_.origin;
+    core_.ResetModes();
   }
-  if (core_.checked) core_.ub.Forget(0, used_bytes_);
-  first_live_queue_ = queues_.size();
-  used_bytes_ = 0;
-}
 
-void PipeState::Destroy() {
-  core_.origin = {"~TPipe", creation_.site};
-  Reset();
-  core_.Barrier(Pipe::kAll);
-  core_.flags.RequireAllWaitedFor();
-  core_.flags.RequireAllReleased();
-  object_ = nullptr;
-}
+  void Reset() override {
+    for (; first_live_buffer_ < buffers_.size(); ++first_live_buffer_) {
+      Buffer& buffer = buffers_[first_live_buffer_];
+      if (buffer.queue && buffer.state != State::kFree) {
+        core_.origin = buffer.last_step;
+        Fail(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
+             buffer.state == State::kQueued ? "dequeued" : "freed");
+      }
+      AwaitSignal(buffer);
+      buffer.state = State::kReset;
+      buffer.last_step = core_.origin;
+    }
+    if (core_.checked) core_.ub.Forget(0, used_bytes_);
+    first_live_queue_ = queues_.size();
+    used_bytes_ = 0;
+  }
 
-UbRef PipeState::RefOf(uint32_t index) const {
-  const Buffer& buffer = buffers_[index];
-  return {buffer.address, buffer.end, static_cast<uint16_t>(index + 1), buffer.lease};
-}
+  void Destroy() override {
+    core_.origin = {"~TPipe", creation_.site};
+    Reset();
+    core_.Barrier(Pipe::kAll);
+    core_.flags.RequireAllWaitedFor();
+    core_.flags.RequireAllReleased();
+    object_ = nullptr;
+  }
 
-UbRef PipeState::AddBuffer(int64_t bytes) {
-  RequireAlive();
-  if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
-  if (buffers_.size() - first_live_buffer_ == kMaxBuffers) {
-    Fail(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
+  UbRef AddBuffer(int64_t bytes) override {
+    RequireAlive();
+    if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
+    if (buffers_.size() - first_live_buffer_ == kMaxBuffers) {
+      Fail(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
+    }
+    if (buffers_.size() + 1 == kStaticBuffer) {
+      Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
+           kStaticBuffer - 1);
+    }
+    const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
+    if (end > core_.ub.size()) {
+      Fail(rule::kUbCapacity,
+           "%" PRId64 " more bytes from UB 0x%x make %" PRIu64 ", and %s has %u clear of its scratch area",
+           bytes, used_bytes_, end, core_.chip.family, core_.ub.size());
+    }
+    buffers_.push_back({used_bytes_, static_cast<uint32_t>(end), 0, State::kHeld});
+    used_bytes_ = end;
+    return RefOf(buffers_.size() - 1);
   }
-  if (buffers_.size() + 1 == kStaticBuffer) {
-    Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
-         kStaticBuffer - 1);
-  }
-  const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
-  if (end > core_.ub.size()) {
-    Fail(rule::kUbCapacity,
-         "%" PRId64 " more bytes from UB 0x%x make %" PRIu64 ", and %s has %u clear of its scratch area",
-         bytes, used_bytes_, end, core_.chip.family, core_.ub.size());
-  }
-  buffers_.push_back({used_bytes_, static_cast<uint32_t>(end), 0, State::kHeld});
-  used_bytes_ = end;
-  return RefOf(buffers_.size() - 1);
-}
 
-UbRef PipeState::StaticTensor(uint64_t address, uint64_t bytes) {
-  if (alive()) Fail(rule::kQueueMisuse, "a kernel with a TPipe cannot place tensors itself");
-  if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
-  if (address + bytes > core_.ub.size()) {
-    Fail(rule::kUbCapacity, "the tensor ends at UB 0x%" PRIx64 ", and %s has 0x%x clear of its scratch area",
-         address + bytes, core_.chip.family, core_.ub.size());
+  UbRef StaticTensor(uint64_t address, uint64_t bytes) override {
+    if (alive()) Fail(rule::kQueueMisuse, "a kernel with a TPipe cannot place tensors itself");
+    if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
+    if (address + bytes > core_.ub.size()) {
+      Fail(rule::kUbCapacity,
+           "the tensor ends at UB 0x%" PRIx64 ", and %s has 0x%x clear of its scratch area", address + bytes,
+           core_.chip.family, core_.ub.size());
+    }
+    return {address, static_cast<uint32_t>(address + bytes), kStaticBuffer};
   }
-  return {address, static_cast<uint32_t>(address + bytes), kStaticBuffer};
-}
 
-uint32_t PipeState::AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) {
-  RequireRange(rule::kBufferLimit, "the number of buffers", buffers, 1, Flags::kIds);
-  int64_t sharing = buffers;
-  for (uint32_t i = first_live_queue_; i < queues_.size(); ++i) {
-    if (queues_[i].holds_ids && queues_[i].filled == filled) sharing += queues_[i].count;
+  uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) override {
+    RequireRange(rule::kBufferLimit, "the number of buffers", buffers, 1, Flags::kIds);
+    int64_t sharing = buffers;
+    for (uint32_t i = first_live_queue_; i < queues_.size(); ++i) {
+      if (queues_[i].holds_ids && queues_[i].filled == filled) sharing += queues_[i].count;
+    }
+    RequireRange(rule::kBufferLimit, "the number of queue buffers at this position", sharing, 1, Flags::kIds);
+    queues_.push_back({filled, static_cast<uint32_t>(depth), static_cast<uint32_t>(buffers_.size()),
+                       static_cast<uint32_t>(buffers)});
+    for (int64_t i = 0; i < buffers; ++i) {
+      AddBuffer(bytes);
+      buffers_.back().queue = queues_.size();
+      buffers_.back().state = State::kFree;
+    }
+    return queues_.size();
   }
-  RequireRange(rule::kBufferLimit, "the number of queue buffers at this position", sharing, 1, Flags::kIds);
-  queues_.push_back({filled, static_cast<uint32_t>(depth), static_cast<uint32_t>(buffers_.size()),
-                     static_cast<uint32_t>(buffers)});
-  for (int64_t i = 0; i < buffers; ++i) {
-    AddBuffer(bytes);
-    buffers_.back().queue = queues_.size();
-    buffers_.back().state = State::kFree;
-  }
-  return queues_.size();
-}
 
-PipeState::Queue& PipeState::QueueOf(uint32_t handle) {
-  if (handle <= first_live_queue_ || handle > queues_.size()) {
-    Fail(rule::kQueueMisuse, "the queue has no buffers: InitBuffer gives it some");
+  UbRef Alloc(uint32_t handle) override {
+    Queue& queue = QueueOf(handle);
+    for (uint32_t tried = 0; tried < queue.count; ++tried) {
+      const uint32_t index = queue.first + queue.cursor;
+      queue.cursor = (queue.cursor + 1) % queue.count;
+      Buffer& buffer = buffers_[index];
+      if (buffer.state != State::kFree) continue;
+      AwaitSignal(buffer);
+      buffer.state = State::kHeld;
+      buffer.last_step = core_.origin;
+      ++buffer.lease;
+      return RefOf(index);
+    }
+    const Buffer& oldest = buffers_[queue.first + queue.cursor];
+    Fail(rule::kDeadlock, "none of the queue's %u buffers is free; the one at UB 0x%x was last in %s",
+         queue.count, oldest.address, oldest.last_step.ToString().c_str());
   }
-  return queues_[handle - 1];
-}
 
-void PipeState::RequireHeld(UbRef tensor) const {
-  if (tensor.buffer == kStaticBuffer) return;
-  if (tensor.buffer == 0 || tensor.buffer > buffers_.size()) {
-    Fail(rule::kUbBounds, "a LocalTensor was never given memory");
+  void Enqueue(uint32_t handle, UbRef tensor, Event event) override {
+    Buffer& buffer = HeldBuffer(handle, tensor);
+    Queue& queue = QueueOf(handle);
+    if (queue.depth && queue.waiting.size() == queue.depth) {
+      Fail(rule::kQueueMisuse, "the queue is full at its depth of %u", queue.depth);
+    }
+    queue.waiting.push_back(tensor.buffer - 1);
+    Signal(buffer, event, State::kQueued);
   }
-  const Buffer& buffer = buffers_[tensor.buffer - 1];
-  if (buffer.lease != tensor.lease || buffer.state == State::kFree || buffer.state == State::kReset) {
-    Fail(rule::kUseAfterFree, "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s",
-         tensor.address, buffer.last_step.call ? buffer.last_step.ToString().c_str() : "InitBuffer");
-  }
-  if (buffer.state == State::kQueued) {
-    Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is in its queue since %s", tensor.address,
-         buffer.last_step.ToString().c_str());
-  }
-}
 
-UbRef PipeState::TensorAt(uint64_t address) const {
-  if (!alive() && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
-  for (uint32_t i = first_live_buffer_; i < buffers_.size(); ++i) {
-    if (address >= buffers_[i].end) continue;
-    UbRef tensor = RefOf(i);
-    tensor.address = address;
-    return tensor;
-  }
-  Fail(rule::kUbBounds, "UB 0x%" PRIx64 " is in no buffer", address);
-}
-
-PipeState::Buffer& PipeState::HeldBuffer(uint32_t queue, UbRef tensor) {
-  QueueOf(queue);
-  RequireHeld(tensor);
-  if (tensor.buffer == kStaticBuffer || buffers_[tensor.buffer - 1].queue != queue) {
-    Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not this queue's", tensor.address);
-  }
-  return buffers_[tensor.buffer - 1];
-}
-
-void PipeState::Signal(Buffer& buffer, Event event, State state) {
-  buffer.event = event;
-  buffer.flag = core_.flags.Reserve(event);
-  core_.flags.Set(event, buffer.flag);
-  buffer.state = state;
-  buffer.last_step = core_.origin;
-}
-
-void PipeState::AwaitSignal(Buffer& buffer) {
-  if (buffer.flag == kNoFlag) return;
-  core_.flags.Wait(buffer.event, buffer.flag);
-  core_.flags.Release(buffer.event, buffer.flag);
-  buffer.flag = kNoFlag;
-}
-
-UbRef PipeState::Alloc(uint32_t handle) {
-  Queue& queue = QueueOf(handle);
-  for (uint32_t tried = 0; tried < queue.count; ++tried) {
-    const uint32_t index = queue.first + queue.cursor;
-    queue.cursor = (queue.cursor + 1) % queue.count;
+  UbRef Dequeue(uint32_t handle, UbRef tensor, Event event) override {
+    Queue& queue = QueueOf(handle);
+    if (queue.waiting.empty()) Fail(rule::kQueueMisuse, "the queue is empty");
+    const auto place = queue.depth
+                           ? queue.waiting.begin()
+                           : std::find(queue.waiting.begin(), queue.waiting.end(), tensor.buffer - 1u);
+    if (place == queue.waiting.end()) {
+      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not in the queue", tensor.address);
+    }
+    const uint32_t index = *place;
+    queue.waiting.erase(place);
     Buffer& buffer = buffers_[index];
-    if (buffer.state != State::kFree) continue;
+    if (!(buffer.event == event)) {
+      Fail(rule::kDeadlock, "waits for flag %s, but %s set %s", NameOf(event).c_str(),
+           buffer.last_step.ToString().c_str(), NameOf(buffer.event).c_str());
+    }
     AwaitSignal(buffer);
     buffer.state = State::kHeld;
     buffer.last_step = core_.origin;
-    ++buffer.lease;
     return RefOf(index);
   }
-  const Buffer& oldest = buffers_[queue.first + queue.cursor];
-  Fail(rule::kDeadlock, "none of the queue's %u buffers is free; the one at UB 0x%x was last in %s",
-       queue.count, oldest.address, oldest.last_step.ToString().c_str());
-}
 
-void PipeState::Enqueue(uint32_t handle, UbRef tensor, Event event) {
-  Buffer& buffer = HeldBuffer(handle, tensor);
-  Queue& queue = QueueOf(handle);
-  if (queue.depth && queue.waiting.size() == queue.depth) {
-    Fail(rule::kQueueMisuse, "the queue is full at its depth of %u", queue.depth);
+  void Free(uint32_t handle, UbRef tensor) override {
+    Buffer& buffer = HeldBuffer(handle, tensor);
+    const Event filled = QueueOf(handle).filled;
+    Signal(buffer, {filled.to, filled.from}, State::kFree);
+    if (core_.checked) core_.ub.Forget(buffer.address, buffer.end - buffer.address);
   }
-  queue.waiting.push_back(tensor.buffer - 1);
-  Signal(buffer, event, State::kQueued);
-}
 
-UbRef PipeState::Dequeue(uint32_t handle, UbRef tensor, Event event) {
-  Queue& queue = QueueOf(handle);
-  if (queue.waiting.empty()) Fail(rule::kQueueMisuse, "the queue is empty");
-  const auto place = queue.depth ? queue.waiting.begin()
-                                 : std::find(queue.waiting.begin(), queue.waiting.end(), tensor.buffer - 1u);
-  if (place == queue.waiting.end()) {
-    Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not in the queue", tensor.address);
-  }
-  const uint32_t index = *place;
-  queue.waiting.erase(place);
-  Buffer& buffer = buffers_[index];
-  if (!(buffer.event == event)) {
-    Fail(rule::kDeadlock, "waits for flag %s, but %s set %s", NameOf(event).c_str(),
-         buffer.last_step.ToString().c_str(), NameOf(buffer.event).c_str());
-  }
-  AwaitSignal(buffer);
-  buffer.state = State::kHeld;
-  buffer.last_step = core_.origin;
-  return RefOf(index);
-}
-
-void PipeState::Free(uint32_t handle, UbRef tensor) {
-  Buffer& buffer = HeldBuffer(handle, tensor);
-  const Event filled = QueueOf(handle).filled;
-  Signal(buffer, {filled.to, filled.from}, State::kFree);
-  if (core_.checked) core_.ub.Forget(buffer.address, buffer.end - buffer.address);
-}
-
-void PipeState::FreeAllEvents(uint32_t handle) {
-  Queue& queue = QueueOf(handle);
-  for (uint32_t i = queue.first; i < queue.first + queue.count; ++i) {
-    if (buffers_[i].state != State::kFree) {
-      Fail(rule::kQueueMisuse, "the tensor at UB 0x%x is not freed yet", buffers_[i].address);
+  void FreeAllEvents(uint32_t handle) override {
+    Queue& queue = QueueOf(handle);
+    for (uint32_t i = queue.first; i < queue.first + queue.count; ++i) {
+      if (buffers_[i].state != State::kFree) {
+        Fail(rule::kQueueMisuse, "the tensor at UB 0x%x is not freed yet", buffers_[i].address);
+      }
+      AwaitSignal(buffers_[i]);
     }
-    AwaitSignal(buffers_[i]);
+    queue.holds_ids = false;
   }
-  queue.holds_ids = false;
-}
 
-bool PipeState::HasIdleBuffer(uint32_t handle) {
-  const Queue& queue = QueueOf(handle);
-  const auto first = buffers_.begin() + queue.first;
-  return std::any_of(first, first + queue.count,
-                     [](const Buffer& buffer) { return buffer.state == State::kFree; });
-}
+  int32_t Queued(uint32_t queue) override { return QueueOf(queue).waiting.size(); }
+  bool HasIdleBuffer(uint32_t handle) override {
+    const Queue& queue = QueueOf(handle);
+    const auto first = buffers_.begin() + queue.first;
+    return std::any_of(first, first + queue.count,
+                       [](const Buffer& buffer) { return buffer.state == State::kFree; });
+  }
+
+  void RequireHeld(UbRef tensor) const override {
+    if (tensor.buffer == kStaticBuffer) return;
+    if (tensor.buffer == 0 || tensor.buffer > buffers_.size()) {
+      Fail(rule::kUbBounds, "a LocalTensor was never given memory");
+    }
+    const Buffer& buffer = buffers_[tensor.buffer - 1];
+    if (buffer.lease != tensor.lease || buffer.state == State::kFree || buffer.state == State::kReset) {
+      Fail(rule::kUseAfterFree,
+           "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s", tensor.address,
+           buffer.last_step.call ? buffer.last_step.ToString().c_str() : "InitBuffer");
+    }
+    if (buffer.state == State::kQueued) {
+      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is in its queue since %s", tensor.address,
+           buffer.last_step.ToString().c_str());
+    }
+  }
+
+  UbRef TensorAt(uint64_t address) const override {
+    if (!alive() && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
+    for (uint32_t i = first_live_buffer_; i < buffers_.size(); ++i) {
+      if (address >= buffers_[i].end) continue;
+      UbRef tensor = RefOf(i);
+      tensor.address = address;
+      return tensor;
+    }
+    Fail(rule::kUbBounds, "UB 0x%" PRIx64 " is in no buffer", address);
+  }
+
+ private:
+  static constexpr uint16_t kStaticBuffer = 0xFFFF;
+  static constexpr int kNoFlag = -1;
+
+  enum class State : uint8_t { kFree, kHeld, kQueued, kReset };
+  struct Buffer {
+    uint32_t address, end;
+    uint32_t queue;  // 0 for a TBuf.
+    State state;
+    uint16_t lease = 0;
+    Event event{};  // With `flag`, what its last EnQue or FreeTensor set.
+    int flag = kNoFlag;
+    Origin last_step{};
+  };
+  struct Queue {
+    Event filled;
+    uint32_t depth, first, count, cursor = 0;
+    bool holds_ids = true;
+    std::deque<uint32_t> waiting{};
+  };
+
+  void RequireAlive() const {
+    if (!alive()) Fail(rule::kQueueMisuse, "the kernel has no TPipe");
+  }
+
+  UbRef RefOf(uint32_t index) const {
+    const Buffer& buffer = buffers_[index];
+    return {buffer.address, buffer.end, static_cast<uint16_t>(index + 1), buffer.lease};
+  }
+
+  Queue& QueueOf(uint32_t handle) {
+    if (handle <= first_live_queue_ || handle > queues_.size()) {
+      Fail(rule::kQueueMisuse, "the queue has no buffers: InitBuffer gives it some");
+    }
+    return queues_[handle - 1];
+  }
+
+  Buffer& HeldBuffer(uint32_t queue, UbRef tensor) {
+    QueueOf(queue);
+    RequireHeld(tensor);
+    if (tensor.buffer == kStaticBuffer || buffers_[tensor.buffer - 1].queue != queue) {
+      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not this queue's", tensor.address);
+    }
+    return buffers_[tensor.buffer - 1];
+  }
+
+  void Signal(Buffer& buffer, Event event, State state) {
+    buffer.event = event;
+    buffer.flag = core_.flags.Reserve(event);
+    core_.flags.Set(event, buffer.flag);
+    buffer.state = state;
+    buffer.last_step = core_.origin;
+  }
+
+  void AwaitSignal(Buffer& buffer) {
+    if (buffer.flag == kNoFlag) return;
+    core_.flags.Wait(buffer.event, buffer.flag);
+    core_.flags.Release(buffer.event, buffer.flag);
+    buffer.flag = kNoFlag;
+  }
+
+  Core& core_;
+  void* object_ = nullptr;
+  Origin creation_;
+  // Both keep what a Reset has ended, so that a stale handle is recognised.
+  std::vector<Buffer> buffers_;
+  std::vector<Queue> queues_;
+  uint32_t first_live_buffer_ = 0, first_live_queue_ = 0, used_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<PipeCalls> MakePipe(Core& core) { return std::make_unique<PipeState>(core); }
 
 namespace runtime {
 
-void CreatePipe(void* pipe, Site site) { Enter("TPipe", site).pipe.Create(pipe); }
-void* CurrentPipe(Site site) { return Enter("GetTPipePtr", site).pipe.object(); }
+PipeCalls& EnterPipe(const char* call, Site site) { return *Enter(call, site).pipe; }
 
 void ResetPipe(Site site) {
   Core& core = Enter("TPipe::Reset", site);
-  core.pipe.Reset();
+  core.pipe->Reset();
   core.ResetModes();
 }
 
@@ -258,34 +299,9 @@ void ResetPipe(Site site) {
 void DestroyPipe() noexcept {
   if (std::uncaught_exceptions()) return;
   try {
-    Core::running->pipe.Destroy();
+    Core::running->pipe->Destroy();
   } catch (const Abort&) {
   }
-}
-
-UbRef StaticTensor(uint64_t address, uint64_t bytes, Site site) {
-  return Enter("LocalTensor", site).pipe.StaticTensor(address, bytes);
-}
-UbRef InitBuffer(int64_t bytes, Site site) { return Enter("InitBuffer", site).pipe.AddBuffer(bytes); }
-uint32_t InitQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes, Site site) {
-  return Enter("InitBuffer", site).pipe.AddQueue(filled, depth, buffers, bytes);
-}
-UbRef AllocTensor(uint32_t queue, Site site) { return Enter("AllocTensor", site).pipe.Alloc(queue); }
-void EnQue(uint32_t queue, UbRef tensor, Event event, Site site) {
-  Enter("EnQue", site).pipe.Enqueue(queue, tensor, event);
-}
-UbRef DeQue(uint32_t queue, UbRef tensor, Event event, Site site) {
-  return Enter("DeQue", site).pipe.Dequeue(queue, tensor, event);
-}
-void FreeTensor(uint32_t queue, UbRef tensor, Site site) {
-  Enter("FreeTensor", site).pipe.Free(queue, tensor);
-}
-void FreeAllEvents(uint32_t queue, Site site) { Enter("FreeAllEvent", site).pipe.FreeAllEvents(queue); }
-int32_t QueuedTensors(uint32_t queue, Site site) {
-  return Enter("GetTensorCountInQue", site).pipe.Queued(queue);
-}
-bool HasIdleBuffer(uint32_t queue, Site site) {
-  return Enter("HasIdleBuffer", site).pipe.HasIdleBuffer(queue);
 }
 
 UbRef Resize(UbRef tensor, uint64_t offset, uint64_t bytes, Site site) {

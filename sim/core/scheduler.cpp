@@ -1,90 +1,124 @@
-#include "scheduler.h"
-
+// Runs a launch's blocks one at a time, so that results and reports are the same on every run.
+//
+// Blocks run one after another on the caller's thread. Only when block 0 reaches a SyncAll do the others that
+// take part get threads, and then they take turns from one SyncAll to the next.
 #include <cinttypes>
+#include <condition_variable>
+#include <cstdint>
 #include <cstring>
+#include <deque>
+#include <mutex>
+#include <thread>
 
 #include "device.h"
 #include "faults.h"
 
 namespace sim {
 
-void Scheduler::RunBlock(uint32_t index) {
-  if (device_.outcome.report) return;
-  std::vector<uint8_t*> arguments;
-  for (const auto& buffer : device_.memory.buffers()) arguments.push_back(buffer->data());
-  try {
-    const auto core = std::make_unique<Core>(device_, index);
-    Core::running = core.get();
-    RunCatchingFaults(device_.launch.kernel, arguments.data());
-    core->Finish();
-  } catch (const Abort&) {
-  } catch (const std::exception& error) {
-    // The host is out of memory or threads. Other cores may be waiting for this one, so it must end normally.
-    std::optional<Report>& report = device_.outcome.report;
-    if (!report) report = Report{rule::kCrash, "", 0, static_cast<int>(index), error.what()};
-  }
-  Core::running = nullptr;
-}
+class Scheduler {
+ public:
+  explicit Scheduler(Device& device) : device_(device) {}
 
-void Scheduler::RunBlocks() {
-  RunBlock(0);
-  if (!participants_.empty()) {
-    participants_[0].running = false;
-    PassTurn(0);
-    for (Participant& participant : participants_) {
-      if (participant.thread.joinable()) participant.thread.join();
+  void RunBlocks() {
+    RunBlock(0);
+    if (!participants_.empty()) {
+      participants_[0].running = false;
+      PassTurn(0);
+      for (Participant& participant : participants_) {
+        if (participant.thread.joinable()) participant.thread.join();
+      }
+    }
+    for (uint32_t index = std::max<size_t>(participants_.size(), 1); index < device_.launch.blocks; ++index) {
+      RunBlock(index);
     }
   }
-  for (uint32_t index = std::max<size_t>(participants_.size(), 1); index < device_.launch.blocks; ++index) {
+
+  // Returns once blocks 0 to `cores` - 1 have all arrived.
+  void Rendezvous(Core& core, uint32_t cores) {
+    if (participants_.empty()) {
+      if (core.index != 0) Fail(rule::kDeadlock, "waits for core 0, which has ended");
+      participants_.resize(cores);
+      participants_[0].running = true;
+      for (uint32_t index = 1; index < cores; ++index) {
+        participants_[index].thread = std::thread(&Scheduler::RunParticipant, this, index);
+        participants_[index].running = true;
+      }
+    }
+    if (cores != participants_.size() || core.index >= cores) {
+      Fail(rule::kDeadlock, "waits for %u cores, where core 0's first SyncAll was for cores 0 to %zu", cores,
+           participants_.size() - 1);
+    }
+    const uint32_t arrivals = ++participants_[core.index].arrivals;
+    PassTurn(core.index);
+    AwaitTurn(core.index);
+    Core::running = &core;
+    if (device_.outcome.report) throw Abort{};
+    for (uint32_t index = 0; index < cores; ++index) {
+      if (participants_[index].arrivals < arrivals) {
+        Fail(rule::kDeadlock, "waits for core %u, which has ended", index);
+      }
+    }
+    ++core.epoch;
+  }
+
+ private:
+  struct Participant {
+    std::thread thread;
+    std::condition_variable woken;
+    uint32_t arrivals = 0;
+    bool running = false;
+  };
+
+  void RunBlock(uint32_t index) {
+    if (device_.outcome.report) return;
+    std::vector<uint8_t*> arguments;
+    for (const auto& buffer : device_.memory.buffers()) arguments.push_back(buffer->data());
+    try {
+      const auto core = std::make_unique<Core>(device_, index);
+      Core::running = core.get();
+      faults::RunCatching(device_.launch.kernel, arguments.data());
+      core->Finish();
+    } catch (const Abort&) {
+    } catch (const std::exception& error) {
+      // The host is out of memory or threads. Other cores may be waiting for this one, so it must end
+      // normally.
+      std::optional<Report>& report = device_.outcome.report;
+      if (!report) report = Report{rule::kCrash, "", 0, static_cast<int>(index), error.what()};
+    }
+    Core::running = nullptr;
+  }
+
+  void RunParticipant(uint32_t index) {
+    AwaitTurn(index);
     RunBlock(index);
+    participants_[index].running = false;
+    PassTurn(index);
   }
-}
 
-void Scheduler::RunParticipant(uint32_t index) {
-  AwaitTurn(index);
-  RunBlock(index);
-  participants_[index].running = false;
-  PassTurn(index);
-}
-
-void Scheduler::PassTurn(uint32_t from) {
-  const std::lock_guard lock(mutex_);
-  for (size_t step = 1; step <= participants_.size(); ++step) {
-    turn_ = (from + step) % participants_.size();
-    if (participants_[turn_].running) return participants_[turn_].woken.notify_one();
-  }
-}
-
-void Scheduler::AwaitTurn(uint32_t index) {
-  std::unique_lock lock(mutex_);
-  participants_[index].woken.wait(lock, [&] { return turn_ == index; });
-}
-
-void Scheduler::Rendezvous(Core& core, uint32_t cores) {
-  if (participants_.empty()) {
-    if (core.index != 0) Fail(rule::kDeadlock, "waits for core 0, which has ended");
-    participants_.resize(cores);
-    participants_[0].running = true;
-    for (uint32_t index = 1; index < cores; ++index) {
-      participants_[index].thread = std::thread(&Scheduler::RunParticipant, this, index);
-      participants_[index].running = true;
+  void PassTurn(uint32_t from) {
+    const std::lock_guard lock(mutex_);
+    for (size_t step = 1; step <= participants_.size(); ++step) {
+      turn_ = (from + step) % participants_.size();
+      if (participants_[turn_].running) return participants_[turn_].woken.notify_one();
     }
   }
-  if (cores != participants_.size() || core.index >= cores) {
-    Fail(rule::kDeadlock, "waits for %u cores, where core 0's first SyncAll was for cores 0 to %zu", cores,
-         participants_.size() - 1);
+
+  void AwaitTurn(uint32_t index) {
+    std::unique_lock lock(mutex_);
+    participants_[index].woken.wait(lock, [&] { return turn_ == index; });
   }
-  const uint32_t arrivals = ++participants_[core.index].arrivals;
-  PassTurn(core.index);
-  AwaitTurn(core.index);
-  Core::running = &core;
-  if (device_.outcome.report) throw Abort{};
-  for (uint32_t index = 0; index < cores; ++index) {
-    if (participants_[index].arrivals < arrivals) {
-      Fail(rule::kDeadlock, "waits for core %u, which has ended", index);
-    }
-  }
-  ++core.epoch;
+
+  Device& device_;
+  std::deque<Participant> participants_;
+  std::mutex mutex_;
+  uint32_t turn_ = 0;
+};
+
+void RunBlocks(Device& device) {
+  const faults::Handlers handlers;
+  Scheduler scheduler(device);
+  device.scheduler = &scheduler;
+  scheduler.RunBlocks();
 }
 
 namespace runtime {
@@ -98,7 +132,7 @@ void SyncAll(Core& core, uint32_t cores) {
   }
   core.order.Barrier(Pipe::kAll);
   core.Record(Op::kSyncAll, Pipe::kAll);
-  core.device.scheduler.Rendezvous(core, cores);
+  core.device.scheduler->Rendezvous(core, cores);
 }
 
 }  // namespace

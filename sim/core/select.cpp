@@ -178,7 +178,7 @@ void SelectByCompareMask(const VectorCall& call) {
   }
   // The register has only the low half of what GetPhyAddr gave.
   const uint32_t start = reinterpret_cast<uintptr_t>(core.ub.data());
-  SelectBy(call, core.pipe.TensorAt(address - start));
+  SelectBy(call, core.pipe->TensorAt(address - start));
 }
 
 }  // namespace sim::runtime

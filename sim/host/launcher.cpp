@@ -4,7 +4,7 @@
 #include <cctype>
 #include <cmath>
 
-#include "../timing/report.h"
+#include "../timing/model.h"
 #include "error.h"
 #include "loader.h"
 
@@ -39,7 +39,7 @@ Record LaunchKernel(const std::string& name, Launch launch, const LaunchOptions&
   Outcome outcome = Run(launch);
   if (outcome.report) throw BrokenRule(name, *outcome.report);
   Record record{name, launch.tiling_key, launch.blocks, NAN, {}, nullptr};
-  if (options.timing) record.modelled_us = timing::ModelledUs(outcome.trace, *options.timing);
+  if (options.timing) record.modelled_us = timing::Time(outcome.trace, {*launch.chip, *options.timing}).us;
   if (options.keep_trace) record.trace = std::make_unique<Trace>(std::move(outcome.trace));
   return record;
 }

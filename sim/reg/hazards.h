@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/rules.h"
 #include "runtime.h"
 
 namespace sim::reg {
@@ -17,17 +18,73 @@ inline Ancestry operator|(Ancestry a, Ancestry b) {
           std::max(a.finished_stores, b.finished_stores)};
 }
 
+// A load too old for the window counts as an ancestor of any value that descends from a later one.
+inline bool DescendsFrom(Ancestry value, uint32_t load) {
+  if (load > value.newest_load) return false;
+  return value.newest_load - load >= 64 || value.recent_loads >> (value.newest_load - load) & 1;
+}
+
+inline uint32_t Newest(const uint32_t* accesses, uint32_t count) {
+  uint32_t newest = 0;
+  for (uint32_t i = 0; i < count; ++i) newest = std::max(newest, accesses[i]);
+  return newest;
+}
+
+[[noreturn]] inline void FailUnordered(const char* access, uint32_t address, const char* earlier,
+                                       const char* barrier) {
+  Fail(rule::kMissingSync,
+       "its %s of UB 0x%x may overtake an earlier %s in the same vector function; they need LocalMemBar<%s> "
+       "between them",
+       access, address, earlier, barrier);
+}
+
 // Accesses are numbered in program order.
 class Hazards {
  public:
   // The pipe's own checks order a function against those before it.
-  void Restart(uint32_t ub_bytes);
-  void Barrier(Memory earlier, Memory later);
+  void Restart(uint32_t ub_bytes) {
+    if (last_load_.size() < ub_bytes || now_ > UINT32_MAX / 2) {
+      last_load_.assign(ub_bytes, 0);
+      last_store_.assign(ub_bytes, 0);
+      now_ = 0;
+    }
+    Barrier(Memory::VEC_ALL, Memory::VEC_ALL);
+  }
+
+  void Barrier(Memory earlier, Memory later) {
+    const auto covers = [&](Memory first, Memory second) {
+      return (earlier == first || earlier == Memory::VEC_ALL) &&
+             (later == second || later == Memory::VEC_ALL);
+    };
+    if (covers(Memory::VEC_STORE, Memory::VEC_LOAD)) store_load_ = now_;
+    if (covers(Memory::VEC_LOAD, Memory::VEC_STORE)) load_store_ = now_;
+    if (covers(Memory::VEC_STORE, Memory::VEC_STORE)) store_store_ = now_;
+  }
 
   // Starts a load or a store, which may touch several ranges. For a load, returns the ancestry of its value.
-  Ancestry NextAccess();
-  void Load(uint32_t address, uint32_t count);
-  void Store(uint32_t address, uint32_t count, Ancestry value);
+  Ancestry NextAccess() { return {1, ++now_, store_load_}; }
+
+  void Load(uint32_t address, uint32_t count) {
+    if (Newest(&last_store_[address], count) > store_load_) {
+      while (last_store_[address] <= store_load_) ++address;
+      FailUnordered("load", address, "store", "VEC_STORE, VEC_LOAD");
+    }
+    std::fill_n(&last_load_[address], count, now_);
+  }
+
+  void Store(uint32_t address, uint32_t count, Ancestry value) {
+    const uint32_t finished = std::max(store_store_, value.finished_stores);
+    if (Newest(&last_store_[address], count) > finished ||
+        Newest(&last_load_[address], count) > load_store_) {
+      for (uint32_t at = address; at < address + count; ++at) {
+        if (last_store_[at] > finished) FailUnordered("store", at, "store", "VEC_STORE, VEC_STORE");
+        if (last_load_[at] > load_store_ && !DescendsFrom(value, last_load_[at])) {
+          FailUnordered("store", at, "load", "VEC_LOAD, VEC_STORE");
+        }
+      }
+    }
+    std::fill_n(&last_store_[address], count, now_);
+  }
 
  private:
   uint32_t now_ = 0;

@@ -1,6 +1,7 @@
 // Walks one core's instructions in program order, and works out when each runs on its pipe.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <utility>
@@ -11,6 +12,11 @@
 #include "vector_costs.h"
 
 namespace sim::timing {
+
+constexpr uint64_t kScalarLineBytes = 64;
+constexpr size_t kScalarLines = 256;  // Assumed: 16 KiB.
+
+inline bool IsScalarGmAccess(Op op) { return op == Op::kGmLoad || op == Op::kGmStore; }
 
 // What the cores of a launch have in common.
 struct SharedState {
@@ -24,12 +30,44 @@ class CoreClock {
  public:
   enum class Stop { kAhead, kAtSyncAll, kFinished };
 
-  CoreClock(uint32_t core, SharedState& shared);
+  CoreClock(uint32_t core, SharedState& shared)
+      : core_(core), shared_(shared), settings_(shared.settings), use_(shared.result.cores[core]) {
+    for (PipeState& pipe : pipes_)
+      pipe.starts.resize(static_cast<size_t>(std::max(settings_.queue_depth, 1.0)));
+  }
 
-  void Begin(const CoreTrace& block);
+  void Begin(const CoreTrace& block) {
+    block_ = &block;
+    next_ = 0;
+    raised_flags_.clear();
+  }
+
   // Stops short of a memory access that would come after `horizon`, so that the cores book memory in turn.
-  Stop RunUntil(double horizon);
-  void LeaveSyncAll(double last_arrival);
+  Stop RunUntil(double horizon) {
+    for (const size_t count = block_->instructions.size(); next_ < count; ++next_) {
+      const Instruction& instruction = block_->instructions[next_];
+      if (instruction.op == Op::kSyncAll) {
+        DrainAll();
+        return Stop::kAtSyncAll;
+      }
+      if (instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut) {
+        if (!RunCopy(instruction, horizon)) return Stop::kAhead;
+      } else if (IsScalarGmAccess(instruction.op) && scalar_ > horizon) {
+        time_ = scalar_;
+        return Stop::kAhead;
+      } else {
+        Execute(instruction);
+      }
+    }
+    DrainAll();
+    use_.end = time_;
+    return Stop::kFinished;
+  }
+
+  void LeaveSyncAll(double last_arrival) {
+    time_ = scalar_ = last_arrival + settings_.CyclesOfNs(settings_.sync_all_ns);
+    ++next_;
+  }
 
   // When the core next needs its turn.
   double time() const { return time_; }
@@ -43,18 +81,145 @@ class CoreClock {
   };
 
   PipeState& StateOf(Pipe pipe) { return pipes_[static_cast<int>(pipe)]; }
-  double Issue(Pipe pipe, double cycles, double not_before = 0);
-  void Occupy(const Instruction& instruction, Pipe pipe, double start, double released, double done,
-              double work);
-  void DrainAll();
 
-  void Execute(const Instruction& instruction);
-  void RunVector(const Instruction& instruction);
-  bool RunCopy(const Instruction& instruction, double horizon);
-  void RunScalarAccess(const Instruction& instruction);
-  void SetFlag(const Flag& flag);
-  void WaitFlag(const Flag& flag);
-  void Barrier(Pipe pipe);
+  // Hands an instruction to its pipe, once the pipe's queue has room. Returns when it starts.
+  double Issue(Pipe pipe, double cycles, double not_before = 0) {
+    constexpr int kScalar = static_cast<int>(Pipe::kScalar);
+    use_.busy[kScalar] += cycles;
+    use_.work[kScalar] += cycles;
+    if (pipe == Pipe::kScalar) return scalar_ = std::max(scalar_ + cycles, not_before);
+    PipeState& state = StateOf(pipe);
+    double& entry = state.starts[state.oldest];
+    if (++state.oldest == state.starts.size()) state.oldest = 0;
+    scalar_ = std::max(scalar_, entry) + cycles;
+    return entry = state.released = std::max({scalar_, state.released, not_before});
+  }
+
+  void Occupy(const Instruction& instruction, Pipe pipe, double start, double released, double done,
+              double work) {
+    PipeState& state = StateOf(pipe);
+    // Where instructions overlap, the time goes to the earlier one.
+    const double from = std::max(start, state.done);
+    const double cycles = std::max(done - from, 0.0);
+    state.released = released;
+    state.done = from + cycles;
+    use_.busy[static_cast<int>(pipe)] += cycles;
+    use_.work[static_cast<int>(pipe)] += std::min(work, cycles);
+
+    SiteUse& site = shared_.result.sites[instruction.site];
+    site.op = instruction.op;
+    site.pipe = pipe;
+    ++site.calls;
+    site.cycles += cycles;
+    std::vector<Span>& timeline = shared_.result.timeline;
+    if (timeline.size() < settings_.timeline_spans) {
+      timeline.push_back({core_, instruction.site, instruction.op, pipe, from, state.done});
+    }
+  }
+
+  void DrainAll() {
+    for (const PipeState& pipe : pipes_) scalar_ = std::max({scalar_, pipe.released, pipe.done});
+    time_ = scalar_;
+  }
+
+  void Execute(const Instruction& instruction) {
+    switch (instruction.op) {
+      case Op::kSetFlag:
+        return SetFlag(instruction.flag);
+      case Op::kWaitFlag:
+        return WaitFlag(instruction.flag);
+      case Op::kPipeBarrier:
+        return Barrier(instruction.pipe);
+      default:
+        return instruction.pipe == Pipe::kScalar ? RunScalarAccess(instruction) : RunVector(instruction);
+    }
+  }
+
+  void RunVector(const Instruction& instruction) {
+    const VectorCost cost = shared_.vector_costs.Of(instruction, *block_);
+    const double start = Issue(Pipe::kVector, settings_.call_issue_cycles);
+    const double done = start + cost.cycles + settings_.vector_startup_cycles;
+    const double released = settings_.startup == Startup::kPerInstruction ? done : start + cost.cycles;
+    Occupy(instruction, Pipe::kVector, start, released, done, done - start);
+    use_.conflict_cycles += cost.conflict_cycles;
+    shared_.result.sites[instruction.site].conflict_cycles += cost.conflict_cycles;
+  }
+
+  // Returns false if it stops at the horizon; the next call goes on from there.
+  bool RunCopy(const Instruction& instruction, double horizon) {
+    const Transfer& transfer = instruction.transfer;
+    const bool is_write = instruction.op == Op::kCopyOut;
+    const Pipe pipe = is_write ? Pipe::kMte3 : Pipe::kMte2;
+    // A write is booked by the time that a later read could start, lest it hold that read back.
+    const auto is_due = [&](double time) {
+      time_ = is_write ? std::min(time, std::max(scalar_, StateOf(Pipe::kMte2).released)) : time;
+      return time_ <= horizon;
+    };
+    if (!copy_) {
+      if (!is_due(std::max(scalar_, StateOf(pipe).released))) return false;
+      copy_ = shared_.memory.Begin(transfer, is_write, Issue(pipe, settings_.call_issue_cycles));
+      shared_.memory.MovePiece(*copy_);
+    }
+    while (copy_->pieces_left > 0) {
+      if (!is_due(copy_->moved)) return false;
+      shared_.memory.MovePiece(*copy_);
+    }
+
+    const double interval = settings_.copy_interval_cycles;
+    Occupy(instruction, pipe, copy_->start, std::max(copy_->moved, copy_->start + interval),
+           copy_->moved + copy_->latency_cycles, std::max(copy_->transfer_cycles, interval));
+    Result& result = shared_.result;
+    (is_write ? result.written_bytes : result.read_bytes) += uint64_t{transfer.burst_bytes} * transfer.bursts;
+    copy_.reset();
+    return true;
+  }
+
+  void RunScalarAccess(const Instruction& instruction) {
+    const double start = scalar_;
+    if (IsScalarGmAccess(instruction.op)) {
+      const Transfer& access = instruction.transfer;
+      const bool is_write = instruction.op == Op::kGmStore;
+      (is_write ? shared_.result.written_bytes : shared_.result.read_bytes) += access.burst_bytes;
+      const uint64_t line = access.gm_address / kScalarLineBytes;
+      if (std::find(cached_lines_.rbegin(), cached_lines_.rend(), line) == cached_lines_.rend()) {
+        if (cached_lines_.size() == kScalarLines) cached_lines_.erase(cached_lines_.begin());
+        cached_lines_.push_back(line);
+        ActiveCopy fill = shared_.memory.Begin(access, /*is_write=*/false, start);  // Also for a store.
+        shared_.memory.MovePiece(fill);
+        scalar_ = fill.moved + fill.latency_cycles;
+      }
+    } else if (instruction.op == Op::kCacheClean) {
+      cached_lines_.clear();
+      scalar_ += settings_.CyclesOfNs(settings_.write_latency_ns);
+    }
+    scalar_ += settings_.scalar_access_cycles;
+    Occupy(instruction, Pipe::kScalar, start, scalar_, scalar_, scalar_ - start);
+  }
+
+  void SetFlag(const Flag& flag) {
+    const double reached = Issue(flag.from, settings_.sync_issue_cycles);
+    const bool to_scalar = flag.from == Pipe::kVector && flag.to == Pipe::kScalar;
+    const double delay = to_scalar ? settings_.vector_to_scalar_cycles : 0;
+    raised_flags_.emplace_back(next_, std::max(reached, StateOf(flag.from).done) + delay);
+  }
+
+  void WaitFlag(const Flag& flag) {
+    const auto raised = std::find_if(raised_flags_.begin(), raised_flags_.end(),
+                                     [&](const auto& entry) { return entry.first == flag.set_index; });
+    if (raised == raised_flags_.end()) return;  // The simulator reports a wait without its set.
+    Issue(flag.to, settings_.sync_issue_cycles, raised->second);
+    *raised = raised_flags_.back();
+    raised_flags_.pop_back();
+  }
+
+  void Barrier(Pipe pipe) {
+    if (pipe == Pipe::kAll) {
+      Issue(Pipe::kScalar, settings_.sync_issue_cycles);
+      DrainAll();
+    } else {
+      Issue(pipe, settings_.sync_issue_cycles, StateOf(pipe).done);
+    }
+  }
 
   const uint32_t core_;
   SharedState& shared_;

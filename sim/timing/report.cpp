@@ -1,5 +1,4 @@
-#include "report.h"
-
+// Says in JSON where a launch's time went, for ms_ops/_tools/timing/profile.py.
 #include <exception>
 
 #include "../host/json.h"
@@ -53,14 +52,10 @@ Json Report(const Trace& trace, const Settings& settings) {
 }
 
 }  // namespace
-
-double ModelledUs(const Trace& trace, std::string_view options) {
-  return Time(trace, Settings(*trace.chip, options)).us;
-}
-
 }  // namespace sim::timing
 
-const char* MsOpsSimProfile(const sim::Trace* trace, const char* options) {
+// It answers as sim/host/abi.h does. Settings describes `options`.
+extern "C" const char* MsOpsSimProfile(const sim::Trace* trace, const char* options) {
   using sim::host::Json;
   thread_local Json answer;
   try {

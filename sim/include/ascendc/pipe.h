@@ -24,12 +24,12 @@ class TQueBind {
   template <typename T>
   LocalTensor<T> AllocTensor(SIM_SITE) {
     static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
-    return LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
+    return LocalTensor<T>(sim::runtime::EnterPipe("AllocTensor", site).Alloc(queue_));
   }
   template <typename T>
   void AllocTensor(LocalTensor<T>& tensor, SIM_SITE) {
     static_assert(depth == 0, "only a queue of depth 0 works in place");
-    tensor = LocalTensor<T>(sim::runtime::AllocTensor(queue_, site));
+    tensor = LocalTensor<T>(sim::runtime::EnterPipe("AllocTensor", site).Alloc(queue_));
   }
   template <typename T>
   bool EnQue(const LocalTensor<T>& tensor, SIM_SITE) {
@@ -37,7 +37,8 @@ class TQueBind {
   }
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
   bool EnQue(const LocalTensor<T>& tensor, SIM_SITE) {
-    sim::runtime::EnQue(queue_, tensor.sim_ref(), sim::QueueEvent(srcUserPos, dstUserPos), site);
+    sim::runtime::EnterPipe("EnQue", site)
+        .Enqueue(queue_, tensor.sim_ref(), sim::QueueEvent(srcUserPos, dstUserPos));
     return true;
   }
   template <typename T>
@@ -47,23 +48,28 @@ class TQueBind {
   template <TPosition srcUserPos, TPosition dstUserPos, typename T>
   LocalTensor<T> DeQue(SIM_SITE) {
     static_assert(depth > 0, "a queue of depth 0 takes the tensor as an argument");
-    return LocalTensor<T>(sim::runtime::DeQue(queue_, {}, sim::QueueEvent(srcUserPos, dstUserPos), site));
+    return LocalTensor<T>(
+        sim::runtime::EnterPipe("DeQue", site).Dequeue(queue_, {}, sim::QueueEvent(srcUserPos, dstUserPos)));
   }
   template <typename T>
   void DeQue(LocalTensor<T>& tensor, SIM_SITE) {
     static_assert(depth == 0, "only a queue of depth 0 works in place");
-    sim::runtime::DeQue(queue_, tensor.sim_ref(), sim::QueueEvent(src, dst), site);
+    sim::runtime::EnterPipe("DeQue", site).Dequeue(queue_, tensor.sim_ref(), sim::QueueEvent(src, dst));
   }
   template <typename T>
   void FreeTensor(LocalTensor<T>& tensor, SIM_SITE) {
-    sim::runtime::FreeTensor(queue_, tensor.sim_ref(), site);
+    sim::runtime::EnterPipe("FreeTensor", site).Free(queue_, tensor.sim_ref());
   }
 
-  void FreeAllEvent(SIM_SITE) { sim::runtime::FreeAllEvents(queue_, site); }
-  int32_t GetTensorCountInQue(SIM_SITE) { return sim::runtime::QueuedTensors(queue_, site); }
+  void FreeAllEvent(SIM_SITE) { sim::runtime::EnterPipe("FreeAllEvent", site).FreeAllEvents(queue_); }
+  int32_t GetTensorCountInQue(SIM_SITE) {
+    return sim::runtime::EnterPipe("GetTensorCountInQue", site).Queued(queue_);
+  }
   bool HasTensorInQue(SIM_SITE) { return GetTensorCountInQue(site) > 0; }
   bool VacantInQue(SIM_SITE) { return GetTensorCountInQue(site) < depth; }
-  bool HasIdleBuffer(SIM_SITE) { return sim::runtime::HasIdleBuffer(queue_, site); }
+  bool HasIdleBuffer(SIM_SITE) {
+    return sim::runtime::EnterPipe("HasIdleBuffer", site).HasIdleBuffer(queue_);
+  }
 
  private:
   friend class TPipe;
@@ -106,7 +112,7 @@ class TPipe {
   ~TPipe() { Destroy(); }
 
   void Init(SIM_SITE) {
-    sim::runtime::CreatePipe(this, site);
+    sim::runtime::EnterPipe("TPipe", site).Create(this);
     alive_ = true;
   }
   void Reset(SIM_SITE) { sim::runtime::ResetPipe(site); }
@@ -117,12 +123,13 @@ class TPipe {
 
   template <TPosition src, TPosition dst, int32_t depth, auto mask>
   bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len, SIM_SITE) {
-    que.queue_ = sim::runtime::InitQueue(sim::QueueEvent(src, dst), depth, num, len, site);
+    que.queue_ =
+        sim::runtime::EnterPipe("InitBuffer", site).AddQueue(sim::QueueEvent(src, dst), depth, num, len);
     return true;
   }
   template <TPosition pos>
   bool InitBuffer(TBuf<pos>& buf, uint32_t len, SIM_SITE) {
-    buf.ref_ = sim::runtime::InitBuffer(len, site);
+    buf.ref_ = sim::runtime::EnterPipe("InitBuffer", site).AddBuffer(len);
     return true;
   }
 
@@ -149,5 +156,5 @@ class TPipe {
 }  // namespace AscendC
 
 inline AscendC::TPipe* GetTPipePtr(SIM_SITE) {
-  return static_cast<AscendC::TPipe*>(sim::runtime::CurrentPipe(site));
+  return static_cast<AscendC::TPipe*>(sim::runtime::EnterPipe("GetTPipePtr", site).object());
 }

@@ -66,6 +66,37 @@ struct Event {
 
 enum class KernelType : uint8_t { kDefault, kVectorOnly, kMixedVectorOnly, kWithCube };
 
+// A core's buffers and queues. It is an interface so that a kernel needs none of the runtime's headers.
+struct PipeCalls {
+  virtual ~PipeCalls() = default;
+
+  virtual bool alive() const = 0;
+  virtual void* object() const = 0;
+  virtual void Create(void* object) = 0;
+  // Waits for the flags of freed tensors, and takes all buffers back.
+  virtual void Reset() = 0;
+  virtual void Destroy() = 0;
+
+  virtual UbRef AddBuffer(int64_t bytes) = 0;
+  virtual UbRef StaticTensor(uint64_t address, uint64_t bytes) = 0;
+  // `filled` is the event that EnQue sets; FreeTensor sets its reverse. Returns the queue's handle.
+  virtual uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) = 0;
+
+  virtual UbRef Alloc(uint32_t queue) = 0;
+  virtual void Enqueue(uint32_t queue, UbRef tensor, Event event) = 0;
+  // A queue of depth 0 gives `tensor`, and any other its oldest.
+  virtual UbRef Dequeue(uint32_t queue, UbRef tensor, Event event) = 0;
+  virtual void Free(uint32_t queue, UbRef tensor) = 0;
+  virtual void FreeAllEvents(uint32_t queue) = 0;
+  virtual int32_t Queued(uint32_t queue) = 0;
+  virtual bool HasIdleBuffer(uint32_t queue) = 0;
+
+  // Fails unless the kernel holds the tensor now.
+  virtual void RequireHeld(UbRef tensor) const = 0;
+  // The rest of the buffer that holds a UB address, from there on.
+  virtual UbRef TensorAt(uint64_t address) const = 0;
+};
+
 namespace runtime {
 
 uint32_t BlockIndex();
@@ -82,7 +113,6 @@ void Require(bool supported, const char* call, Site site);
 uint32_t EncodeScalar(Type type, float value);
 float DecodeScalar(Type type, uint32_t bits);
 
-UbRef StaticTensor(uint64_t address, uint64_t bytes, Site site);
 UbRef Resize(UbRef tensor, uint64_t offset, uint64_t bytes, Site site);
 uint8_t* UbPointer(UbRef tensor);
 uint64_t Load(UbRef tensor, Type type, Site site);
@@ -91,21 +121,10 @@ uint64_t Load(GmRef tensor, Type type, Site site);
 void Store(GmRef tensor, Type type, uint64_t bits, Site site);
 void CleanCache(GmRef tensor, bool entire, Site site);
 
-void CreatePipe(void* pipe, Site site);
-void* CurrentPipe(Site site);
+// Begins the call of that name.
+PipeCalls& EnterPipe(const char* call, Site site);
 void ResetPipe(Site site);
 void DestroyPipe() noexcept;
-UbRef InitBuffer(int64_t bytes, Site site);
-// `filled` is the event that EnQue sets; FreeTensor sets its reverse. Returns the queue's handle.
-uint32_t InitQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes, Site site);
-UbRef AllocTensor(uint32_t queue, Site site);
-void EnQue(uint32_t queue, UbRef tensor, Event event, Site site);
-// A queue of depth 0 gives `tensor`, and any other its oldest.
-UbRef DeQue(uint32_t queue, UbRef tensor, Event event, Site site);
-void FreeTensor(uint32_t queue, UbRef tensor, Site site);
-void FreeAllEvents(uint32_t queue, Site site);
-int32_t QueuedTensors(uint32_t queue, Site site);
-bool HasIdleBuffer(uint32_t queue, Site site);
 
 int8_t FetchEventId(Event event, Site site);
 int8_t AllocEventId(Event event, Site site);

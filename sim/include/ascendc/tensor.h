@@ -40,7 +40,7 @@ class LocalTensor {
   explicit LocalTensor(sim::UbRef ref) : ref_(ref) {}
   // For kernels that lay out UB themselves, without a TPipe.
   LocalTensor(TPosition, uint32_t address, uint32_t size, SIM_SITE)
-      : ref_(sim::runtime::StaticTensor(address, Bytes(size), site)) {}
+      : ref_(sim::runtime::EnterPipe("LocalTensor", site).StaticTensor(address, Bytes(size))) {}
 
   LocalTensor operator[](uint32_t offset) const {
     return LocalTensor({ref_.address + Bytes(offset), ref_.end, ref_.buffer, ref_.lease});
