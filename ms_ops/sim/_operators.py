@@ -102,7 +102,6 @@ def run(
     *,
     project: Path | None = None,
     timing: str | None = "",
-    keep_trace: bool = False,
 ) -> Result:
     """Runs the kernel with every check on."""
     if any(isinstance(given, Spec) for given in inputs):
@@ -110,7 +109,7 @@ def run(
     specs = tile(op_type, chip, inputs, attributes, project=project).outputs
     outputs = [Encoded(np.empty(spec.shape, _storage_of(spec.dtype)), spec.dtype) for spec in specs]
     call = _call(op_type, project, [*_arguments(op_type, project, inputs, attributes), *outputs])
-    launch = _launch(call, _runtime.options(chips.find(chip), timing, keep_trace=keep_trace))
+    launch = _launch(call, _runtime.options(chips.find(chip), timing))
     return Result(tuple(output.data for output in outputs), launch)
 
 

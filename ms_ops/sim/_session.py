@@ -20,9 +20,9 @@ from ._results import Launch, SimulationError
 class Run:
     """One simulation. `launches` is complete once its block has ended."""
 
-    def __init__(self, chip: chips.Chip, timing: str | None, keep_trace: bool = False) -> None:
+    def __init__(self, chip: chips.Chip, timing: str | None) -> None:
         self._chip = chip
-        self._options = _runtime.options(chip, timing, keep_trace=keep_trace)
+        self._options = _runtime.options(chip, timing)
         self._launches: list[Launch] = []
         self._failure: Exception | None = None
 

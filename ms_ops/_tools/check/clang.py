@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 _HEADING = re.compile(r"^(?:(.+?):(\d+):\d+: |[\w+.-]+: )?(fatal error|error|warning|note): (.*)$")
+_EVERY_DIAGNOSTIC = ("-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fshow-overloads=best")
+_NO_EXTRAS = ("-fno-spell-checking", "-fno-crash-diagnostics", "-fno-caret-diagnostics")
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,8 @@ def executable(name: str = "clang++") -> str:
 
 
 def diagnose(arguments: Sequence[str | Path]) -> list[Diagnostic]:
-    options = [
-        "-ferror-limit=0",
-        "-fno-spell-checking",
-        "-fno-crash-diagnostics",
-        "-fno-caret-diagnostics",
-        "-fshow-overloads=best",
-    ]
-    options.append("-ftemplate-backtrace-limit=0")
-    done = subprocess.run([executable(), *options, *arguments], capture_output=True, text=True)
+    command = [executable(), *_EVERY_DIAGNOSTIC, *_NO_EXTRAS, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
     diagnostics = parse(done.stderr)
     crashed = done.returncode not in (0, 1)
     if crashed or (done.returncode and not any(found.is_error for found in diagnostics)):

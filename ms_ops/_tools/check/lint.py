@@ -15,20 +15,10 @@ _MATCH = re.compile(r'^(.+?):(\d+):\d+: note: "(all|ascend\w+): (.+)" binds here
 
 def check(variant: Variant) -> list[Diagnostic]:
     simulator = sources.root() / "sim"
-    command = [
-        clang.executable("clang-query"),
-        "-f",
-        str(_HERE / "device_rules.query"),
-        str(variant.source),
-        "--",
-    ]
-    command += ["-std=c++17", "-w", "-isystem", str(simulator / "include"), "-isystem", str(simulator)]
-    command += [
-        "-include",
-        str(_HERE / "lint_prelude.h"),
-        *chip_macros(variant.chip),
-        *variant.dtype_macros(),
-    ]
+    query = [clang.executable("clang-query"), "-f", _HERE / "device_rules.query", variant.source]
+    headers = ["-isystem", simulator / "include", "-isystem", simulator, "-include", _HERE / "lint_prelude.h"]
+    macros = [*chip_macros(variant.chip), *variant.dtype_macros()]
+    command = list(map(str, [*query, "--", "-std=c++17", "-w", *headers, *macros]))
     done = subprocess.run(command, capture_output=True, text=True)
     if errors := [found for found in clang.parse(done.stderr) if found.is_error]:
         return errors  # The AST of code that does not compile has gaps.
