@@ -35,18 +35,40 @@ class FloatKVCache(nn.Cell):
 
     def __init__(self, heads: int, max_length: int, head_dim: int) -> None:
         super().__init__()
-        self.keys = ms_ops.nn.StateParameter(ops.zeros((max_length, 1, heads, head_dim)))
-        self.values = ms_ops.nn.StateParameter(ops.zeros((max_length, 1, heads, head_dim)))
+        self.keys = ms_ops.nn.StateParameter(ops.zeros((1, heads, max_length, head_dim)))
+        self.values = ms_ops.nn.StateParameter(ops.zeros((1, heads, max_length, head_dim)))
+        self.heads = Tensor([[[[0, head, 0]] for head in range(heads)]], ms.int32)
+        self.write = ops.ScatterNdUpdate()
 
     def construct(self, key: Tensor, value: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
-        ops.scatter_update(self.keys, positions, key.transpose(2, 0, 1, 3))
-        ops.scatter_update(self.values, positions, value.transpose(2, 0, 1, 3))
-        return self.keys.transpose(1, 2, 0, 3), self.values.transpose(1, 2, 0, 3)
+        places = self.heads + positions.reshape(-1, 1) * Tensor([0, 0, 1], ms.int32)
+        self.write(self.keys, places, key)
+        self.write(self.values, places, value)
+        return self.keys, self.values
 
 
-def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    low, high = ops.chunk(x, 2, -1)
-    return ops.cat((low * cos - high * sin, high * cos + low * sin), -1)
+class Rotations(nn.Cell):
+    """The rotary embedding, as a matrix for each position: one product is quicker than many small nodes."""
+
+    def __init__(self, config: Config, max_length: int) -> None:
+        super().__init__()
+        size = config["head_dim"]
+        speeds = config.get("rope_theta", 10000.0) ** -(np.arange(0, size, 2) / size)
+        angles = np.outer(np.arange(max_length), np.tile(speeds, 2))[:, None]
+        self.cos, self.sin = Tensor(np.cos(angles), ms.float32), Tensor(np.sin(angles), ms.float32)
+        self.identity = Tensor(np.eye(size), ms.float32)
+        self.quarter_turn = Tensor(np.eye(size, k=size // 2) - np.eye(size, k=-size // 2), ms.float32)
+
+    def construct(self, positions: Tensor) -> Tensor:
+        return self.identity * ops.gather(self.cos, positions, 0) + self.quarter_turn * ops.gather(
+            self.sin, positions, 0
+        )
+
+
+def swap_first_axes(x: Tensor) -> Tensor:
+    """For one token nothing moves, and neighbouring reshapes merge into one node."""
+    first, second, last = x.shape
+    return x.reshape(second, first, last) if first == 1 or second == 1 else x.transpose(1, 0, 2)
 
 
 class Attention(nn.Cell):
@@ -67,19 +89,23 @@ class Attention(nn.Cell):
             )
         self.times_transposed = ops.BatchMatMul(transpose_b=True)
 
-    def split_heads(self, x: Tensor) -> Tensor:
-        return x.reshape(1, x.shape[0], -1, self.head_dim).transpose(0, 2, 1, 3)
-
-    def construct(self, x: Tensor, positions: Tensor, cos: Tensor, sin: Tensor, mask: Tensor) -> Tensor:
+    def split_heads(self, x: Tensor, rotations: Tensor | None = None) -> Tensor:
+        """From `[T, heads * head_dim]` to `[1, heads, T, head_dim]`."""
         tokens = x.shape[0]
-        query = rotate(self.split_heads(self.q_proj(x)), cos, sin) * self.head_dim**-0.5
-        key = rotate(self.split_heads(self.k_proj(x)), cos, sin)
+        heads = x.reshape(tokens, -1, self.head_dim)
+        heads = heads if rotations is None else ops.bmm(heads, rotations)
+        return swap_first_axes(heads).reshape(1, -1, tokens, self.head_dim)
+
+    def construct(self, x: Tensor, positions: Tensor, rotations: Tensor, mask: Tensor) -> Tensor:
+        tokens = x.shape[0]
+        query = self.split_heads(self.q_proj(x), rotations * self.head_dim**-0.5)
+        key = self.split_heads(self.k_proj(x), rotations)
         keys, values = self.cache(key, self.split_heads(self.v_proj(x)), positions)
-        # The query heads that share a key head are stacked as rows.
+        # The query heads that share a key head are stacked as rows, and so are the rows of the mask.
         scores = self.times_transposed(query.reshape(1, self.kv_heads, -1, self.head_dim), keys)
-        weights = ops.softmax(scores.reshape(self.heads, tokens, -1) + mask)
-        mixed = ops.bmm(weights.reshape(scores.shape), values).reshape(self.heads, tokens, -1)
-        return self.o_proj(mixed.transpose(1, 0, 2).reshape(tokens, -1))
+        weights = ops.softmax(scores + ops.tile(mask, (self.heads // self.kv_heads, 1)))
+        mixed = ops.bmm(weights, values).reshape(self.heads, tokens, -1)
+        return self.o_proj(swap_first_axes(mixed).reshape(tokens, -1))
 
 
 class FeedForward(nn.Cell):
@@ -102,8 +128,8 @@ class Block(nn.Cell):
         self.post_attention_layernorm = RMSNorm(config)
         self.mlp = FeedForward(config)
 
-    def construct(self, x: Tensor, positions: Tensor, cos: Tensor, sin: Tensor, mask: Tensor) -> Tensor:
-        x = x + self.self_attn(self.input_layernorm(x), positions, cos, sin, mask)
+    def construct(self, x: Tensor, positions: Tensor, rotations: Tensor, mask: Tensor) -> Tensor:
+        x = x + self.self_attn(self.input_layernorm(x), positions, rotations, mask)
         return x + self.mlp(self.post_attention_layernorm(x))
 
 
@@ -112,25 +138,23 @@ class Llama(nn.Cell):
 
     def __init__(self, config: Config, max_length: int, kv_cache: str = "float32") -> None:
         super().__init__()
-        self.embedding = Parameter(initializer("zeros", (config["vocab_size"], config["hidden_size"])))
+        self.embedding = nn.Embedding(config["vocab_size"], config["hidden_size"], embedding_table="zeros")
         self.layers = nn.CellList(
             [Block(config, max_length, kv_cache) for _ in range(config["num_hidden_layers"])]
         )
         self.norm = RMSNorm(config)
         self.lm_head = dense(config["hidden_size"], config["vocab_size"])
         if config.get("tie_word_embeddings"):
-            self.lm_head.weight = self.embedding
+            self.lm_head.weight = self.embedding.embedding_table
         self.places = Tensor(np.arange(max_length), ms.int32)
-        exponents = np.arange(0, config["head_dim"], 2) / config["head_dim"]
-        angles = np.outer(np.arange(max_length), config.get("rope_theta", 10000.0) ** -exponents)
-        self.cos, self.sin = Tensor(np.cos(angles), ms.float32), Tensor(np.sin(angles), ms.float32)
+        self.rotations = Rotations(config, max_length)
 
     def construct(self, tokens: Tensor, positions: Tensor) -> Tensor:
-        x = ops.gather(self.embedding, tokens, 0)
-        cos, sin = ops.gather(self.cos, positions, 0), ops.gather(self.sin, positions, 0)
+        x = self.embedding(tokens)
+        rotations = self.rotations(positions)
         mask = (self.places > positions.expand_dims(1)).astype(ms.float32) * -1e30
         for layer in self.layers:
-            x = layer(x, positions, cos, sin, mask)
+            x = layer(x, positions, rotations, mask)
         return self.lm_head(self.norm(x))
 
 
@@ -154,7 +178,7 @@ def load_llama(folder: Path, max_length: int, kv_cache: str = "float32") -> Llam
     for path in sorted(folder.glob("*.safetensors")):
         with safetensors.safe_open(path, "numpy") as file:
             for key in tqdm(file.keys(), f"loading {path.name}", leave=False, disable=None):
-                name = key.removeprefix("model.").replace("embed_tokens.weight", "embedding")
+                name = key.removeprefix("model.").replace("embed_tokens.weight", "embedding.embedding_table")
                 if name in missing:
                     missing.pop(name).set_data(Tensor(file.get_tensor(key).astype(np.float32)))
     if missing:

@@ -108,9 +108,9 @@ def evaluate(options: argparse.Namespace, scheme: str, kv_cache: str) -> Result:
 
     if scheme != "float32":
         batches = None
-        if scheme == "w8a8" and options.calibrate:
+        if scheme in ("w8a8", "w4a8") and options.calibrate:
             batches = progress(chunks(text[CALIBRATION_START:][:WINDOW]), "calibrating")
-        ms_ops.quantize(net, scheme, skip=["lm_head"], calibration=batches)
+        ms_ops.quantize(net, scheme, calibration=batches)
         if options.report:
             print(ms_ops.report(net))
 
@@ -135,11 +135,11 @@ def read_options() -> argparse.Namespace:
         "--scheme",
         nargs="+",
         default=["w8a16"],
-        choices=["w8a16", "w4a16", "w8a8", "float32"],
+        choices=["w8a16", "w4a16", "w8a8", "w4a8", "float32"],
         help="the weights",
     )
     add("--kv-cache", nargs="+", default=["float32"], choices=["float32", "int8", "int4"], help="the cache")
-    add("--calibrate", default=True, action=argparse.BooleanOptionalAction, help="smooth w8a8's inputs")
+    add("--calibrate", default=True, action=argparse.BooleanOptionalAction, help="smooth int8 inputs")
     add("--max-tokens", type=int, default=48, help="the longest answer")
     add("--report", action="store_true", help="list each layer's error and size")
     options = parser.parse_args()
@@ -165,7 +165,7 @@ def main() -> None:
     baseline = results["float32", "float32"].perplexity
     print("\nweights  cache    perplexity       weights MiB  resident MiB  tokens/s")
     for (scheme, kv_cache), (score, weights, resident, speed) in results.items():
-        change = f"{score / baseline - 1:+.1%}"
+        change = f"{score / baseline - 1:+.2%}"
         print(
             f"{scheme:8} {kv_cache:8} {score:7.2f} {change:>7} {weights:12.0f} {resident:13.0f} {speed:9.1f}"
         )

@@ -13,6 +13,7 @@ from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._ops.int4 import pack_int4, unpack_int4
 from ms_ops._ops.masked_scale import masked_scale
+from ms_ops._ops.quant_matmul import quant_matmul
 from ms_ops._runtime import npu, views
 from ms_ops._runtime.tensors import to_numpy
 from ms_ops.sim import simulate
@@ -27,6 +28,7 @@ __all__ = [
     "masked_scale",
     "nn",
     "pack_int4",
+    "quant_matmul",
     "quantize",
     "reference",
     "report",

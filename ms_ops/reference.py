@@ -11,6 +11,7 @@ from ms_ops._ops.dynamic_quant.reference import dynamic_quant
 from ms_ops._ops.hc_post.reference import hc_post
 from ms_ops._ops.int4.reference import pack_int4, unpack_int4
 from ms_ops._ops.masked_scale.reference import masked_scale
+from ms_ops._ops.quant_matmul.reference import quant_matmul
 
 __all__ = [
     "anti_quant",
@@ -20,5 +21,6 @@ __all__ = [
     "hc_post",
     "masked_scale",
     "pack_int4",
+    "quant_matmul",
     "unpack_int4",
 ]

@@ -67,7 +67,9 @@ class Backend(contextlib.ExitStack):
         return declared_rows(op, self.family)
 
     def call(self, op, *args, **options):
-        result = getattr(ms_ops, op)(*map(tensor, args), **options)
+        result = getattr(ms_ops, op)(
+            *map(tensor, args), **{name: tensor(one) for name, one in options.items()}
+        )
         return tuple(map(ms_ops.to_numpy, result)) if isinstance(result, tuple) else ms_ops.to_numpy(result)
 
     def check(self, op, *args, **options):

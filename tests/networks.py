@@ -7,7 +7,7 @@ from mindspore import mint, nn, ops
 import ms_ops
 from tests.backends import tensor
 
-SCHEMES = ("w8a16", "w4a16", "w8a8")
+SCHEMES = ("w8a16", "w4a16", "w8a8", "w4a8")
 
 
 def seeded(net, seed=0):
@@ -61,3 +61,18 @@ class Cached(nn.Cell):
     def construct(self, x, positions):
         key = self.project(x).expand_dims(1)
         return self.cache(key, key, positions)[0]
+
+
+class Language(nn.Cell):
+    def __init__(self, tied=True):
+        super().__init__()
+        self.table, self.body, self.out = (
+            nn.Embedding(20, 32),
+            nn.Dense(32, 32),
+            nn.Dense(32, 20, has_bias=False),
+        )
+        if tied:
+            self.out.weight = self.table.embedding_table
+
+    def construct(self, tokens):
+        return self.out(self.body(self.table(tokens)))

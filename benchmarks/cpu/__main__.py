@@ -6,13 +6,8 @@ It fails if a target is missed. Run it on an idle machine.
 """
 
 import argparse
-import ctypes
-import importlib.metadata
-import platform
-import re
 import sys
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -20,7 +15,7 @@ from tqdm import tqdm
 from benchmarks.ascend import document
 from benchmarks.cpu import cases, measure, tables
 from benchmarks.cpu.cases import ROWS, TOKENS, Case
-from ms_ops._core import cpu_library
+from benchmarks.cpu.machine import machine
 
 
 class Section(NamedTuple):
@@ -52,32 +47,13 @@ def sections() -> dict[str, Section]:
     }
 
 
-def _version(package: str) -> str:
-    try:
-        return importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:
-        return "absent"
-
-
-def _machine() -> str:
-    library = cpu_library.load()
-    library.MsOpsCpuIsa.restype = ctypes.c_char_p
-    fields = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.M))
-    details = ", ".join(
-        f"{key} {fields[key]}" for key in ("cpu family", "model", "CPU part") if key in fields
-    )
-    return (
-        f"Measured on {fields.get('model name', platform.machine())} ({details}), with"
-        f" {library.MsOpsCpuThreads()} threads and `{library.MsOpsCpuIsa().decode()}`."
-        f" MindSpore {_version('mindspore')}, PyTorch {_version('torch')}, {' '.join(platform.libc_ver())}."
-    )
-
-
 def _write(results: dict[str, tables.Results], texts: dict[str, str]) -> None:
     from benchmarks.cpu import chart
 
     summaries = {name: tables.summary_over_copy(results[name]) for name in ("modes", "short-rows")}
-    document.rewrite(document.DOCS / "performance-cpu.md", {**texts, **summaries, "machine": _machine()})
+    document.rewrite(
+        document.DOCS / "performance-cpu.md", {**texts, **summaries, "machine": machine("torch")}
+    )
     others = [*results["modes"], *results["short-rows"]]
     chart.draw(results["headline"], others, document.DOCS / "performance-cpu.svg")
 
@@ -106,7 +82,7 @@ def main(arguments: list[str]) -> int:
             print(f"## {name}\n\n{texts[name]}\n", flush=True)
     if not results:
         parser.error(f"no call's description holds all of {options.words}")
-    print(_machine())
+    print(machine("torch"))
     if options.write:
         _write(results, texts)
     return int(any(tables.MISSED in text for text in texts.values()))

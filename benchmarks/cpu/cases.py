@@ -72,7 +72,10 @@ def module_of(op: str) -> ModuleType:
 
 
 def headline(**sizes: int) -> list[Case]:
-    return [module_of(op).headline(Sizes(**sizes)) for op in catalog.FOLDERS]
+    """An operator that a copy is no measure for has none, and a benchmark of its own."""
+    return [
+        one.headline(Sizes(**sizes)) for one in map(module_of, catalog.FOLDERS) if hasattr(one, "headline")
+    ]
 
 
 def section(name: str, *arguments: Any) -> list[Case]:

@@ -1,4 +1,4 @@
-"""Builds copy.cpp, and copies so as to read and write a given number of bytes in all."""
+"""Builds copy.cpp, and runs its loops: the limits that the kernels are measured against."""
 
 import ctypes
 import functools
@@ -6,6 +6,7 @@ import mmap
 import os
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -47,3 +48,21 @@ def copier(moved_bytes: int, streaming: bool = False) -> Callable[[], None]:
         ctypes.c_int64(size),
         threads,
     )
+
+
+def reader(arrays: list[np.ndarray]) -> Callable[[], None]:
+    """Reads as many bytes as the arrays hold, in one stream, from the same kind of pages."""
+    whole = np.concatenate([array.view(np.uint8).ravel() for array in arrays])
+    threads = cpu_library.load().MsOpsCpuThreads()
+    return functools.partial(
+        _built().Read, whole.ctypes.data_as(ctypes.c_void_p), ctypes.c_int64(whole.size), threads
+    )
+
+
+def integer_peak() -> float:
+    """In billions of multiply-adds a second; 0 without AVX2."""
+    multiply = _built().MultiplyShorts
+    multiply.restype = ctypes.c_int64
+    start = time.perf_counter()
+    count = multiply(ctypes.c_int64(20_000_000), cpu_library.load().MsOpsCpuThreads())
+    return count / (time.perf_counter() - start) / 1e9

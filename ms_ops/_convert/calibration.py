@@ -63,7 +63,7 @@ def _keep_state(net: nn.Cell, undo: contextlib.ExitStack) -> None:
     unchanging: set[int] = set()
     for cell in network.layers(net).values():
         undo.callback(_restore_cell, cell, cell.training, cell.phase, dict(cell._buffers))
-        if network.quantized_kind(cell) or isinstance(cell, Quantized | nn.Embedding):
+        if network.quantized_kind(cell) or isinstance(cell, Quantized):
             unchanging.update(map(id, cell._params.values()))  # Large, and not worth a copy.
     for tensor in (network.tensors(net) | network.unregistered_tensors(net)).values():
         if id(tensor) not in unchanging:

@@ -9,6 +9,7 @@ from typing import Any
 from mindspore import Parameter, Tensor, nn
 
 from ms_ops._convert import network
+from ms_ops.nn._quantized import parts_for
 from ms_ops.nn._scheme import Arrays, Scheme
 
 
@@ -29,10 +30,14 @@ class Change:
             self.undo.callback(tensor.assign_value, Tensor(tensor))  # It shares the memory that is replaced.
         (tensor.set_data if isinstance(tensor, Parameter) else tensor.assign_value)(value)
 
-    def convert(self, layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> None:
-        self.keep_attributes(layer)
-        self._retired.append((layer.weight, layer))
-        network.quantized_kind(layer).convert(layer, scheme, arrays)  # type: ignore[union-attr]
+    def convert(self, layers: list[nn.Cell], scheme: Scheme, arrays: Arrays) -> None:
+        """The layers share one weight, and go on to share its codes."""
+        weight = network.weight_of(layers[0])
+        parts = parts_for(weight, scheme, arrays)
+        self._retired.append((weight, layers[0]))
+        for layer in layers:
+            self.keep_attributes(layer)
+            network.quantized_kind(layer).convert(layer, scheme, parts)  # type: ignore[union-attr]
 
     def free_float_weights(self) -> None:
         while self._retired:

@@ -102,12 +102,18 @@ def _layer_mismatch(layer: nn.Cell | None, obstacle: str | None, name: str, shap
         return f"the network has no dense layer {name!r}"
     if obstacle:
         return f"layer {name!r} must stay float, as {obstacle}"
-    held = list(layer.weight.shape)
+    held = list(network.weight_of(layer).shape)
     return (
         f"the weight of layer {name!r} is {shape} in the file, and {held} in the network"
         if shape != held
         else None
     )
+
+
+def _tie_mismatch(tied: dict[str, nn.Cell], layers: dict[str, Any]) -> str | None:
+    first, *others = tied
+    differing = (name for name in others if layers.get(name) != layers.get(first))
+    return next((f"{first!r} and {name!r} share a weight in the network alone" for name in differing), None)
 
 
 def _mismatches(needed: dict[str, Spec], arrays: Arrays) -> list[str]:
@@ -157,10 +163,12 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     problems = (
         _layer_mismatch(floats.get(name), obstacles.get(name), name, layers[name][1]) for name in layers
     )
-    _refuse(path, list(filter(None, problems)))
-    weights = {network.join(name, "weight") for name in layers}
+    tied = {next(iter(group)): group for group in network.by_weight(net)}
+    _refuse(path, list(filter(None, [*problems, *(_tie_mismatch(one, layers) for one in tied.values())])))
+    weights = {network.join(name, network.weight_name(floats[name])) for name in layers}
     tensors = {name: one for name, one in _tensors_to_fill(net, arrays).items() if name not in weights}
-    layouts = {name: scheme.layout(tuple(shape)) for name, (scheme, shape) in layers.items()}
+    # Tied layers have their codes under the first one's name.
+    layouts = {name: scheme.layout(tuple(shape)) for name, (scheme, shape) in layers.items() if name in tied}
     parts = {network.join(name, part): spec for name in layouts for part, spec in layouts[name].items()}
     # The first release let `net.to(dtype)` narrow what is now always float32.
     for name in (*parts, *(name for name, one in tensors.items() if isinstance(one, FixedTypeParameter))):
@@ -177,7 +185,7 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
                 report.leave_note(layer, notes.get(name, report.Note()))
             for name, layout in layouts.items():
                 held = {part: arrays.pop(network.join(name, part)) for part in layout}
-                change.convert(floats[name], layers[name][0], held)
+                change.convert(list(tied[name].values()), layers[name][0], held)
         for weight, layer in change.left_over:  # Whatever holds one would go on using its initial values.
             weight.set_data(from_stored(to_stored(layer.weight)))
     for cache in network.layers(net, QuantKVCache).values():

@@ -7,10 +7,11 @@ from typing import Any
 from mindspore import Parameter, Tensor, nn
 
 from ms_ops.nn._dense import QuantDense
+from ms_ops.nn._embedding import QuantEmbedding
 from ms_ops.nn._experts import QuantExpertDense
 from ms_ops.nn._quantized import Quantized
 
-_QUANTIZED_KINDS = (QuantDense, QuantExpertDense)
+_QUANTIZED_KINDS = (QuantDense, QuantExpertDense, QuantEmbedding)
 _CELL_BOOKKEEPING = ("_params", "_cells", "_buffers", "_params_list", "_recompute_cell", "internal_params")
 # Marks a float weight that codes have replaced, and that something else still refers to.
 REPLACED = "_ms_ops_replaced"
@@ -52,21 +53,38 @@ def float_layers(net: nn.Cell) -> dict[str, nn.Cell]:
     return {name: cell for name, cell in layers(net).items() if quantized_kind(cell)}
 
 
+def weight_name(layer: nn.Cell) -> str:
+    return (quantized_kind(layer) or Quantized).weight_name(layer)
+
+
+def weight_of(layer: nn.Cell) -> Parameter:
+    """A float layer's."""
+    return layer._params.get(weight_name(layer))
+
+
+def by_weight(net: nn.Cell) -> list[dict[str, nn.Cell]]:
+    """The float layers by name, those that share a weight together."""
+    tied: dict[int, dict[str, nn.Cell]] = {}
+    for name, layer in float_layers(net).items():
+        tied.setdefault(id(layer if weight_of(layer) is None else weight_of(layer)), {})[name] = layer
+    return list(tied.values())
+
+
 def obstacles(net: nn.Cell) -> dict[str, str]:
     """Why each float layer that must stay float does, by name."""
-    cells = layers(net)
-    holders = Counter(id(one) for cell in cells.values() for one in cell._params.values() if one is not None)
-    read_directly = {id(cell.out_proj) for cell in cells.values() if isinstance(cell, nn.MultiheadAttention)}
+    cells = layers(net).values()
+    holders = Counter(id(one) for cell in cells for one in cell._params.values() if one is not None)
+    read_directly = {id(cell.out_proj) for cell in cells if isinstance(cell, nn.MultiheadAttention)}
     found = {}
-    for name, layer in cells.items():
-        if not (kind := quantized_kind(layer)):
-            continue
-        if holders[id(layer._params.get("weight"))] > 1:
-            found[name] = "its weight is tied to another cell's"
-        elif id(layer) in read_directly:
-            found[name] = "MultiheadAttention reads its weight directly"
-        elif reason := kind.obstacle(layer):
-            found[name] = reason
+    for tied in by_weight(net):
+        kinds: list[Any] = [quantized_kind(layer) for layer in tied.values()]
+        for (name, layer), kind in zip(tied.items(), kinds, strict=True):
+            if holders[id(weight_of(layer))] > (len(tied) if QuantEmbedding in kinds else 1):
+                found[name] = "its weight is tied to another cell's"
+            elif id(layer) in read_directly:
+                found[name] = "MultiheadAttention reads its weight directly"
+            elif reason := kind.obstacle(layer):
+                found[name] = reason
     return found
 
 

@@ -144,8 +144,12 @@ def large_float_weights(net: nn.Cell) -> dict[str, str]:
 def report(net: nn.Cell) -> Report:
     """Lists each quantized layer's error and size, worst first, and what stayed float."""
     network.need_cell("report", net)
-    rows = []
+    rows, counted = [], set()
     for name, layer in network.layers(net, Quantized).items():
+        if id(layer.codes) in counted:  # A tied weight takes its memory once.
+            rows.append(Layer(name, layer.scheme, *note_of(layer)[:2], 0, 0))
+            continue
+        counted.add(id(layer.codes))
         size = sum(_bytes(getattr(layer, part)) for part in PARTS if getattr(layer, part) is not None)
         weights = int(np.prod(layer.codes.shape[:-1])) * layer.in_channels
         float_bytes = weights * TABLE[dtype_name(layer._weight_type)].bits // 8

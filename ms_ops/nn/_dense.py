@@ -1,28 +1,23 @@
 import copy
 from typing import Any
 
-from mindspore import Tensor, mint, nn, ops
+from mindspore import Parameter, Tensor, mint, nn, ops
 
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._runtime.folding import folded, need_tensor
-from ms_ops.nn._quantized import Quantized, float_values
-from ms_ops.nn._scheme import Arrays, Scheme
-
-# Primitives, since their functional forms take several times as long to compile.
-_reshape, _cast = ops.Reshape(), ops.Cast()
+from ms_ops.nn._quantized import Quantized, float_values, parts_for
+from ms_ops.nn._scheme import Scheme
 
 _NOT_COPIED = ("_compile_cache", "_phase_cache", "_create_time")
 
 
 @folded
-def _known_y_shape(x: Any, width: int, given: Any) -> tuple[int, ...] | None:
-    """Checks x."""
+def _check(x: Any, width: int, given: Any) -> None:
     verdict = Verdict("QuantDense")
     verdict.need_dtype("x", need_tensor("QuantDense", "x", x), FLOATS)
     if not may_equal(x.shape[-1:] if x.ranked else x.shape, (width,)):
         verdict.refuse_shape("x", x, f"end in {width}")
-    return (*x.shape[:-1], -1) if min(x.shape) > 0 else None
 
 
 class QuantDense(Quantized):
@@ -32,7 +27,7 @@ class QuantDense(Quantized):
 
     Args:
         layer: The `nn.Dense` or `mint.nn.Linear` to quantize. Its bias and activation are shared, not copied.
-        scheme: "w8a16", "w4a16" or "w8a8".
+        scheme: "w8a16", "w4a16", "w8a8" or "w4a8".
         group_size: The weights along K that share a scale: by default 32 for int4, and all of them for int8.
     """
 
@@ -46,29 +41,26 @@ class QuantDense(Quantized):
         if reason := self.obstacle(layer):
             raise ValueError(f"QuantDense: layer must stay float, as {reason}")
         chosen = Scheme.read("QuantDense", scheme, group_size)
-        arrays = chosen.encode(float_values(layer.weight))
+        parts = parts_for(layer.weight, chosen, chosen.encode(float_values(layer.weight)))
         own_class = type(self)
         nn.Cell.__init__(self)
         for name, value in vars(layer).items():
             if name not in _NOT_COPIED:
                 object.__setattr__(self, name, copy.copy(value) if isinstance(value, dict | set) else value)
         self.__class__ = type(layer)
-        own_class.convert(self, chosen, arrays)
+        own_class.convert(self, chosen, parts)
 
     @classmethod
-    def convert(cls, layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> None:
+    def convert(cls, layer: nn.Cell, scheme: Scheme, parts: dict[str, Parameter]) -> None:
         if not hasattr(layer, "activation_flag"):
             vars(layer).update(activation=getattr(layer, "activation", None), activation_flag=False)
         vars(layer)["_adds_bias"] = layer.has_bias if isinstance(layer, nn.Dense) else layer.bias is not None
-        super().convert(layer, scheme, arrays)
+        super().convert(layer, scheme, parts)
 
     def construct(self, x: Tensor) -> Tensor:
-        y_shape = _known_y_shape(x, self.in_channels)
-        x = self._as_float_type(x)
-        y = self._multiply(_reshape(x, (-1, self.in_channels)), None)
-        if self._adds_bias:
-            y = y + _cast(self.bias, y.dtype)
-        y = _cast(y, x.dtype)
-        if self.activation_flag:
-            y = self.activation(y)
-        return _reshape(y, ops.shape(x)[:-1] + ops.shape(y)[-1:] if y_shape is None else y_shape)
+        _check(x, self.in_channels)
+        y = self._multiply(self._as_float_type(x), self.bias if self._adds_bias else None, None)
+        if not self.activation_flag:
+            return y
+        y = self.activation(y.reshape(-1, self.out_channels))  # nn.Dense gives it a matrix too.
+        return y.reshape(ops.shape(x)[:-1] + ops.shape(y)[-1:])

@@ -9,13 +9,13 @@ from mindspore.common.initializer import Uniform, initializer
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal, with_tail
+from ms_ops._ops.quant_matmul.blocks import from_blocks, to_blocks
+from ms_ops._ops.quant_matmul.composed import product_type
 from ms_ops._runtime import builtin
 from ms_ops._runtime.builtin import count_to, running_sum, sum_along, take_rows, with_spare_row
 from ms_ops._runtime.folding import folded, need_tensor
-from ms_ops.nn._blocks import from_blocks, to_blocks
 from ms_ops.nn._guards import check_indices, is_dynamic, narrowed, with_shape
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
-from ms_ops.nn._product import product_type
 from ms_ops.nn._quantized import Quantized
 
 _times_transposed = ops.BatchMatMul(transpose_b=True)
@@ -40,7 +40,7 @@ class QuantExpertDense(Quantized):
     replaces = (ExpertDense,)
 
     def construct(self, rows: Tensor, group_index: Tensor) -> Tensor:
-        return self._multiply(rows, group_index)
+        return self._multiply(rows, None, group_index)
 
 
 @folded
@@ -63,7 +63,7 @@ class Experts(OwnPrecision):
     """SwiGLU experts: each token gets the gated sum of `down(silu(gate(x)) * up(x))` over its chosen experts.
 
     It starts as a float layer, and trains. `ms_ops.quantize` quantizes it with the rest of the network; with
-    w8a8, each expert's inputs are smoothed by its own factors. Experts may get no token.
+    int8 inputs, each expert's inputs are smoothed by its own factors. Experts may get no token.
 
     `gate_up.weight` is `[experts, 2 * intermediate_size, hidden_size]`, the gate's rows first. `down.weight`
     is `[experts, hidden_size, intermediate_size]`.

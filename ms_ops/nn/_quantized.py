@@ -7,14 +7,15 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Parameter, Tensor, nn, ops
+from mindspore import Parameter, Tensor, mint, nn, ops
 from mindspore.common._register_for_recompute import recompute_registry
 
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
+from ms_ops._ops.anti_quant import anti_quant
+from ms_ops._ops.quant_matmul import quant_matmul
 from ms_ops.nn._parameters import FixedTypeParameter
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
-from ms_ops.nn._product import expand, multiply, round_and_multiply
 from ms_ops.nn._scheme import Arrays, Scheme
 from ms_ops.nn._scheme_mark import marks
 from ms_ops.nn._weight_view import read_only, refuse_write
@@ -33,15 +34,20 @@ class Quantized(OwnPrecision):
     replaces: tuple[Any, ...] = ()  # The float layers whose `construct` it stands in for.
     _weight_type: Any
 
+    @staticmethod
+    def weight_name(layer: nn.Cell) -> str:
+        """What the float layer calls its weight."""
+        return "weight"
+
     @classmethod
     def obstacle(cls, layer: nn.Cell) -> str | None:
         """Why this float layer would not behave the same if it were quantized."""
-        weight = layer._params.get("weight")
+        weight = layer._params.get(cls.weight_name(layer))
         if "construct" in vars(layer) or all(
             type(layer).construct is not one.construct for one in cls.replaces
         ):
             return f"{type(layer).__name__} has its own construct"
-        if weight is None or hasattr(type(layer), "weight"):
+        if weight is None or hasattr(type(layer), cls.weight_name(layer)):
             return "its weight is not a plain parameter"
         if option.dtype_name(weight.dtype) not in FLOATS:
             return f"its weight is {option.dtype_name(weight.dtype)}"
@@ -53,28 +59,20 @@ class Quantized(OwnPrecision):
         return f"it has an attribute {taken[0]!r} of its own" if taken else None
 
     @classmethod
-    def convert(cls, layer: nn.Cell, scheme: Scheme, arrays: Arrays) -> None:
+    def convert(cls, layer: nn.Cell, scheme: Scheme, parts: dict[str, Parameter]) -> None:
         """Changes the layer's class and attributes, but no container that they held before."""
-        weight = layer.weight
         held = vars(layer)
-        held |= {name: copy.copy(held[name]) for name in ("_cells", "_func_graph_flags") if name in held}
-        held |= {"scheme": scheme.name, "group_size": scheme.group_size, "_scheme": scheme}
         held |= {
-            "out_channels": weight.shape[-2],
-            "in_channels": weight.shape[-1],
-            "_weight_type": weight.dtype,
+            name: copy.copy(held[name]) for name in ("_params", "_cells", "_func_graph_flags") if name in held
         }
-        held |= {name: None for name in PARTS if name not in arrays}
-        held["_layout"] = weight.shape[-1], scheme.group_size, scheme.src_dtype
-
-        # The marks come first, so that a checkpoint is refused before it changes the layer.
-        parts = marks(scheme, weight.shape[-1]) | {
-            name: FixedTypeParameter(Tensor.from_numpy(array)) for name, array in arrays.items()
-        }
-        for name, parameter in parts.items():
-            parameter.name = f"{weight.name.rpartition('.')[0]}.{name}".lstrip(".")
-        kept = {name: parameter for name, parameter in layer._params.items() if name != "weight"}
-        held["_params"] = OrderedDict(parts | kept)
+        held.pop("init_tensor", None)  # nn.Embedding's second reference to its table.
+        weight = held["_params"].pop(cls.weight_name(layer))
+        held["_params"] = OrderedDict(parts | held["_params"])
+        *_, channels, depth = weight.shape
+        held |= {"scheme": scheme.name, "group_size": scheme.group_size, "_scheme": scheme}
+        held |= {"out_channels": channels, "in_channels": depth, "_weight_type": weight.dtype}
+        held |= {"_src_dtype": scheme.src_dtype, "_is_padded": scheme.groups(depth)[0] > depth}
+        held |= {name: None for name in PARTS if name not in scheme.layout(weight.shape)}
 
         classes: tuple[Any, Any] = cls, type(layer)
         layer.__class__ = cls if type(layer) in cls.replaces else _with_methods_of(*classes)
@@ -86,13 +84,13 @@ class Quantized(OwnPrecision):
     @property
     def weight(self) -> Tensor:
         """The weight that the codes stand for, in the dtype that it had. Each read expands it anew."""
-        weight = expand(self.codes, self.scale, self.offset, self._layout, ms.float32)
+        weight = self._expand(self.codes, self.scale, self.offset)
         if self.smooth_scales is not None:
             weight = weight * self.smooth_scales.expand_dims(-2)
         return read_only(ops.cast(weight, self._weight_type), self.codes)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "weight":
+        if name in ("weight", "embedding_table"):
             refuse_write(self.codes.name.rpartition(".")[0])
         super().__setattr__(name, value)
 
@@ -101,11 +99,18 @@ class Quantized(OwnPrecision):
         self._weight_type = fn(ops.zeros((1,), self._weight_type)).dtype
         return super()._apply(fn, recurse)
 
-    def _multiply(self, rows: Tensor, group_index: Tensor | None) -> Tensor:
-        weight = self.codes, self.scale, self.offset, self._layout
-        if self.smooth_scales is None:
-            return multiply(rows, *weight, group_index)
-        return round_and_multiply(rows, self.smooth_scales, *weight, group_index)
+    def _expand(self, codes: Tensor, scale: Tensor, offset: Tensor | None) -> Tensor:
+        values = anti_quant(codes, scale, offset, True, self.group_size, self._src_dtype, ms.float32)
+        return ops.stop_gradient(mint.narrow(values, -1, 0, self.in_channels) if self._is_padded else values)
+
+    def _multiply(self, x: Tensor, bias: Tensor | None, group_index: Tensor | None) -> Tensor:
+        factors = self.smooth_scales
+        if self._is_padded:  # int4 rounds K up to an even number.
+            x, factors = _with_zero_column(x), None if factors is None else _with_zero_column(factors)
+        weight = self.codes, self.scale, self.offset
+        return quant_matmul(
+            x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors
+        )
 
     def extend_repr(self) -> str:
         return (
@@ -113,9 +118,24 @@ class Quantized(OwnPrecision):
         )
 
 
+def _with_zero_column(rows: Tensor) -> Tensor:
+    return mint.cat((rows, mint.zeros(ops.shape(rows)[:-1] + (1,), dtype=rows.dtype)), -1)
+
+
 @functools.cache
 def _with_methods_of(quantized: type, subclass: type) -> type:
     return type(f"Quant{subclass.__name__}", (quantized, subclass), {"__module__": subclass.__module__})
+
+
+def parts_for(weight: Parameter, scheme: Scheme, arrays: Arrays) -> dict[str, Parameter]:
+    """The parameters that take the weight's place."""
+    # The marks come first, so that a checkpoint is refused before it changes the layer.
+    parts = marks(scheme, weight.shape[-1]) | {
+        name: FixedTypeParameter(Tensor.from_numpy(array)) for name, array in arrays.items()
+    }
+    for name, parameter in parts.items():
+        parameter.name = f"{weight.name.rpartition('.')[0]}.{name}".lstrip(".")
+    return parts
 
 
 def float_values(weight: Parameter) -> np.ndarray:

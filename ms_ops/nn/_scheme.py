@@ -36,6 +36,11 @@ class Scheme(NamedTuple):
             return scheme
         return scheme._replace(group_size=option.positive_int(op, "group_size", group_size))
 
+    def with_8_bit_weights(self, input_bits: int) -> "Scheme":
+        """For embeddings and output heads. A group size that was chosen for 4 bits does not carry over."""
+        scheme = next(one for one in SCHEMES.values() if (one.weight_bits, one.input_bits) == (8, input_bits))
+        return scheme._replace(group_size=self.group_size if self.weight_bits == 8 else None)
+
     @property
     def src_dtype(self) -> str | None:
         """As `anti_quant` takes it."""
@@ -97,7 +102,12 @@ class Scheme(NamedTuple):
 
 SCHEMES = {
     scheme.name: scheme
-    for scheme in (Scheme("w8a16", 8, 16, None), Scheme("w4a16", 4, 16, 32), Scheme("w8a8", 8, 8, None))
+    for scheme in (
+        Scheme("w8a16", 8, 16, None),
+        Scheme("w4a16", 4, 16, 32),
+        Scheme("w8a8", 8, 8, None),
+        Scheme("w4a8", 4, 8, 32),
+    )
 }
 
 

@@ -13,6 +13,10 @@
 
 #define MS_OPS_EXPORT extern "C" __attribute__((visibility("default")))
 
+namespace ms_ops {
+struct QuantMatmulProblem;
+}
+
 namespace ms_ops::aot {
 
 // Reads the primitive's attributes. The methods stand in the order of mindspore::AotExtra's virtual table,
@@ -50,6 +54,15 @@ struct Launch {
   // Hands the launch to the simulator if one is listening, and returns whether it did.
   bool Simulate() const;
 };
+
+bool IsSimulating();
+
+// As Launch::Simulate(). An operator without an AscendC kernel has an overload, which launches others.
+template <typename Problem>
+bool Simulate(const Problem&, const Launch& launch) {
+  return launch.Simulate();
+}
+bool Simulate(const QuantMatmulProblem& problem, const Launch& launch);
 
 // Calls `run` on the launch. An eager call leaves its constant arguments on the primitive, as text: they
 // are put back in their places.

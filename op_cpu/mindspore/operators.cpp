@@ -37,7 +37,7 @@ void CheckAndRun(const Launch& launch,
   std::string error = Describe(call, &problem);
   if (error.empty()) error = CheckValues(problem, launch.data);
   if (!error.empty()) throw std::invalid_argument(error);
-  if (launch.Simulate()) return;
+  if (Simulate(problem, launch)) return;
   RunKernel(cpu::ActiveInstructionSet().kernels->*kernel, problem, read,
             std::index_sequence_for<Buffers...>());
 }

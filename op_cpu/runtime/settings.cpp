@@ -8,8 +8,15 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <list>
 #include <stdexcept>
 #include <string>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
 
 #include "op_cpu/runtime/affinity.h"
 
@@ -65,6 +72,12 @@ const char* ErrorOf(Action action) {
 
 }  // namespace
 
+const KernelTable* WithMatmul(const KernelTable& kernels, QuantMatmulKernel* matmul) {
+  static auto* const tables = new std::list<KernelTable>;
+  tables->emplace_back(kernels).quant_matmul = matmul;
+  return &tables->back();
+}
+
 const std::vector<InstructionSet>& SupportedInstructionSets() {
   // Never destroyed: other threads may still launch kernels while the process exits.
   static const auto* const sets = [] {
@@ -72,12 +85,27 @@ const std::vector<InstructionSet>& SupportedInstructionSets() {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+#ifdef MS_OPS_HAS_avx512_vnni
+      if (__builtin_cpu_supports("avx512vnni")) {
+        found->push_back({"avx512_vnni", WithMatmul(avx512_kernels, avx512_vnni_matmul)});
+      }
+#endif
       found->push_back({"avx512", &avx512_kernels});
     }
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {  // All of these have F16C.
+#ifdef MS_OPS_HAS_avx2_vnni
+      unsigned features, unused;  // Clang's __builtin_cpu_supports does not know AVX-VNNI.
+      if (__get_cpuid_count(7, 1, &features, &unused, &unused, &unused) && (features & bit_AVXVNNI)) {
+        found->push_back({"avx2_vnni", WithMatmul(avx2_kernels, avx2_vnni_matmul)});
+      }
+#endif
       found->push_back({"avx2", &avx2_kernels});
     }
 #elif defined(__aarch64__)
+#ifdef MS_OPS_HAS_neon_dot
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+      found->push_back({"neon_dot", WithMatmul(neon_kernels, neon_dot_matmul)});
+#endif
     found->push_back({"neon", &neon_kernels});
 #endif
     found->push_back({"portable", &portable_kernels});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "op_cpu/kernel_table.h"
+#include "op_cpu/quant_matmul/byte_dots.h"
 
 namespace ms_ops::cpu {
 
@@ -12,6 +13,9 @@ struct InstructionSet {
   const char* name;
   const KernelTable* kernels;
 };
+
+// A lasting copy of the kernels, with another quant_matmul.
+const KernelTable* WithMatmul(const KernelTable& kernels, QuantMatmulKernel* matmul);
 
 // Those that this processor runs, fastest first.
 const std::vector<InstructionSet>& SupportedInstructionSets();

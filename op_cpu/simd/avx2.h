@@ -6,7 +6,7 @@
 
 #include "op_cpu/simd/vector.h"
 
-namespace ms_ops::cpu::avx2 {
+namespace ms_ops::cpu::MS_OPS_ISA {
 
 using HalfRegister = int32_t __attribute__((vector_size(16)));
 
@@ -146,6 +146,6 @@ MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
   StoreStreaming(to + 16, BitCast<HalfRegister>(_mm256_extracti128_si256(Raw(bytes), 1)));
 }
 
-}  // namespace ms_ops::cpu::avx2
+}  // namespace ms_ops::cpu::MS_OPS_ISA
 
 #endif  // MS_OPS_OP_CPU_SIMD_AVX2_H_

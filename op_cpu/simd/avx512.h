@@ -13,7 +13,7 @@
 
 #include "op_cpu/simd/small_floats.h"
 
-namespace ms_ops::cpu::avx512 {
+namespace ms_ops::cpu::MS_OPS_ISA {
 
 using HalfRegister = int32_t __attribute__((vector_size(32)));
 using QuarterRegister = int32_t __attribute__((vector_size(16)));
@@ -111,6 +111,6 @@ MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
   StoreStreaming(to + 32, BitCast<HalfRegister>(_mm512_extracti64x4_epi64(Raw(bytes), 1)));
 }
 
-}  // namespace ms_ops::cpu::avx512
+}  // namespace ms_ops::cpu::MS_OPS_ISA
 
 #endif  // MS_OPS_OP_CPU_SIMD_AVX512_H_

@@ -35,6 +35,19 @@ struct Fetch {
     constexpr int kForReading = 0, kToSecondLevel = 2;  // A batch of rows would crowd the first.
     __builtin_prefetch(reinterpret_cast<const void*>(address + offset), kForReading, kToSecondLevel);
   }
+  // For data that is read once, and would push the framework's own out of the last cache. AMD's processors
+  // hold such a line in the second cache. Others may drop it from the first before it is used.
+  MS_OPS_INLINE void RequestLineOnce() const {
+    __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 0);
+  }
+  static MS_OPS_INLINE bool CanSpareLastCache() {
+#if defined(__x86_64__)
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+  }
+
   template <DType kType, int kValues = kBlock>
   MS_OPS_INLINE void Request() const {
     constexpr int kBytes = BytesOf(kType, kValues);

@@ -6,7 +6,9 @@
 
 #include "op_cpu/simd/small_floats.h"
 
-namespace ms_ops::cpu::neon {
+#define MS_OPS_NEON  // Unlike __ARM_NEON, it is not set in the portable build.
+
+namespace ms_ops::cpu::MS_OPS_ISA {
 
 MS_OPS_INLINE uint32x2_t Load4Bytes(const char* from) { return vdup_n_u32(LoadAs<uint32_t>(from)); }
 
@@ -71,6 +73,6 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
 
 constexpr size_t kWidestStreamingStore = 16;
 
-}  // namespace ms_ops::cpu::neon
+}  // namespace ms_ops::cpu::MS_OPS_ISA
 
 #endif  // MS_OPS_OP_CPU_SIMD_NEON_H_

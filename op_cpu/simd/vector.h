@@ -62,12 +62,12 @@ MS_OPS_INLINE Ints UpperHalf(Floats values) { return BitCast<Ints>(values) >> 16
 MS_OPS_INLINE Ints MagnitudeBits(Floats values) { return BitCast<Ints>(values) & INT32_MAX; }
 
 template <typename T>
-MS_OPS_INLINE T Larger(T a, T b) {
+MS_OPS_INLINE constexpr T Larger(T a, T b) {
   return a > b ? a : b;
 }
 
 template <typename T>
-MS_OPS_INLINE T Smaller(T a, T b) {
+MS_OPS_INLINE constexpr T Smaller(T a, T b) {
   return a < b ? a : b;
 }
 

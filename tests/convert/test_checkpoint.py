@@ -238,7 +238,7 @@ def test_released_files_with_a_cache_or_narrowed_scales_load():
     assert_released_output(block.sublayer, "cast", normal(2, 8).half())
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", ["w8a16", "w4a16", "w8a8"])
 def test_a_released_ckpt_loads(scheme, eager_or_graph):
     net = ms_ops.quantize(Cached(2, 9), scheme)
     ms.load_param_into_net(net, ms.load_checkpoint(str(RELEASED / f"cached_{scheme}.ckpt")))

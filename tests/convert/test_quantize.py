@@ -25,7 +25,7 @@ def test_it_converts_in_place_also_after_compiling(scheme, runner):
     net, x = runner(seeded(Net())), normal(6, 7)
     exact = net(x)
     assert ms_ops.quantize(net, scheme) is net
-    assert 1e-4 < relative_error(net(x), exact) < (0.2 if scheme == "w4a16" else 0.04)
+    assert 1e-4 < relative_error(net(x), exact) < (0.2 if scheme.startswith("w4") else 0.04)
     assert len(quantized_names(net)) == 7 and not ms_ops.report(net).skipped
     assert all(f"inner.{one.name}" == name for name, one in net.parameters_and_names())
 
@@ -63,8 +63,8 @@ def test_tied_weights_and_layers_with_other_uses_stay_float():
 
     net = Net()
     net.blocks[1].weight = net.blocks[0].weight
-    net.table, net.out = nn.Embedding(9, 4), nn.Dense(4, 9)
-    net.out.weight = net.table.embedding_table
+    net.out = nn.Dense(4, 9)
+    net.table = net.out.weight
     net.attention, net.doubled = nn.MultiheadAttention(4, 2), Doubled(2, 2)
     skipped = ms_ops.report(ms_ops.quantize(net, "w8a16")).skipped
     assert set(skipped) == {"blocks.0", "blocks.1", "out", "attention.out_proj", "doubled"}
@@ -81,7 +81,7 @@ def test_a_shared_layer_stays_shared():
 @pytest.mark.parametrize(
     "options, kind, words",
     [
-        ({"scheme": "w2a8"}, ValueError, "scheme is 'w2a8'; it must be w8a16, w4a16 or w8a8"),
+        ({"scheme": "w2a8"}, ValueError, "scheme is 'w2a8'; it must be w8a16, w4a16, w8a8 or w4a8"),
         ({"group_size": -1}, ValueError, "group_size is -1"),
         ({"skip": ["haed"]}, ValueError, "'haed' matches no cell"),
         ({"skip": [3]}, TypeError, "skip holds 3"),
@@ -157,9 +157,7 @@ class Conv1D(nn.Cell):
 def test_nothing_to_quantize_is_an_error():
     net = nn.CellDict({"c_attn": Conv1D(), "table": nn.Embedding(9, 64), "head": nn.Dense(64, 9)})
     net["head"].weight = net["table"].embedding_table
-    with pytest.raises(
-        ValueError, match="'head' stays float, as .* tied.*c_attn.weight is the weight of a Conv1D"
-    ):
+    with pytest.raises(ValueError, match="to quantize; c_attn.weight is the weight of a Conv1D"):
         ms_ops.quantize(net, "w8a16")
     with pytest.raises(ValueError, match="quantized already"):
         ms_ops.quantize(ms_ops.quantize(Net(), "w8a16"), "w8a16")

@@ -1,18 +1,18 @@
-import types
-from unittest import mock
+import re
 
 import mindspore as ms
 import numpy as np
 import pytest
 from mindspore import mint, nn
+from mindspore.graph.api import _frontend_compile, dump_func_graph
 
 import ms_ops
-from ms_ops.nn import QuantDense, _product
+from ms_ops.nn import QuantDense
 from tests.networks import SCHEMES, normal, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
-TOLERANCE = {"w8a16": 0.01, "w4a16": 0.12, "w8a8": 0.02}
+TOLERANCE = {"w8a16": 0.01, "w4a16": 0.12, "w8a8": 0.02, "w4a8": 0.12}
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
@@ -33,7 +33,7 @@ def test_each_weight_is_within_half_a_step_of_its_own_group(scheme, depth, group
     for start in range(0, depth, group_size or depth):
         group = slice(start, start + (group_size or depth))
         peak = np.abs(weight[:, group]).max(1, keepdims=True)
-        step = np.ptp(weight[:, group], axis=1, keepdims=True) / 15 if scheme == "w4a16" else peak / 127
+        step = np.ptp(weight[:, group], axis=1, keepdims=True) / 15 if scheme.startswith("w4") else peak / 127
         assert (np.abs(got - weight)[:, group] <= step / 2 + peak * 1e-5).all()
 
 
@@ -72,26 +72,6 @@ def test_gradients_pass_through_to_the_input(scheme, runner):
     )
 
 
-def test_on_ascend_w8a8_hands_the_codes_to_the_int8_matmul(monkeypatch):
-    def int8_matmul(x1, x2, scale, offset, bias, token_scale, transpose_x1, transpose_x2, dtype):
-        assert (x1.dtype, x2.dtype, offset, bias, transpose_x1, transpose_x2) == (
-            ms.int8,
-            ms.int8,
-            None,
-            None,
-            False,
-            True,
-        )
-        product = x1.asnumpy().astype(np.int32) @ x2.asnumpy().astype(np.int32).T
-        return ms.Tensor(product * token_scale.asnumpy()[:, None] * scale.asnumpy(), dtype)
-
-    layer, x = QuantDense(seeded(nn.Dense(32, 8)), "w8a8"), normal(4, 32)
-    on_cpu = layer(x)
-    monkeypatch.setattr(_product, "_int8_product_type", lambda x: ms.float16)
-    monkeypatch.setattr(_product, "quant_batch_matmul", int8_matmul)
-    assert 0 < relative_error(layer(x), on_cpu) < 1e-3
-
-
 def test_bad_input(runner):
     with pytest.raises(TypeError, match="QuantDense: layer is a ReLU"):
         QuantDense(nn.ReLU(), "w8a8")
@@ -111,11 +91,11 @@ def test_an_adapter_below_a_smoothed_layer_gets_its_gradient(eager_or_graph):
     )
 
 
-@pytest.mark.parametrize("has_bfloat16, rows, calls", [(True, 2, 1), (True, 0, 0), (False, 2, 0)])
-def test_the_int8_matmul_gets_no_empty_batch_and_no_310p(has_bfloat16, rows, calls, monkeypatch):
-    device = types.SimpleNamespace(on_ascend=lambda: True, chip_has=lambda dtype: has_bfloat16)
-    matmul = mock.Mock(return_value=normal(rows, 8))
-    monkeypatch.setattr(_product, "binding", device)
-    monkeypatch.setattr(_product, "quant_batch_matmul", matmul)
-    assert QuantDense(nn.Dense(32, 8), "w8a8")(normal(rows, 32)).shape == (rows, 8)
-    assert matmul.call_count == calls
+@pytest.mark.parametrize("scheme", ["w8a16", "w4a8"])
+def test_a_layer_is_one_node(scheme, monkeypatch):
+    monkeypatch.setenv("MS_DEV_PRECOMPILE_ONLY", "1")
+    graph = _frontend_compile(QuantDense(nn.Dense(32, 8), scheme))(normal(2, 4, 32))
+    kinds = re.findall(r"(?m)^  %.*? = (\w+)\(", dump_func_graph(graph.func_graph))
+    assert [one for one in kinds if one not in ("Load", "Depend", "UpdateState") and "Tuple" not in one] == [
+        "Custom"
+    ]

@@ -40,7 +40,9 @@ def test_quantized_experts_approximate_the_float_ones(scheme, graph_mode, cpu_or
     ms_ops.quantize(layer, scheme)
     for ids, wanted in exact:
         assert (
-            0 < relative_error(layer(x, tensor(ids), gates), wanted) < (0.25 if scheme == "w4a16" else 0.03)
+            0
+            < relative_error(layer(x, tensor(ids), gates), wanted)
+            < (0.25 if scheme.startswith("w4") else 0.03)
         )
 
 
@@ -135,5 +137,5 @@ def test_gradients_pass_through_quantized_experts(scheme, eager_or_graph):
     exact = ms.grad(layer)(*arguments)
     ms_ops.quantize(layer, scheme, calibration=[arguments])
     assert relative_error(eager_or_graph(ms.grad(layer))(*arguments), exact) < (
-        0.25 if scheme == "w4a16" else 0.03
+        0.25 if scheme.startswith("w4") else 0.03
     )

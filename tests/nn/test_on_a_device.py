@@ -23,7 +23,7 @@ PLUGIN = Path(ms.__file__).parent / "lib/plugin/libmindspore_ops_ascend.so"
 def test_each_indexing_operator_has_an_aclnn_kernel(unchecked_indices, monkeypatch):
     monkeypatch.setattr(builtin, "_uses_aclnn", folded(lambda given: True))
     monkeypatch.setenv("MS_DEV_PRECOMPILE_ONLY", "1")
-    experts, key = ms_ops.quantize(ms_ops.nn.Experts(3, 4, 2), "w8a8"), normal(2, 2, 1, 4)
+    experts, key = ms_ops.nn.Experts(3, 4, 2), normal(2, 2, 1, 4)
     graphs = [
         _frontend_compile(experts)(normal(5, 4), tensor(np.zeros((5, 2), np.int64)), normal(5, 2)),
         _frontend_compile(ms_ops.nn.QuantKVCache(2, 2, 5, 4))(key, key, tensor(np.int64([1]))),

@@ -55,6 +55,12 @@ inline __m512i Inserted(__m512i whole, __m256i half, int index) {
   return whole;
 }
 
+inline __m512 Permuted(__m512i places, __m512 values) {
+  float lanes[16];
+  for (int i = 0; i < 16; ++i) lanes[i] = As<float>(values, As<int32_t>(places, i) & 15);
+  return As<__m512>(lanes);
+}
+
 }  // namespace emulated
 
 #undef _mm512_cvtps_ph
@@ -73,6 +79,10 @@ inline __m512i Inserted(__m512i whole, __m256i half, int index) {
 #define _mm512_inserti64x4 emulated::Inserted
 #define _mm512_castsi512_si256 emulated::As<__m256i>
 #define _mm512_extracti64x4_epi64 emulated::As<__m256i>
+#define _mm512_permutexvar_ps emulated::Permuted
+#define _mm512_cvtepi8_epi16 emulated::Convert<__m512i, int8_t, int16_t>
+#define _mm512_madd_epi16(a, b) emulated::ByHalves<__m512i, __m256i>(_mm256_madd_epi16, a, b)
+#define _mm512_maddubs_epi16(a, b) emulated::ByHalves<__m512i, __m256i>(_mm256_maddubs_epi16, a, b)
 #define _mm512_cvtph_ps(a) emulated::ByHalves<__m512, __m128i>(_mm256_cvtph_ps, a)
 #define _mm512_cvtps_epi32(a) emulated::ByHalves<__m512i, __m256>(_mm256_cvtps_epi32, a)
 #define _mm512_fmadd_ps(a, b, c) emulated::ByHalves<__m512, __m256>(_mm256_fmadd_ps, a, b, c)

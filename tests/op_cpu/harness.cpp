@@ -14,14 +14,6 @@ namespace {
 constexpr uint8_t kUnwritten = 0xA5;
 constexpr int64_t kMargin = 256;
 
-std::vector<cpu::InstructionSet> InstructionSets() {
-  std::vector<cpu::InstructionSet> sets = cpu::SupportedInstructionSets();
-#ifdef MS_OPS_EMULATE_AVX512
-  sets.push_back({"emulated-avx512", &cpu::avx512_kernels});
-#endif
-  return sets;
-}
-
 float AnyExtreme() {
   return Pick({1.0f, -1.0f}) * Pick({0.0f, 1e-45f, 1e-39f, 6e-8f, 65504.0f, 1e26f, 3.3e38f, INFINITY, NAN});
 }
@@ -140,6 +132,16 @@ bool Tensor::MarginsAreIntact() const {
   const int64_t after = std::min(kMargin, pages_.get() + room_ - (data_ + bytes_));
   return std::all_of(data_ - before, data_, is_unwritten) &&
          std::all_of(data_ + bytes_, data_ + bytes_ + after, is_unwritten);
+}
+
+std::vector<cpu::InstructionSet> InstructionSets() {
+  std::vector<cpu::InstructionSet> sets = cpu::SupportedInstructionSets();
+#ifdef MS_OPS_EMULATE_AVX512
+  sets.push_back({"emulated-avx512", &cpu::avx512_kernels});
+  sets.push_back({"emulated-avx512_vnni", cpu::WithMatmul(cpu::avx2_kernels, cpu::avx512_vnni_matmul)});
+  sets.push_back({"emulated-avx2_vnni", cpu::WithMatmul(cpu::avx2_kernels, cpu::avx2_vnni_matmul)});
+#endif
+  return sets;
 }
 
 bool GivesOnOneSet(const Outputs& expected, const Launch& launch) {

@@ -47,6 +47,9 @@ class Tensor {
   uint8_t* data_;
 };
 
+// Those that this processor runs, and those that the build emulates.
+std::vector<cpu::InstructionSet> InstructionSets();
+
 using Outputs = std::vector<Tensor>;
 using Launch = std::function<void(const cpu::KernelTable&, const cpu::Schedule&, const Outputs&)>;
 

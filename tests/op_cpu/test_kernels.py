@@ -38,12 +38,12 @@ class Build(NamedTuple):
 
     def shared_functions(self):
         """Those of the kernels' objects of which the linker could take another instruction set's copy."""
-        objects = list(self.folder.rglob("kernel_table.cpp.o"))
+        objects = [*self.folder.rglob("kernel_table.cpp.o"), *self.folder.rglob("byte_dots.cpp.o")]
         assert len(objects) > 1
         symbols = run("nm", "--defined-only", *objects)
         functions = re.findall(" [TW] (.*)", symbols)
         assert functions
-        return [name for name in functions if not re.search("8portable|4avx2|6avx512|4neon|terminate", name)]
+        return [name for name in functions if not re.search(r"\d(portable|avx2|avx512|neon)|terminate", name)]
 
 
 def need(program):
@@ -60,9 +60,13 @@ def test_natively():
     """Where `pip install .` has built the kernels, so that only the tests are left to compile."""
     build = Build.in_folder(ROOT / "build" / "op_cpu", "-DCMAKE_BUILD_TYPE=Release")
     features = set(Path("/proc/cpuinfo").read_text().split())
+    avx512 = {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
     needs = {
-        "avx512": {"avx512f", "avx512bw", "avx512dq", "avx512vl"},
+        "avx512_vnni": avx512 | {"avx512_vnni"},
+        "avx512": avx512,
+        "avx2_vnni": {"avx2", "fma", "avx_vnni"},
         "avx2": {"avx2", "fma"},
+        "neon_dot": {"asimddp"},
         "neon": {"asimd"},
     }
     assert build.test() == [name for name in needs if needs[name] <= features] + ["portable"]
@@ -89,7 +93,7 @@ def test_pool_under_thread_sanitizer(tmp_path):
 @only_on_x86
 def test_with_clang_and_emulated_avx512():
     build = Build.made("clang", "clang++", "", "-DMS_OPS_EMULATE_AVX512=ON")
-    assert {"emulated-avx512", "avx2"} <= set(build.test())
+    assert {"emulated-avx512", "emulated-avx512_vnni", "emulated-avx2_vnni", "avx2"} <= set(build.test())
 
 
 @pytest.mark.slow
@@ -97,4 +101,5 @@ def test_with_clang_and_emulated_avx512():
 def test_on_emulated_aarch64():
     emulator, target = need("qemu-aarch64"), ["-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_SYSTEM_PROCESSOR=aarch64"]
     build = Build.made("aarch64", "aarch64-linux-gnu-g++", f"-static {WITHOUT_FORK}", *target)
-    assert build.test(emulator) == ["neon", "portable"]
+    assert build.test(emulator) == ["neon_dot", "neon", "portable"]
+    assert build.test(emulator, "-cpu", "cortex-a53", only="QuantMatmul") == ["neon", "portable"]

@@ -105,7 +105,7 @@ def test_settings_follow_the_variables_or_else_the_affinity(library):
     assert settings_in_new_process(MS_OPS_NUM_THREADS="5", MS_OPS_ISA="PORTABLE") == (5, b"portable", None)
 
 
-@pytest.mark.parametrize("isa", ["avx512", "avx2", "neon", "sse9"])
+@pytest.mark.parametrize("isa", ["avx512_vnni", "avx512", "avx2_vnni", "avx2", "neon", "sse9"])
 def test_an_instruction_set_is_refused_unless_the_processor_has_it(library, isa):
     _, active, error = settings_in_new_process(MS_OPS_ISA=isa)
     if isa.encode() in library.MsOpsCpuSupportedIsas().split():

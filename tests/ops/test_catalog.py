@@ -12,6 +12,7 @@ import ms_ops
 from ms_ops._core.dtypes import DTYPES, MISSING_ON_CHIP, TABLE
 from ms_ops._ops import catalog
 from ms_ops._ops.arguments import configuration
+from ms_ops._runtime import binding
 from ms_ops._tools import generate
 from ms_ops._tools.timing.calls import Call
 from ms_ops._tools.verify.run import cases
@@ -56,7 +57,7 @@ def test_a_function_is_exported_and_has_cases(name):
         list(inspect.signature(getattr(one, name)).parameters) for one in (ms_ops, ms_ops.reference)
     )
     operator = catalog.OPERATORS[name]
-    assert public == reference and public[: len(operator.inputs)] == list(operator.inputs)
+    assert public == reference and [one for one in public if one in operator.inputs] == list(operator.inputs)
     assert name in {case.function for case in cases(quick=True)}
     calls = samples_of((operator.runs_on or operator).name).CALLS
     assert name in {case_of(call, inputs(call, 2, 2)).function for call in calls}
@@ -113,14 +114,10 @@ def test_attributes_keep_their_order_and_values(words, attributes):
 
 
 @pytest.mark.cpu_device
-def test_an_operator_without_an_ascend_kernel_has_no_launcher_on_a_chip(runner):
+def test_an_operator_without_an_ascend_kernel_has_no_launcher_on_an_npu(monkeypatch):
     configure = configuration(dataclasses.replace(catalog.OPERATORS["masked_scale"], has_ascend_kernel=False))
-
-    def scaled(x, mask):
-        launch, attributes, _ = configure(x, mask, 2)
-        return -x if launch is None else launch(x, mask, *attributes)
-
     x = tensor(np.float32([1, 2]))
-    assert runner(scaled)(x, x).asnumpy().tolist() == [2, 8]
-    with ms_ops.simulate("ascend910b"):
-        assert runner(scaled)(x, x).asnumpy().tolist() == [-1, -2]
+    launch, attributes, _ = configure(x, x, 2)
+    assert launch(x, x, *attributes).asnumpy().tolist() == [2, 8]
+    monkeypatch.setattr(binding, "on_ascend", lambda: True)
+    assert configure(x, x, 3)[:2] == (None, (3,))

@@ -1,0 +1,35 @@
+from mindspore import Tensor, mint, nn, ops
+
+from ms_ops._runtime.builtin import take_rows
+from ms_ops.nn._quantized import Quantized
+
+
+class QuantEmbedding(Quantized):
+    """An embedding that looks tokens up in codes, which it may share with an output head."""
+
+    replaces = (nn.Embedding, mint.nn.Embedding)
+
+    @staticmethod
+    def weight_name(layer: nn.Cell) -> str:
+        return "embedding_table" if hasattr(layer, "vocab_size") else "weight"
+
+    @classmethod
+    def obstacle(cls, layer: nn.Cell) -> str | None:
+        if getattr(layer, "max_norm", None) is not None:
+            return "max_norm rewrites its weight"
+        return (
+            "it multiplies by one-hot rows"
+            if getattr(layer, "use_one_hot", False)
+            else super().obstacle(layer)
+        )
+
+    @property
+    def embedding_table(self) -> Tensor:
+        return self.weight
+
+    def construct(self, ids: Tensor) -> Tensor:
+        flat = ids.reshape(-1)
+        rows = self._expand(take_rows(self.codes, flat), take_rows(self.scale, flat), None)
+        return self._as_float_type(ops.cast(rows, self._weight_type)).reshape(
+            ops.shape(ids) + (self.in_channels,)
+        )

@@ -1,0 +1,276 @@
+// For many rows of x: a tile of sums stays in registers, and its operands in the first two caches.
+//
+// Lanes run along the rows of x, which is transposed once. So the weights are never transposed or packed: a
+// small panel of them at a time is widened to terms, and each is broadcast from there.
+#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_
+#define MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_
+
+#include "op_cpu/quant_matmul/product.h"
+
+namespace ms_ops::cpu::MS_OPS_ISA {
+
+template <typename Dots>
+class ManyRows {
+ public:
+  static constexpr int kMostRows = 256;
+
+  static void Run(const Schedule& schedule, const Product& product) {
+    const QuantMatmulProblem& p = product.p;
+    ManyRows self(product);
+    ParallelFor(schedule, {self.strips_, 8 * product.rows * p.depth}, [&](int64_t begin, int64_t end) {
+      for (int64_t strip = begin; strip < end; ++strip) self.Prepare(strip);
+    });
+    // Four rows take about as long as reading a weight.
+    const Work work{p.channels, p.channels * p.depth * DivideUp(product.rows, 4), kTileChannels};
+    ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
+      for (int64_t first = begin; first < end; first += kPanelChannels) {
+        self.Multiply(first, Smaller<int64_t>(kPanelChannels, end - first));
+      }
+    });
+  }
+
+ private:
+  using Term = typename Dots::Term;
+  static constexpr int kTerms = kTermsPerLane<Dots>;  // A step along K.
+  // A strip is the rows of one tile. The tile's sums fill three quarters of the registers.
+  static constexpr int kTileVectors = 2, kStripRows = kTileVectors * kLanes;
+  static constexpr int kTileChannels = kRegisters * 3 / 4 / kTileVectors;
+  static constexpr int kPanelChannels = 48;
+  // A strip of x then takes half of the first cache.
+  static constexpr int kPanelSteps = Smaller(256, (16 << 10) / (kTileVectors * kVectorBytes));
+  static constexpr int kMostRuns =
+      32;  // In a panel. A longer float sum could lose more than the contract allows.
+  // A panel's rows are not a power of two apart, or they would compete for the same cache sets.
+  static constexpr int kPanelWidth = kPanelSteps + kCacheLine / 4;
+  static_assert(kPanelChannels <= Product::kMostChannels && kPanelChannels % kTileChannels == 0);
+
+  // Values within one group, whose products are summed as integers. The last step is padded with zeros.
+  struct Span {
+    int64_t first, count, group;
+    int64_t first_step, steps;
+  };
+
+  struct RunSums {
+    Floats of_x[kTileVectors];  // An offset is the same throughout its group, so it multiplies these.
+    Ints unbias[kTileVectors];  // What takes the codes' bias out of the run's products.
+  };
+
+  struct Panel {
+    alignas(kCacheLine) int32_t terms[kPanelChannels][kPanelWidth];
+    // By group, from the panel's first. A shift is the offset times the scale.
+    float scales[kPanelChannels][kMostRuns], shifts[kPanelChannels][kMostRuns];
+    const Span *begin, *end;
+  };
+
+  explicit ManyRows(const Product& product) : product_(product), p_(product.p) {
+    constexpr int64_t kLongestRun = Smaller(Dots::kMostSteps, kPanelSteps) * kTerms;
+    strips_ = DivideUp(product.rows, kStripRows);
+    const int64_t most_runs = p_.groups * DivideUp(p_.group_size, kLongestRun);
+    const int64_t most_steps = p_.groups * DivideUp(p_.group_size, kTerms);
+    row_room_ = p_.depth + 2 * kLanes;
+    scratch_.Carve(Take(&runs_, most_runs + 1), Take(&terms_, strips_ * most_steps * kTileVectors),
+                   Take(&sums_, strips_ * most_runs), Take(&in_order_, strips_ * 4 * row_room_));
+    for (int64_t group = 0, first = 0; first < p_.depth; ++run_count_) {
+      const int64_t count = Smaller(kLongestRun, Smaller((group + 1) * p_.group_size, p_.depth) - first);
+      runs_[run_count_] = {first, count, group, steps_, DivideUp(count, kTerms)};
+      steps_ += runs_[run_count_].steps;
+      first += count;
+      group += first == (group + 1) * p_.group_size;
+    }
+    runs_[run_count_] = {p_.depth, 0, p_.groups, steps_, 0};
+    is_padded_ = p_.groups > 1 && p_.group_size % kTerms != 0;
+  }
+
+  // Four rows at a time, so that a transposition moves whole quarters of a cache line.
+  void Prepare(int64_t strip) {
+    typedef int32_t Four __attribute__((vector_size(16)));
+    Ints* const terms = terms_ + strip * steps_ * kTileVectors;
+    Term* const in_order = in_order_ + strip * 4 * row_room_;
+    for (int lane = 0; lane < kStripRows; lane += 4) {
+      for (int i = 0; i < 4; ++i) {
+        const int64_t row = strip * kStripRows + lane + i, filled = row < product_.rows ? p_.depth : 0;
+        if (filled) worth_[row] = product_.ToTerms(row, in_order + i * row_room_);
+        std::memset(in_order + i * row_room_ + filled, 0, (row_room_ - filled) * sizeof(Term));
+      }
+      char* to = reinterpret_cast<char*>(terms) + lane * 4;
+      for (const Span* run = runs_; run < runs_ + run_count_; ++run) {
+        for (int64_t k = 0; k < run->count; k += kTerms, to += kTileVectors * kVectorBytes) {
+          const auto step = [&](int i) { return LoadAs<int32_t>(in_order + i * row_room_ + run->first + k); };
+          Four steps = {step(0), step(1), step(2), step(3)};
+          if (run->count - k < kTerms) steps &= (1 << 32 / kTerms * (run->count - k)) - 1;
+          StoreAs(to, steps);
+        }
+      }
+    }
+    for (int64_t run = 0; run < run_count_ && (p_.has_offset || Dots::kBias != 0); ++run) {
+      for (int v = 0; v < kTileVectors; ++v) {
+        Ints sum = {};
+        for (int64_t step = runs_[run].first_step; step < runs_[run + 1].first_step; ++step) {
+          sum += SumTerms<Dots>(terms[step * kTileVectors + v]);
+        }
+        sums_[strip * run_count_ + run].of_x[v] = ToFloats(sum);
+        sums_[strip * run_count_ + run].unbias[v] = sum * -Dots::kBias;
+      }
+    }
+  }
+
+  void Multiply(int64_t first, int64_t channels) const {
+    Panel panel;
+    alignas(kCacheLine) double totals[kMostRows / kStripRows][kPanelChannels][kStripRows];
+    std::memset(totals, 0, strips_ * sizeof totals[0]);
+    const auto add_tile = [&](int64_t rows) {
+      return WithConstant<1, 2>(rows <= kLanes ? 1 : 2, [&](auto vectors) {
+        constexpr int kVectors = decltype(vectors)::value;
+        return product_.is_exact ? &ManyRows::AddTile<kVectors, true, false>
+               : p_.has_offset   ? &ManyRows::AddTile<kVectors, false, true>
+                                 : &ManyRows::AddTile<kVectors, false, false>;
+      });
+    };
+    for (panel.end = runs_; panel.end < runs_ + run_count_;) {
+      panel.begin = panel.end;
+      while (panel.end < Smaller<const Span*>(runs_ + run_count_, panel.begin + kMostRuns) &&
+             panel.end[1].first_step - panel.begin->first_step <= kPanelSteps) {
+        ++panel.end;
+      }
+      for (int64_t strip = 0; strip < strips_; ++strip) {
+        const auto add = add_tile(product_.rows - strip * kStripRows);
+        for (int64_t c = 0; c < channels; c += kTileChannels) {
+          // Tile by tile, so that the requests for the next panel are spread over this one's arithmetic.
+          for (int64_t i = c; i < c + kTileChannels && strip == 0; ++i) {
+            Fill(first + Smaller(i, channels - 1), i, &panel);
+          }
+          (this->*add)(panel, c, strip, totals[strip] + c);
+        }
+      }
+    }
+    for (int64_t strip = 0, row = 0; strip < strips_; ++strip, row += kStripRows) {
+      product_.Rows(row, Smaller<int64_t>(kStripRows, product_.rows - row))
+          .Write(&totals[strip][0][0], 1, kStripRows, worth_ + row, first, channels);
+    }
+  }
+
+  // Puts a channel into a row of the panel, and requests what that row will hold next.
+  MS_OPS_INLINE void Fill(int64_t channel, int64_t place, Panel* panel) const {
+    constexpr DType kCode = Dots::kCodeType;
+    constexpr int kValues = kLanes * kTerms;
+    const char* const codes = product_.Codes(channel);
+    const int64_t first = panel->begin->first, count = panel->end->first - first;
+    const int64_t next = panel->end->count ? panel->end->first : kPanelChannels * p_.depth;
+    for (int64_t byte = 0; byte < BytesOf(kCode, kPanelSteps * kTerms); byte += kCacheLine) {
+      Fetch{reinterpret_cast<uintptr_t>(codes) + BytesOf(kCode, next) + byte, 0}.RequestLine();
+    }
+
+    Term* const terms = reinterpret_cast<Term*>(panel->terms[place]);
+    int64_t done = 0;
+    for (; done + kValues <= count && !is_padded_; done += kValues) {
+      StoreAs(terms + done, Dots::Load(codes + BytesOf(kCode, first + done)));
+    }
+    if (done < count) FillOneByOne(codes, first + done, *panel, terms);
+
+    if (product_.is_exact) return;
+    const int64_t at = channel * p_.groups + panel->begin->group,
+                  groups = panel->end[-1].group - panel->begin->group + 1;
+    FillScales(product_.scale, at, groups, panel->scales[place]);
+    if (!p_.has_offset) return;
+    FillScales(product_.offset, at, groups, panel->shifts[place]);
+    for (int64_t g = 0; g < groups; g += kLanes) {
+      StoreAs(&panel->shifts[place][g],
+              LoadAs<Floats>(&panel->shifts[place][g]) * LoadAs<Floats>(&panel->scales[place][g]));
+    }
+  }
+
+  void FillOneByOne(const char* codes, int64_t from, const Panel& panel, Term* terms) const {
+    for (const Span* run = panel.begin; run < panel.end; ++run) {
+      Term* const to = terms + (run->first_step - panel.begin->first_step) * kTerms - run->first;
+      for (int64_t k = Larger(from, run->first); k < run->first + run->steps * kTerms; ++k) {
+        int code = 0;
+        if (k < run->first + run->count) {
+          const bool is_int4 = Dots::kCodeType == DType::kInt4;
+          code = is_int4 ? static_cast<int8_t>(static_cast<uint8_t>(codes[k / 2]) << (k % 2 ? 0 : 4)) >> 4
+                         : static_cast<int8_t>(codes[k]);
+        }
+        StoreAs(to + k, static_cast<Term>(code + Dots::kBias));
+      }
+    }
+  }
+
+  // It writes whole vectors.
+  MS_OPS_INLINE void FillScales(const char* from, int64_t at, int64_t count, float* to) const {
+    if (p_.scale_type == DType::kFloat32 && at + kMostRuns <= p_.channels * p_.groups) {
+      for (int64_t g = 0; g < count; g += kLanes) StoreAs(to + g, LoadAs<Floats>(from + (at + g) * 4));
+      Fetch{reinterpret_cast<uintptr_t>(from) + (at + 2 * count - 1) * 4, 0}.RequestLine();
+    } else {
+      Repeat(0, count, to);
+      Widen(p_.scale_type, from, at, count, to);
+    }
+  }
+
+  template <int kVectors, bool kExact, bool kHasOffset>
+  void AddTile(const Panel& panel, int64_t channel, int64_t strip, double (*totals)[kStripRows]) const {
+    using Partial = std::conditional_t<kExact, Ints, Floats>;
+    Partial partial[kTileChannels][kVectors];
+    MS_OPS_UNROLL
+    for (int i = 0; i < kTileChannels * kVectors; ++i)
+      partial[i / kVectors][i % kVectors] = Partial{};  // Sooner than memset.
+    const Ints* x = terms_ + (strip * steps_ + panel.begin->first_step) * kTileVectors;
+    const int32_t* w = panel.terms[channel];
+    const RunSums* sums = sums_ + strip * run_count_ + (panel.begin - runs_);
+    for (const Span* run = panel.begin; run < panel.end; ++run, ++sums) {
+      Ints dots[kTileChannels][kVectors] = {};
+      const int32_t* const end = w + run->steps;
+      do {
+        MS_OPS_UNROLL
+        for (int c = 0; c < kTileChannels; ++c) {
+          const Ints terms = Ints{} + LoadAs<int32_t>(w + c * kPanelWidth);
+          MS_OPS_UNROLL
+          for (int v = 0; v < kVectors; ++v) dots[c][v] = Dots::Add(dots[c][v], terms, x[v]);
+        }
+        x += kTileVectors;
+      } while (++w < end);
+
+      const int64_t group = run->group - panel.begin->group;
+      MS_OPS_UNROLL
+      for (int c = 0; c < kTileChannels; ++c) {
+        MS_OPS_UNROLL
+        for (int v = 0; v < kVectors; ++v) {
+          Ints sum = Dots::Total(dots[c][v]);
+          if (Dots::kBias != 0) sum += sums->unbias[v];
+          if constexpr (kExact) {
+            partial[c][v] += sum;
+          } else {
+            Floats total = AddProduct(partial[c][v], ToFloats(sum), Splat(panel.scales[channel + c][group]));
+            if (kHasOffset) total = AddProduct(total, sums->of_x[v], Splat(panel.shifts[channel + c][group]));
+            partial[c][v] = total;
+          }
+        }
+      }
+      KeepInMemory(partial);
+    }
+    for (int c = 0; c < kTileChannels; ++c) {
+      for (int v = 0; v < kVectors; ++v) {
+        for (int lane = 0; lane < kLanes; ++lane) totals[c][v * kLanes + lane] += partial[c][v][lane];
+      }
+    }
+  }
+
+  // Or they would compete with the tile's sums for registers.
+  template <typename T>
+  static MS_OPS_INLINE void KeepInMemory(T& values) {
+    asm("" : "+m"(values));
+  }
+
+  const Product& product_;
+  const QuantMatmulProblem& p_;
+  int64_t strips_, row_room_, run_count_ = 0, steps_ = 0;
+  bool is_padded_;  // Whether a group ends within a step.
+  double worth_[kMostRows];
+  Scratch scratch_;
+  Span* runs_;      // One more marks the end.
+  Ints* terms_;     // [strip][step][vector]
+  RunSums* sums_;   // [strip][run]
+  Term* in_order_;  // [strip][4 rows], before they are transposed.
+};
+
+}  // namespace ms_ops::cpu::MS_OPS_ISA
+
+#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_
