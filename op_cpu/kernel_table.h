@@ -1,6 +1,5 @@
 // The kernels of one instruction set. kernel_table.cpp is compiled once for each.
-#ifndef MS_OPS_OP_CPU_KERNEL_TABLE_H_
-#define MS_OPS_OP_CPU_KERNEL_TABLE_H_
+#pragma once
 
 #include "op_cpu/operators.h"
 #include "op_cpu/runtime/schedule.h"
@@ -17,5 +16,3 @@ struct KernelTable {
 extern const KernelTable avx512_kernels, avx2_kernels, neon_kernels, portable_kernels;
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_KERNEL_TABLE_H_

@@ -1,7 +1,6 @@
 // The two ways in which values share their terms: in runs along a row, or down the columns. Either is walked
 // in flat, aligned blocks, so that short and odd rows cost no tails and keep their streaming stores.
-#ifndef MS_OPS_OP_CPU_AFFINE_LAYOUTS_H_
-#define MS_OPS_OP_CPU_AFFINE_LAYOUTS_H_
+#pragma once
 
 #include "op_cpu/affine/loops.h"
 #include "op_cpu/runtime/schedule.h"
@@ -145,5 +144,3 @@ void ApplyByColumn(const Schedule& schedule, const Affine& affine, const void* x
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_AFFINE_LAYOUTS_H_

@@ -1,7 +1,6 @@
 // y = (x + shift) * step + base between any two types: the inner loop of anti_quant, dequantize and
 // dynamic_quant. Only these loops know the types; layouts.h feeds them every layout of terms.
-#ifndef MS_OPS_OP_CPU_AFFINE_LOOPS_H_
-#define MS_OPS_OP_CPU_AFFINE_LOOPS_H_
+#pragma once
 
 #include "op_cpu/affine/runs.h"
 #include "op_cpu/simd/map.h"
@@ -156,5 +155,3 @@ constexpr Affine kAffine = {kX,
                             SpreadTerms<kTerms>};
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_AFFINE_LOOPS_H_

@@ -1,6 +1,5 @@
 // Runs of values that share their terms: each row is cut into runs of one length, and perhaps a shorter last.
-#ifndef MS_OPS_OP_CPU_AFFINE_RUNS_H_
-#define MS_OPS_OP_CPU_AFFINE_RUNS_H_
+#pragma once
 
 #include "op_cpu/simd/vector.h"
 
@@ -49,5 +48,3 @@ class RunCursor {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_AFFINE_RUNS_H_

@@ -1,6 +1,5 @@
 // y = (x + offset) * scale
-#ifndef MS_OPS_OP_CPU_ANTI_QUANT_KERNEL_H_
-#define MS_OPS_OP_CPU_ANTI_QUANT_KERNEL_H_
+#pragma once
 
 #include "op_cpu/affine/layouts.h"
 #include "op_host/anti_quant/shapes.h"
@@ -40,5 +39,3 @@ inline void AntiQuant(const Schedule& schedule, const AntiQuantProblem& p, const
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_ANTI_QUANT_KERNEL_H_

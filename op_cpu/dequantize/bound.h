@@ -1,6 +1,5 @@
 // Reads min_range or max_range as if it were broadcast to the shape of x.
-#ifndef MS_OPS_OP_CPU_DEQUANTIZE_BOUND_H_
-#define MS_OPS_OP_CPU_DEQUANTIZE_BOUND_H_
+#pragma once
 
 #include "op_cpu/simd/map.h"
 #include "op_host/dequantize/shapes.h"
@@ -76,5 +75,3 @@ class BoundReader {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_DEQUANTIZE_BOUND_H_

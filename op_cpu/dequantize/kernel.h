@@ -1,6 +1,5 @@
 // y = (x + shift) * step + base: walks each layout of the bounds, and ranges.h derives the terms.
-#ifndef MS_OPS_OP_CPU_DEQUANTIZE_KERNEL_H_
-#define MS_OPS_OP_CPU_DEQUANTIZE_KERNEL_H_
+#pragma once
 
 #include "op_cpu/affine/layouts.h"
 #include "op_cpu/dequantize/bound.h"
@@ -159,5 +158,3 @@ inline void Dequantize(const Schedule& schedule, const DequantizeProblem& p, con
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_DEQUANTIZE_KERNEL_H_

@@ -1,6 +1,5 @@
 // How each mode of dequantize derives the terms of y = (x + shift) * step + base from the range [lo, hi].
-#ifndef MS_OPS_OP_CPU_DEQUANTIZE_RANGES_H_
-#define MS_OPS_OP_CPU_DEQUANTIZE_RANGES_H_
+#pragma once
 
 #include "op_cpu/quant/extremes.h"
 #include "op_host/dequantize/shapes.h"
@@ -83,5 +82,3 @@ void RangesToTerms(int64_t count, const Terms& terms) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_DEQUANTIZE_RANGES_H_

@@ -1,7 +1,6 @@
 // Shares each mode's work out over the threads. quant/quantizer.h does the arithmetic, and smoothing.h the
 // loops that multiply by smooth_scales on the way.
-#ifndef MS_OPS_OP_CPU_DYNAMIC_QUANT_KERNEL_H_
-#define MS_OPS_OP_CPU_DYNAMIC_QUANT_KERNEL_H_
+#pragma once
 
 #include <pthread.h>
 
@@ -235,5 +234,3 @@ inline void DynamicQuant(const Schedule& schedule, const DynamicQuantProblem& p,
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_DYNAMIC_QUANT_KERNEL_H_

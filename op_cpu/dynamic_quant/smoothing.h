@@ -1,6 +1,5 @@
 // The loops of dynamic_quant that smooth: v = x * smooth_scales.
-#ifndef MS_OPS_OP_CPU_DYNAMIC_QUANT_SMOOTHING_H_
-#define MS_OPS_OP_CPU_DYNAMIC_QUANT_SMOOTHING_H_
+#pragma once
 
 #include "op_cpu/quant/extremes.h"
 #include "op_cpu/simd/by_row.h"
@@ -197,5 +196,3 @@ class Smoother {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_DYNAMIC_QUANT_SMOOTHING_H_

@@ -1,6 +1,5 @@
 // y[j] = post[j] * x + sum over i of comb[i, j] * residual[i]: walks the tokens, and mixing.h does the sums.
-#ifndef MS_OPS_OP_CPU_HC_POST_KERNEL_H_
-#define MS_OPS_OP_CPU_HC_POST_KERNEL_H_
+#pragma once
 
 #include "op_cpu/affine/layouts.h"
 #include "op_cpu/hc_post/mixing.h"
@@ -110,5 +109,3 @@ inline void HcPost(const Schedule& schedule, const HcPostProblem& p, const void*
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_HC_POST_KERNEL_H_

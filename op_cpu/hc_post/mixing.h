@@ -1,7 +1,6 @@
 // Part of one token's outputs: y[j] = post[j] * x + sum over i of comb[i, j] * residual[i].
 // Every processor sums in that order, and fuses in the same cases.
-#ifndef MS_OPS_OP_CPU_HC_POST_MIXING_H_
-#define MS_OPS_OP_CPU_HC_POST_MIXING_H_
+#pragma once
 
 #include "op_cpu/simd/fetch.h"
 #include "op_cpu/simd/pairs.h"
@@ -123,5 +122,3 @@ MS_OPS_INLINE void MixMany(const Stripe& stripe) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_HC_POST_MIXING_H_

@@ -1,6 +1,5 @@
 // y = (x * mask) * scale
-#ifndef MS_OPS_OP_CPU_MASKED_SCALE_KERNEL_H_
-#define MS_OPS_OP_CPU_MASKED_SCALE_KERNEL_H_
+#pragma once
 
 #include "op_cpu/runtime/schedule.h"
 #include "op_cpu/simd/map.h"
@@ -30,5 +29,3 @@ inline void MaskedScale(const Schedule& schedule, const MaskedScaleProblem& p, c
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_MASKED_SCALE_KERNEL_H_

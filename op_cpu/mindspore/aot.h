@@ -1,6 +1,5 @@
 // MindSpore's calling convention for an "aot" custom operator.
-#ifndef MS_OPS_OP_CPU_MINDSPORE_AOT_H_
-#define MS_OPS_OP_CPU_MINDSPORE_AOT_H_
+#pragma once
 
 #include <string>
 #include <vector>
@@ -69,5 +68,3 @@ bool Simulate(const QuantMatmulProblem& problem, const Launch& launch);
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes);
 
 }  // namespace ms_ops::aot
-
-#endif  // MS_OPS_OP_CPU_MINDSPORE_AOT_H_

@@ -1,7 +1,6 @@
 // The largest and smallest values of rows or of columns. Floats are compared as integers: 16-bit ones then
 // need no widening, a NaN ends up at one of the extremes, and the order of comparison cannot matter.
-#ifndef MS_OPS_OP_CPU_QUANT_EXTREMES_H_
-#define MS_OPS_OP_CPU_QUANT_EXTREMES_H_
+#pragma once
 
 #include "op_cpu/affine/layouts.h"
 
@@ -201,5 +200,3 @@ void ScanColumns(const void* x, const float* factors, const Tile& tile, ColumnEx
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_EXTREMES_H_

@@ -2,8 +2,7 @@
 //
 // A kernel that computes its values stages up to kRowBatch rows as floats, and calls MeasureRows() and then
 // EncodeRows() on them. Threads may share a Quantizer.
-#ifndef MS_OPS_OP_CPU_QUANT_QUANTIZER_H_
-#define MS_OPS_OP_CPU_QUANT_QUANTIZER_H_
+#pragma once
 
 #include "op_cpu/quant/scan_ahead.h"
 #include "op_host/quant/coding.h"
@@ -90,5 +89,3 @@ class Quantizer {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_QUANTIZER_H_

@@ -1,6 +1,5 @@
 // Encodes one row from the cache while it scans the next from memory, which is then read at an even pace.
-#ifndef MS_OPS_OP_CPU_QUANT_SCAN_AHEAD_H_
-#define MS_OPS_OP_CPU_QUANT_SCAN_AHEAD_H_
+#pragma once
 
 #include "op_cpu/quant/extremes.h"
 
@@ -35,5 +34,3 @@ void EncodeAndScanNext(const Route& route, const void* next, const Terms& terms,
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_SCAN_AHEAD_H_

@@ -1,6 +1,5 @@
 // quant_matmul for the extensions that multiply bytes.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_BYTE_DOTS_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_BYTE_DOTS_H_
+#pragma once
 
 #include "op_cpu/runtime/schedule.h"
 #include "op_host/quant_matmul/shapes.h"
@@ -15,5 +14,3 @@ using QuantMatmulKernel = void(const Schedule&, const QuantMatmulProblem&, const
 extern QuantMatmulKernel *const avx512_vnni_matmul, *const avx2_vnni_matmul, *const neon_dot_matmul;
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_BYTE_DOTS_H_

@@ -1,6 +1,5 @@
 // Integer dot products. Each 32-bit lane of a vector holds a few terms, and sums their products.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_DOTS_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_DOTS_H_
+#pragma once
 
 #include "op_cpu/simd/formats.h"
 
@@ -184,5 +183,3 @@ MS_OPS_INLINE Ints SumTerms(Ints terms) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_DOTS_H_

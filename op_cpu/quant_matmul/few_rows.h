@@ -1,7 +1,6 @@
 // For a few rows of x: each channel's codes are read once, in order, and multiplied where they are loaded.
 // Lanes run along K. x is shuffled once to match how a vector of codes splits into terms.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_FEW_ROWS_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_FEW_ROWS_H_
+#pragma once
 
 #include "op_cpu/quant_matmul/product.h"
 
@@ -268,5 +267,3 @@ class FewRows {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_FEW_ROWS_H_

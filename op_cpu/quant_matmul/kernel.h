@@ -1,6 +1,5 @@
 // y = x times the weight that the codes stand for, plus bias. Every product is an integer one.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_KERNEL_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_KERNEL_H_
+#pragma once
 
 #include "op_cpu/quant_matmul/few_rows.h"
 #include "op_cpu/quant_matmul/many_rows.h"
@@ -44,5 +43,3 @@ inline void QuantMatmul(const Schedule& schedule, const QuantMatmulProblem& p, c
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_KERNEL_H_

@@ -2,8 +2,7 @@
 //
 // Lanes run along the rows of x, which is transposed once. So the weights are never transposed or packed: a
 // small panel of them at a time is widened to terms, and each is broadcast from there.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_
+#pragma once
 
 #include "op_cpu/quant_matmul/product.h"
 
@@ -272,5 +271,3 @@ class ManyRows {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_MANY_ROWS_H_

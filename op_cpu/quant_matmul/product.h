@@ -1,6 +1,5 @@
 // One weight's product: its operands, how a row of x becomes integers, and how sums become y.
-#ifndef MS_OPS_OP_CPU_QUANT_MATMUL_PRODUCT_H_
-#define MS_OPS_OP_CPU_QUANT_MATMUL_PRODUCT_H_
+#pragma once
 
 #include "op_cpu/quant_matmul/dots.h"
 #include "op_cpu/runtime/schedule.h"
@@ -189,5 +188,3 @@ inline Product WholeProduct(const QuantMatmulProblem& p, const void* x, const vo
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_QUANT_MATMUL_PRODUCT_H_

@@ -1,6 +1,5 @@
 // Which cores threads run on.
-#ifndef MS_OPS_OP_CPU_RUNTIME_AFFINITY_H_
-#define MS_OPS_OP_CPU_RUNTIME_AFFINITY_H_
+#pragma once
 
 #include <sched.h>
 #include <unistd.h>
@@ -24,5 +23,3 @@ inline void LeaveCore(int core) {
 }
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_AFFINITY_H_

@@ -1,6 +1,5 @@
 // Runs a kernel on the configured threads, in IEEE arithmetic whatever the caller's float mode.
-#ifndef MS_OPS_OP_CPU_RUNTIME_LAUNCH_H_
-#define MS_OPS_OP_CPU_RUNTIME_LAUNCH_H_
+#pragma once
 
 #include "op_cpu/runtime/processor.h"
 #include "op_cpu/runtime/settings.h"
@@ -19,5 +18,3 @@ void Launch(Kernel kernel, int64_t output_bytes, const Arguments&... arguments) 
 }
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_LAUNCH_H_

@@ -1,6 +1,5 @@
 // The little that the runtime asks of the processor itself.
-#ifndef MS_OPS_OP_CPU_RUNTIME_PROCESSOR_H_
-#define MS_OPS_OP_CPU_RUNTIME_PROCESSOR_H_
+#pragma once
 
 #include <cfenv>
 #include <cstdint>
@@ -56,5 +55,3 @@ class IeeeFloatScope {
 };
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_PROCESSOR_H_

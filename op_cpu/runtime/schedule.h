@@ -1,6 +1,5 @@
 // How one call is spread over threads, and how it stores. No result depends on it.
-#ifndef MS_OPS_OP_CPU_RUNTIME_SCHEDULE_H_
-#define MS_OPS_OP_CPU_RUNTIME_SCHEDULE_H_
+#pragma once
 
 #include <cstdint>
 
@@ -33,5 +32,3 @@ void ParallelFor(const Schedule& schedule, const Work& work, const Body& body) {
 }
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_SCHEDULE_H_

@@ -1,6 +1,5 @@
 // Memory that lasts for one call, in one allocation.
-#ifndef MS_OPS_OP_CPU_RUNTIME_SCRATCH_H_
-#define MS_OPS_OP_CPU_RUNTIME_SCRATCH_H_
+#pragma once
 
 #include <cstddef>
 #include <cstdint>
@@ -43,5 +42,3 @@ class Scratch {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_SCRATCH_H_

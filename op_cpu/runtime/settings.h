@@ -1,6 +1,5 @@
 // The thread count and the instruction set: from MS_OPS_NUM_THREADS and MS_OPS_ISA, read at first use.
-#ifndef MS_OPS_OP_CPU_RUNTIME_SETTINGS_H_
-#define MS_OPS_OP_CPU_RUNTIME_SETTINGS_H_
+#pragma once
 
 #include <vector>
 
@@ -38,5 +37,3 @@ const char* MsOpsCpuSetIsa(const char* name);
 #pragma GCC visibility pop
 
 }  // namespace ms_ops::cpu
-
-#endif  // MS_OPS_OP_CPU_RUNTIME_SETTINGS_H_

@@ -1,6 +1,5 @@
 // AVX2, FMA and F16C. portable.h says what each function must do.
-#ifndef MS_OPS_OP_CPU_SIMD_AVX2_H_
-#define MS_OPS_OP_CPU_SIMD_AVX2_H_
+#pragma once
 
 #include <immintrin.h>
 
@@ -147,5 +146,3 @@ MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_AVX2_H_

@@ -1,6 +1,5 @@
 // AVX-512 F, BW, DQ and VL. portable.h says what each function must do.
-#ifndef MS_OPS_OP_CPU_SIMD_AVX512_H_
-#define MS_OPS_OP_CPU_SIMD_AVX512_H_
+#pragma once
 
 // GCC 12 takes the deliberately undefined operands inside its own intrinsics for mistakes.
 #pragma GCC diagnostic push
@@ -112,5 +111,3 @@ MS_OPS_INLINE void StoreStreaming(char* to, Ints bytes) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_AVX512_H_

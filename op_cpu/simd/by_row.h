@@ -1,6 +1,5 @@
 // One float for each row of a matrix, as an input of a flat loop over its values.
-#ifndef MS_OPS_OP_CPU_SIMD_BY_ROW_H_
-#define MS_OPS_OP_CPU_SIMD_BY_ROW_H_
+#pragma once
 
 #include "op_cpu/simd/map.h"
 
@@ -40,5 +39,3 @@ class ByRow {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_BY_ROW_H_

@@ -1,7 +1,6 @@
 // Prefetching. The processor's own prefetcher stops at each page, and idles while a loop works on cached
 // data.
-#ifndef MS_OPS_OP_CPU_SIMD_FETCH_H_
-#define MS_OPS_OP_CPU_SIMD_FETCH_H_
+#pragma once
 
 #include "op_cpu/simd/formats.h"
 
@@ -57,5 +56,3 @@ struct Fetch {
 };
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_FETCH_H_

@@ -1,6 +1,5 @@
 // Every element type, read as and written from float32 vectors.
-#ifndef MS_OPS_OP_CPU_SIMD_FORMATS_H_
-#define MS_OPS_OP_CPU_SIMD_FORMATS_H_
+#pragma once
 
 #include <type_traits>
 
@@ -100,5 +99,3 @@ auto WithCodeType(DType type, Choose choose) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_FORMATS_H_

@@ -1,6 +1,5 @@
 // HiFloat8, whose fields change width with the exponent.
-#ifndef MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
-#define MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_
+#pragma once
 
 #include "op_cpu/simd/isa.h"
 
@@ -104,5 +103,3 @@ MS_OPS_INLINE auto Pack(const Block& block) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA::hifloat8
-
-#endif  // MS_OPS_OP_CPU_SIMD_HIFLOAT8_H_

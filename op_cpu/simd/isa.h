@@ -1,7 +1,6 @@
 // The instruction set that this build is for, and defaults for what it leaves out. They are templates, so
 // that a set's own function wins.
-#ifndef MS_OPS_OP_CPU_SIMD_ISA_H_
-#define MS_OPS_OP_CPU_SIMD_ISA_H_
+#pragma once
 
 #include "op_cpu/simd/small_floats.h"
 
@@ -34,5 +33,3 @@ MS_OPS_INLINE void StoreStreaming(char* to, Register bytes) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_ISA_H_

@@ -1,6 +1,5 @@
 // The loop under every kernel: y[i] = formula(inputs[i]...), for any types, length and alignment.
-#ifndef MS_OPS_OP_CPU_SIMD_MAP_H_
-#define MS_OPS_OP_CPU_SIMD_MAP_H_
+#pragma once
 
 #include "op_cpu/simd/fetch.h"
 #include "op_cpu/simd/streaming.h"
@@ -118,5 +117,3 @@ MS_OPS_INLINE void Repeat(float value, int64_t count, float* to) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_MAP_H_

@@ -1,6 +1,5 @@
 // NEON, as every aarch64 processor has it. portable.h says what each function must do.
-#ifndef MS_OPS_OP_CPU_SIMD_NEON_H_
-#define MS_OPS_OP_CPU_SIMD_NEON_H_
+#pragma once
 
 #include <arm_neon.h>
 
@@ -74,5 +73,3 @@ MS_OPS_INLINE auto PackFloat16(const Block& block) {
 constexpr size_t kWidestStreamingStore = 16;
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_NEON_H_

@@ -1,7 +1,6 @@
 // Two vectors of floats, for loops that treat every lane alike and so need not keep the values in order.
 // bfloat16 then splits into its even and odd values, which no instruction has to move between lanes.
-#ifndef MS_OPS_OP_CPU_SIMD_PAIRS_H_
-#define MS_OPS_OP_CPU_SIMD_PAIRS_H_
+#pragma once
 
 #include "op_cpu/simd/formats.h"
 
@@ -32,5 +31,3 @@ MS_OPS_INLINE void StorePair(char* to, const Pair& pair, bool streaming) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_PAIRS_H_

@@ -1,7 +1,6 @@
 // What each instruction set must provide, here in plain vector arithmetic for any little-endian processor.
 // isa.h has the functions that it may leave out.
-#ifndef MS_OPS_OP_CPU_SIMD_PORTABLE_H_
-#define MS_OPS_OP_CPU_SIMD_PORTABLE_H_
+#pragma once
 
 #include "op_cpu/simd/small_floats.h"
 
@@ -110,5 +109,3 @@ MS_OPS_INLINE auto PackInt4(IntBlock block) {
 constexpr size_t kWidestStreamingStore = 16;
 
 }  // namespace ms_ops::cpu::portable
-
-#endif  // MS_OPS_OP_CPU_SIMD_PORTABLE_H_

@@ -1,6 +1,5 @@
 // Conversions of the narrow floats that processors lack, in integer arithmetic on any vector width.
-#ifndef MS_OPS_OP_CPU_SIMD_SMALL_FLOATS_H_
-#define MS_OPS_OP_CPU_SIMD_SMALL_FLOATS_H_
+#pragma once
 
 #include "op_cpu/simd/vector.h"
 
@@ -61,5 +60,3 @@ MS_OPS_INLINE Ints EncodeBFloat16(Floats values) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_SMALL_FLOATS_H_

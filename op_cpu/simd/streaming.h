@@ -1,7 +1,6 @@
 // When a loop writes with streaming stores, which bypass the caches. They save reading the output's cache
 // lines first, but take more instructions than plain stores.
-#ifndef MS_OPS_OP_CPU_SIMD_STREAMING_H_
-#define MS_OPS_OP_CPU_SIMD_STREAMING_H_
+#pragma once
 
 #include "op_cpu/simd/formats.h"
 
@@ -38,5 +37,3 @@ MS_OPS_INLINE int64_t SecondBlock(const void* y) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_STREAMING_H_

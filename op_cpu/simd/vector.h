@@ -1,6 +1,5 @@
 // The compiler's vector types, at the width of the instruction set that this build is for.
-#ifndef MS_OPS_OP_CPU_SIMD_VECTOR_H_
-#define MS_OPS_OP_CPU_SIMD_VECTOR_H_
+#pragma once
 
 #include <array>
 #include <cstdint>
@@ -86,5 +85,3 @@ MS_OPS_INLINE IntBlock ToIntBlock(const Block& block) {
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA
-
-#endif  // MS_OPS_OP_CPU_SIMD_VECTOR_H_

@@ -1,6 +1,5 @@
 // How anti_quant and dequantize are tiled: op_kernel/affine/tiling.h explains the terms. Free of CANN.
-#ifndef MS_OPS_OP_HOST_AFFINE_PLAN_H_
-#define MS_OPS_OP_HOST_AFFINE_PLAN_H_
+#pragma once
 
 #include <algorithm>
 #include <vector>
@@ -266,5 +265,3 @@ Plan<OperatorTiling> PlanTiles(const Problem& problem, const Chip& chip) {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_AFFINE_PLAN_H_

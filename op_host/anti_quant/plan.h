@@ -1,6 +1,5 @@
 // How anti_quant is tiled. Free of CANN.
-#ifndef MS_OPS_OP_HOST_ANTI_QUANT_PLAN_H_
-#define MS_OPS_OP_HOST_ANTI_QUANT_PLAN_H_
+#pragma once
 
 #include "../../op_kernel/anti_quant/tiling.h"
 #include "../affine/plan.h"
@@ -36,5 +35,3 @@ inline Plan<AntiQuantTiling> PlanAntiQuant(const AntiQuantProblem& problem, cons
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_ANTI_QUANT_PLAN_H_

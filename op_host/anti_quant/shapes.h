@@ -1,6 +1,5 @@
 // The shape rules of anti_quant, and of dynamic_dequant, which runs on the same kernels.
-#ifndef MS_OPS_OP_HOST_ANTI_QUANT_SHAPES_H_
-#define MS_OPS_OP_HOST_ANTI_QUANT_SHAPES_H_
+#pragma once
 
 #include <algorithm>
 
@@ -146,5 +145,3 @@ inline std::string Describe(const AntiQuantCall& call, AntiQuantProblem* problem
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_ANTI_QUANT_SHAPES_H_

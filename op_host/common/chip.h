@@ -1,6 +1,5 @@
 // What tiling needs to know of a chip. Free of CANN.
-#ifndef MS_OPS_OP_HOST_COMMON_CHIP_H_
-#define MS_OPS_OP_HOST_COMMON_CHIP_H_
+#pragma once
 
 #include <cstdint>
 
@@ -35,5 +34,3 @@ inline bool ShouldBypassL2(const Chip& chip, int64_t bytes_moved) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_CHIP_H_

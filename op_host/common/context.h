@@ -1,6 +1,5 @@
 // Reads and writes the contexts that CANN hands to tiling and shape inference.
-#ifndef MS_OPS_OP_HOST_COMMON_CONTEXT_H_
-#define MS_OPS_OP_HOST_COMMON_CONTEXT_H_
+#pragma once
 
 #include <cstdio>
 #include <string>
@@ -146,5 +145,3 @@ ge::graphStatus InferDType(gert::InferDataTypeContext* context) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_CONTEXT_H_

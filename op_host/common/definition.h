@@ -1,6 +1,5 @@
 // Fills in an OpDef from an operator's signature.
-#ifndef MS_OPS_OP_HOST_COMMON_DEFINITION_H_
-#define MS_OPS_OP_HOST_COMMON_DEFINITION_H_
+#pragma once
 
 #include <algorithm>
 #include <vector>
@@ -81,5 +80,3 @@ void Define(ops::OpDef& op) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_DEFINITION_H_

@@ -1,6 +1,5 @@
 // Between CANN's dtypes and ours.
-#ifndef MS_OPS_OP_HOST_COMMON_DTYPES_H_
-#define MS_OPS_OP_HOST_COMMON_DTYPES_H_
+#pragma once
 
 #include "graph/types.h"
 #include "types.h"
@@ -20,5 +19,3 @@ inline DType FromGe(ge::DataType type) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_DTYPES_H_

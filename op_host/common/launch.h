@@ -1,6 +1,5 @@
 // The outcome of tiling, and ways to size its tiles. Free of CANN.
-#ifndef MS_OPS_OP_HOST_COMMON_LAUNCH_H_
-#define MS_OPS_OP_HOST_COMMON_LAUNCH_H_
+#pragma once
 
 #include <cstdint>
 
@@ -40,5 +39,3 @@ inline int64_t EvenTile(int64_t share, int64_t most) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_LAUNCH_H_

@@ -1,6 +1,5 @@
 // Shapes, and the checks that shape rules are made of. ms_ops/_core/shape.py has the same in Python.
-#ifndef MS_OPS_OP_HOST_COMMON_SHAPE_H_
-#define MS_OPS_OP_HOST_COMMON_SHAPE_H_
+#pragma once
 
 #include <algorithm>
 #include <cstdint>
@@ -141,5 +140,3 @@ inline Shape QuantScaleShape(const Shape& values, QuantMode mode) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_SHAPE_H_

@@ -6,8 +6,7 @@
 //   Check()    applies the declared rules
 //   Outputs()  the results' dtypes and shapes. It accepts any call, even an invalid one
 // <op>/shapes.h adds the other rules in Describe(call, &problem), which returns the first error or "".
-#ifndef MS_OPS_OP_HOST_COMMON_SIGNATURE_H_
-#define MS_OPS_OP_HOST_COMMON_SIGNATURE_H_
+#pragma once
 
 #include <array>
 #include <type_traits>
@@ -54,5 +53,3 @@ std::string CheckValues(const Problem&, const void* const* /*inputs*/) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_SIGNATURE_H_

@@ -1,6 +1,5 @@
 // The element types and options that several operators share. Free of CANN, so op_cpu uses it too.
-#ifndef MS_OPS_OP_HOST_COMMON_TYPES_H_
-#define MS_OPS_OP_HOST_COMMON_TYPES_H_
+#pragma once
 
 #include <cstdint>
 
@@ -70,5 +69,3 @@ constexpr bool Supports(Family family, DType type) {
 enum class QuantMode : int32_t { kPerToken = 1, kPerTensor = 2, kPerChannel = 3 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_COMMON_TYPES_H_

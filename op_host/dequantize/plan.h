@@ -1,6 +1,5 @@
 // How dequantize is tiled. Free of CANN.
-#ifndef MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
-#define MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_
+#pragma once
 
 #include "../affine/plan.h"
 #include "shapes.h"
@@ -33,5 +32,3 @@ inline Plan<DequantizeTiling> PlanDequantize(const DequantizeProblem& problem, c
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_DEQUANTIZE_PLAN_H_

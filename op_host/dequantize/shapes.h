@@ -1,6 +1,5 @@
 // Checks that dequantize's ranges broadcast, and reduces a call to a flat problem.
-#ifndef MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
-#define MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_
+#pragma once
 
 #include "../../op_kernel/dequantize/tiling.h"
 #include "signature.h"
@@ -81,5 +80,3 @@ inline std::string Describe(const DequantizeCall& call, DequantizeProblem* probl
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_DEQUANTIZE_SHAPES_H_

@@ -1,6 +1,5 @@
 // How dynamic_quant is tiled. Free of CANN. op_kernel/dynamic_quant/tiling.h explains regions and teams.
-#ifndef MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_
-#define MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_
+#pragma once
 
 #include <limits>
 
@@ -221,5 +220,3 @@ inline Plan<dynamic_quant::Tiling> PlanDynamicQuant(const DynamicQuantProblem& p
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_DYNAMIC_QUANT_PLAN_H_

@@ -1,6 +1,5 @@
 // The shape rules of dynamic_quant.
-#ifndef MS_OPS_OP_HOST_DYNAMIC_QUANT_SHAPES_H_
-#define MS_OPS_OP_HOST_DYNAMIC_QUANT_SHAPES_H_
+#pragma once
 
 #include "signature.h"
 
@@ -76,5 +75,3 @@ inline std::string CheckValues(const DynamicQuantProblem& problem, const void* c
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_DYNAMIC_QUANT_SHAPES_H_

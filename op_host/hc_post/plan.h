@@ -1,6 +1,5 @@
 // How hc_post is tiled. Free of CANN.
-#ifndef MS_OPS_OP_HOST_HC_POST_PLAN_H_
-#define MS_OPS_OP_HOST_HC_POST_PLAN_H_
+#pragma once
 
 #include "../../op_kernel/hc_post/tiling.h"
 #include "../common/chip.h"
@@ -122,5 +121,3 @@ inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& c
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_HC_POST_PLAN_H_

@@ -1,6 +1,5 @@
 // Reduces a call of hc_post to a flat problem.
-#ifndef MS_OPS_OP_HOST_HC_POST_SHAPES_H_
-#define MS_OPS_OP_HOST_HC_POST_SHAPES_H_
+#pragma once
 
 #include "signature.h"
 
@@ -22,5 +21,3 @@ inline std::string Describe(const HcPostCall& call, HcPostProblem* problem) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_HC_POST_SHAPES_H_

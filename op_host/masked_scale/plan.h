@@ -1,6 +1,5 @@
 // How masked_scale is tiled. Free of CANN.
-#ifndef MS_OPS_OP_HOST_MASKED_SCALE_PLAN_H_
-#define MS_OPS_OP_HOST_MASKED_SCALE_PLAN_H_
+#pragma once
 
 #include "../../op_kernel/masked_scale/tiling.h"
 #include "../common/chip.h"
@@ -35,5 +34,3 @@ inline Plan<MaskedScaleTiling> PlanMaskedScale(const MaskedScaleProblem& problem
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_MASKED_SCALE_PLAN_H_

@@ -1,6 +1,5 @@
 // Reduces a call of masked_scale to a flat problem.
-#ifndef MS_OPS_OP_HOST_MASKED_SCALE_SHAPES_H_
-#define MS_OPS_OP_HOST_MASKED_SCALE_SHAPES_H_
+#pragma once
 
 #include "signature.h"
 
@@ -18,5 +17,3 @@ inline std::string Describe(const MaskedScaleCall& call, MaskedScaleProblem* pro
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_MASKED_SCALE_SHAPES_H_

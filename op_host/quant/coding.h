@@ -1,6 +1,5 @@
 // Makes the Coding of a code type, for the device and the CPU alike. Free of CANN.
-#ifndef MS_OPS_OP_HOST_QUANT_CODING_H_
-#define MS_OPS_OP_HOST_QUANT_CODING_H_
+#pragma once
 
 #include <limits>
 #include "../../op_kernel/quant/coding.h"
@@ -18,5 +17,3 @@ inline Coding CodingOf(DType code_type, bool symmetric, float code_max) {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_QUANT_CODING_H_

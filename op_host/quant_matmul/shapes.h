@@ -1,6 +1,5 @@
 // The shape rules of quant_matmul.
-#ifndef MS_OPS_OP_HOST_QUANT_MATMUL_SHAPES_H_
-#define MS_OPS_OP_HOST_QUANT_MATMUL_SHAPES_H_
+#pragma once
 
 #include <algorithm>
 
@@ -125,5 +124,3 @@ inline std::string CheckValues(const QuantMatmulProblem& problem, const void* co
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_HOST_QUANT_MATMUL_SHAPES_H_

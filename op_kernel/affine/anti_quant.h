@@ -11,8 +11,7 @@
 // No two of them overlap. As with any vector call, order it against its neighbours with a queue or a barrier.
 // Overflow follows the core's saturation mode: common/float_mode.h sets the one that keeps Inf and NaN.
 // On 950, loads take whole registers, so UB must go on for 64 bytes past src.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_ANTI_QUANT_H_
-#define MS_OPS_OP_KERNEL_AFFINE_ANTI_QUANT_H_
+#pragma once
 
 #include "../common/cast.h"
 #include "apply.h"
@@ -123,5 +122,3 @@ __aicore__ inline void AntiQuant(const LocalTensor<Out>& dst, const LocalTensor<
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_ANTI_QUANT_H_

@@ -7,8 +7,7 @@
 //
 // Each row, and each group along a row, begins on a multiple of 8 values. On 950 it begins on a block of x
 // and of y, unless the grid is all groups of 32 along dense rows.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_APPLY_H_
-#define MS_OPS_OP_KERNEL_AFFINE_APPLY_H_
+#pragma once
 
 #include "../common/chip.h"
 
@@ -17,5 +16,3 @@
 #else
 #include "apply_tensors.h"
 #endif
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_APPLY_H_

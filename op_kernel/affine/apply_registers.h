@@ -1,6 +1,5 @@
 // Apply() on 950: one pass over UB, with the terms held in registers for as long as they serve.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_
-#define MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_
+#pragma once
 
 #include "../common/widen_codes.h"
 #include "grid.h"
@@ -147,5 +146,3 @@ __aicore__ inline void Apply(const LocalTensor<Out>& y, const LocalTensor<Code>&
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_APPLY_REGISTERS_H_

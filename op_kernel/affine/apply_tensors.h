@@ -2,8 +2,7 @@
 //
 // Terms are never expanded to the size of x. Across rows, a repeat stride of 0 reads the same terms again.
 // Along rows, Brcb makes a block of each term, and a block stride of 0 gives it to all lanes.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_APPLY_TENSORS_H_
-#define MS_OPS_OP_KERNEL_AFFINE_APPLY_TENSORS_H_
+#pragma once
 
 #include "../common/rows.h"
 #include "../common/widen_codes.h"
@@ -114,5 +113,3 @@ __aicore__ inline void Apply(const LocalTensor<Out>& y, const LocalTensor<Code>&
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_APPLY_TENSORS_H_

@@ -1,6 +1,5 @@
 // The operands of y = (x + shift) * step + base, as they lie in UB.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_GRID_H_
-#define MS_OPS_OP_KERNEL_AFFINE_GRID_H_
+#pragma once
 
 #include "../common/chip.h"
 #include "../common/split.h"
@@ -66,5 +65,3 @@ struct Scratch {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_GRID_H_

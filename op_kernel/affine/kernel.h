@@ -5,8 +5,7 @@
 // yields only 5 values a cycle on 910B, and the kernel then runs at about a third of that speed. The plan
 // gathers for short rows, tiny planes, and groups along a row that do not begin where Apply() can. Terms that
 // are gathered once for many tiles, such as those of three colour channels, cost nothing.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_KERNEL_H_
-#define MS_OPS_OP_KERNEL_AFFINE_KERNEL_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/float_mode.h"
@@ -101,5 +100,3 @@ class Kernel {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_KERNEL_H_

@@ -1,7 +1,6 @@
 // The table through which a tile's terms are gathered: for each value, the byte offset of its element of a
 // source. All tiles have the same shape but for their length, so one table serves them all.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_TABLE_H_
-#define MS_OPS_OP_KERNEL_AFFINE_TABLE_H_
+#pragma once
 
 #include "../common/cast.h"
 #include "../common/rows.h"
@@ -82,5 +81,3 @@ class TableWriter {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_TABLE_H_

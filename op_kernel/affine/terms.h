@@ -1,6 +1,5 @@
 // From the sources in global memory to a tile's terms in UB.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_TERMS_H_
-#define MS_OPS_OP_KERNEL_AFFINE_TERMS_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/cast.h"
@@ -106,5 +105,3 @@ class TermReader {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_TERMS_H_

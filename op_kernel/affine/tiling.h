@@ -5,8 +5,7 @@
 // tensors, the sources: scale and offset, or min_range and max_range. x is seen as planes of rows. Long rows
 // are cut into strips, and a tile is some rows of one strip. Each core takes a run of rows, strip after
 // strip, so terms that depend on the column alone are derived once for many tiles.
-#ifndef MS_OPS_OP_KERNEL_AFFINE_TILING_H_
-#define MS_OPS_OP_KERNEL_AFFINE_TILING_H_
+#pragma once
 
 #include "../common/split.h"
 
@@ -142,5 +141,3 @@ class Walk {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_AFFINE_TILING_H_

@@ -1,6 +1,5 @@
 // What anti_quant's tiling tells its kernel.
-#ifndef MS_OPS_OP_KERNEL_ANTI_QUANT_TILING_H_
-#define MS_OPS_OP_KERNEL_ANTI_QUANT_TILING_H_
+#pragma once
 
 #include "../affine/tiling.h"
 
@@ -22,5 +21,3 @@ struct AntiQuantTiling {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_ANTI_QUANT_TILING_H_

@@ -1,6 +1,5 @@
 // A kernel's UB: double-buffered tiles on their way in and out, and plain buffers for the steps between.
-#ifndef MS_OPS_OP_KERNEL_COMMON_BUFFERS_H_
-#define MS_OPS_OP_KERNEL_COMMON_BUFFERS_H_
+#pragma once
 
 #include "copy.h"
 
@@ -65,5 +64,3 @@ class OutputQueue {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_BUFFERS_H_

@@ -1,7 +1,6 @@
 // How tensors in UB widen to float32 and narrow from it. The caller puts a VectorBarrier() before and after,
 // so that independent calls can share one. On 950, use registers.h: there, narrowing a tensor may saturate.
-#ifndef MS_OPS_OP_KERNEL_COMMON_CAST_H_
-#define MS_OPS_OP_KERNEL_COMMON_CAST_H_
+#pragma once
 
 #include "chip.h"
 #include "sync.h"
@@ -69,5 +68,3 @@ __aicore__ inline void Narrow([[maybe_unused]] const LocalTensor<T>& result,
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_CAST_H_

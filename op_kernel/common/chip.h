@@ -1,6 +1,5 @@
 // Which chip a kernel is being compiled for.
-#ifndef MS_OPS_OP_KERNEL_COMMON_CHIP_H_
-#define MS_OPS_OP_KERNEL_COMMON_CHIP_H_
+#pragma once
 
 #include "kernel_operator.h"
 
@@ -33,5 +32,3 @@ template <typename A, typename B>
 constexpr bool kIs = AscendC::IsSameType<A, B>::value;
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_CHIP_H_

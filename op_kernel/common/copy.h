@@ -1,8 +1,7 @@
 // Loads and stores of tiles, at any alignment and on any chip. Neither touches a byte outside its tensor, and
 // a store writes the rows' own bytes only. Order a load as an MTE2 call and a store as an MTE3 call: queues
 // do.
-#ifndef MS_OPS_OP_KERNEL_COMMON_COPY_H_
-#define MS_OPS_OP_KERNEL_COMMON_COPY_H_
+#pragma once
 
 #include "rows.h"
 
@@ -90,5 +89,3 @@ class Output {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_COPY_H_

@@ -9,8 +9,7 @@
 //
 // Wherever the scalar unit steps in, it first waits for the copy pipe and then holds it up, so to the
 // caller's queues the whole is one copy.
-#ifndef MS_OPS_OP_KERNEL_COMMON_COPY_BLOCKS_H_
-#define MS_OPS_OP_KERNEL_COMMON_COPY_BLOCKS_H_
+#pragma once
 
 #include "rows.h"
 #include "sync.h"
@@ -152,5 +151,3 @@ class Storer {
 
 }  // namespace blocks
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_COPY_BLOCKS_H_

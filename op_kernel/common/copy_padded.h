@@ -1,6 +1,5 @@
 // Copies on the chips that have DataCopyPad. Kernels use them through copy.h.
-#ifndef MS_OPS_OP_KERNEL_COMMON_COPY_PADDED_H_
-#define MS_OPS_OP_KERNEL_COMMON_COPY_PADDED_H_
+#pragma once
 
 #include "rows.h"
 
@@ -61,5 +60,3 @@ class Storer {
 
 }  // namespace padded
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_COPY_PADDED_H_

@@ -1,6 +1,5 @@
 // The saturation mode, which belongs to the core and outlives a kernel.
-#ifndef MS_OPS_OP_KERNEL_COMMON_FLOAT_MODE_H_
-#define MS_OPS_OP_KERNEL_COMMON_FLOAT_MODE_H_
+#pragma once
 
 #include "chip.h"
 
@@ -41,5 +40,3 @@ class NonSaturatingScope {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_FLOAT_MODE_H_

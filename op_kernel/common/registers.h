@@ -1,8 +1,7 @@
 // How values widen from UB into a float32 register on 950, and narrow back. Each call moves 64 values, from
 // or to an address on a block. A load reads all 64 whatever the mask, so size buffers in whole registers.
 // Narrowing needs a NonSaturatingScope around the vector function.
-#ifndef MS_OPS_OP_KERNEL_COMMON_REGISTERS_H_
-#define MS_OPS_OP_KERNEL_COMMON_REGISTERS_H_
+#pragma once
 
 #include "chip.h"
 #include "split.h"
@@ -90,5 +89,3 @@ __simd_callee__ inline void StoreNarrowed(__ubuf__ T* address, Floats& floats, M
 }  // namespace ms_ops
 
 #endif  // MS_OPS_HAS_REGISTERS
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_REGISTERS_H_

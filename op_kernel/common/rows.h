@@ -1,6 +1,5 @@
 // The shape of a copy between global memory and UB.
-#ifndef MS_OPS_OP_KERNEL_COMMON_ROWS_H_
-#define MS_OPS_OP_KERNEL_COMMON_ROWS_H_
+#pragma once
 
 #include "chip.h"
 #include "split.h"
@@ -30,5 +29,3 @@ __aicore__ inline Rows OneRow(uint32_t length) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_ROWS_H_

@@ -1,6 +1,5 @@
 // Sizes, and how work is split over cores. Plain C++11: tiling on the host and the kernels both use it.
-#ifndef MS_OPS_OP_KERNEL_COMMON_SPLIT_H_
-#define MS_OPS_OP_KERNEL_COMMON_SPLIT_H_
+#pragma once
 
 #include <cstdint>
 
@@ -64,5 +63,3 @@ MS_OPS_SHARED int64_t LargestShare(const Split& split) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_SPLIT_H_

@@ -1,6 +1,5 @@
 // Ordering between a core's pipes, where no queue provides it.
-#ifndef MS_OPS_OP_KERNEL_COMMON_SYNC_H_
-#define MS_OPS_OP_KERNEL_COMMON_SYNC_H_
+#pragma once
 
 #include "chip.h"
 
@@ -18,5 +17,3 @@ __aicore__ inline void Sync() {
 __aicore__ inline void VectorBarrier() { AscendC::PipeBarrier<PIPE_V>(); }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_SYNC_H_

@@ -1,7 +1,6 @@
 // How quantized codes widen to float32: the types of cast.h and registers.h, and also int4 and the 8-bit
 // floats.
-#ifndef MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_
-#define MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_
+#pragma once
 
 #include "cast.h"
 #include "registers.h"
@@ -115,5 +114,3 @@ __aicore__ inline void WidenCodes(const LocalTensor<float>& floats, const LocalT
 #endif  // MS_OPS_HAS_REGISTERS
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_COMMON_WIDEN_CODES_H_

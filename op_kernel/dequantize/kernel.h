@@ -3,8 +3,7 @@
 // Only the ranges that a tile needs are in UB, and their terms are kept for as long as tiles share them. If
 // every value has a range of its own, each costs a division or two. That is slower than memory on 950, whose
 // exact division takes some 140 steps.
-#ifndef MS_OPS_OP_KERNEL_DEQUANTIZE_KERNEL_H_
-#define MS_OPS_OP_KERNEL_DEQUANTIZE_KERNEL_H_
+#pragma once
 
 #include "../affine/grid.h"
 #include "math.h"
@@ -116,5 +115,3 @@ struct DequantizeFormula {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DEQUANTIZE_KERNEL_H_

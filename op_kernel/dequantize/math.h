@@ -1,7 +1,6 @@
 // The few operations that derive dequantize's terms, with one spelling for tensors and for 950's registers,
 // so that each rule is written once. A result may take the place of an operand.
-#ifndef MS_OPS_OP_KERNEL_DEQUANTIZE_MATH_H_
-#define MS_OPS_OP_KERNEL_DEQUANTIZE_MATH_H_
+#pragma once
 
 #include "../common/cast.h"
 #include "../common/registers.h"
@@ -111,5 +110,3 @@ MS_OPS_LANEWISE void IfZero(Value& out, Value& tested, Value& then, Value& other
 
 }  // namespace range_math
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DEQUANTIZE_MATH_H_

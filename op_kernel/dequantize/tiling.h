@@ -1,6 +1,5 @@
 // What dequantize's tiling tells its kernel.
-#ifndef MS_OPS_OP_KERNEL_DEQUANTIZE_TILING_H_
-#define MS_OPS_OP_KERNEL_DEQUANTIZE_TILING_H_
+#pragma once
 
 #include "../affine/tiling.h"
 
@@ -30,5 +29,3 @@ struct DequantizeTiling {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DEQUANTIZE_TILING_H_

@@ -1,6 +1,5 @@
 // Reads the smoothing factors of each tile.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/cast.h"
@@ -69,5 +68,3 @@ class FactorReader {
 
 }  // namespace dynamic_quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_FACTORS_H_

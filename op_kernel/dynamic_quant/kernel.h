@@ -9,8 +9,7 @@
 // On 310P sixteen rows' scales share a cache line, so a call with few rows of moderate length uses few cores.
 // A kernel whose cores work in teams needs them all at once. Every core reads all of group_index, which by
 // the timing model shows from about 100 experts on.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_
+#pragma once
 
 #include "../quant/quantizer.h"
 #include "../quant/scale_writer.h"
@@ -182,5 +181,3 @@ __aicore__ inline void WriteScalesOfNothing(TPipe& pipe, const Addresses& gm, co
 
 }  // namespace dynamic_quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_KERNEL_H_

@@ -1,6 +1,5 @@
 // How the cores of a team pool the extremes of their parts of a region, through the workspace.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TEAM_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TEAM_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/sync.h"
@@ -68,5 +67,3 @@ class Team {
 
 }  // namespace dynamic_quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TEAM_H_

@@ -1,6 +1,5 @@
 // How a core cuts its part of x into tiles.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_
+#pragma once
 
 #include "../quant/operands.h"
 #include "tiling.h"
@@ -150,5 +149,3 @@ class TileWalk {
 
 }  // namespace dynamic_quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILES_H_

@@ -4,8 +4,7 @@
 // (per token), everything (per tensor), or a strip of one batch's columns (per channel). A team of cores
 // works through a run of regions, each member on its own part of each. A team is one core, unless there are
 // too few regions to go round: then each team has a single region, or one team has them all.
-#ifndef MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
-#define MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_
+#pragma once
 
 #include "../quant/tiling.h"
 
@@ -78,5 +77,3 @@ MS_OPS_SHARED int64_t TileWidth(int64_t left, int64_t tile_pitch) {
 
 }  // namespace dynamic_quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_DYNAMIC_QUANT_TILING_H_

@@ -6,8 +6,7 @@
 //
 // The arithmetic grows with the square of the number of streams, and the traffic only in proportion. Up to
 // four streams memory sets the pace; with many more, the vector pipe does.
-#ifndef MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_
-#define MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "layout.h"
@@ -91,5 +90,3 @@ class HcPostKernel {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_HC_POST_KERNEL_H_

@@ -1,6 +1,5 @@
 // Where a tile of hc_post lies in UB.
-#ifndef MS_OPS_OP_KERNEL_HC_POST_LAYOUT_H_
-#define MS_OPS_OP_KERNEL_HC_POST_LAYOUT_H_
+#pragma once
 
 #include "../common/rows.h"
 #include "tiling.h"
@@ -37,5 +36,3 @@ __aicore__ inline HcPostLayout LayoutOf(const HcPostTile& tile, uint32_t streams
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_HC_POST_LAYOUT_H_

@@ -1,6 +1,5 @@
 // hc_post's arithmetic on the chips without registers. Both Mixers also run over the padding of each row.
-#ifndef MS_OPS_OP_KERNEL_HC_POST_MIXERS_H_
-#define MS_OPS_OP_KERNEL_HC_POST_MIXERS_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/cast.h"
@@ -118,5 +117,3 @@ class ShortRowMixer {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_HC_POST_MIXERS_H_

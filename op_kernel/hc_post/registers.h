@@ -1,6 +1,5 @@
 // hc_post's arithmetic on 950: each sum stays in a register from its first product to its rounding.
-#ifndef MS_OPS_OP_KERNEL_HC_POST_REGISTERS_H_
-#define MS_OPS_OP_KERNEL_HC_POST_REGISTERS_H_
+#pragma once
 
 #include "../common/registers.h"
 #include "layout.h"
@@ -48,5 +47,3 @@ class RegisterMixer {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_HC_POST_REGISTERS_H_

@@ -1,6 +1,5 @@
 // What hc_post's tiling tells its kernel, and the tiles that follow from it.
-#ifndef MS_OPS_OP_KERNEL_HC_POST_TILING_H_
-#define MS_OPS_OP_KERNEL_HC_POST_TILING_H_
+#pragma once
 
 #include "../common/split.h"
 
@@ -37,5 +36,3 @@ MS_OPS_SHARED HcPostTile TileAt(const HcPostTiling& tiling, int64_t item, int64_
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_HC_POST_TILING_H_

@@ -2,8 +2,7 @@
 //
 // Each core streams its share of the flattened tensors through double-buffered tiles. The arithmetic takes
 // about a third of the time that the copies do, so memory sets the pace.
-#ifndef MS_OPS_OP_KERNEL_MASKED_SCALE_KERNEL_H_
-#define MS_OPS_OP_KERNEL_MASKED_SCALE_KERNEL_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "../common/cast.h"
@@ -117,5 +116,3 @@ class MaskedScaleKernel {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_MASKED_SCALE_KERNEL_H_

@@ -1,6 +1,5 @@
 // What masked_scale's tiling tells its kernel.
-#ifndef MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_
-#define MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_
+#pragma once
 
 #include "../common/split.h"
 
@@ -14,5 +13,3 @@ struct MaskedScaleTiling {
 };
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_MASKED_SCALE_TILING_H_

@@ -3,8 +3,7 @@
 // No chip casts float to int8, and two ordinary roundings mis-round values just off a tie. So the first cast,
 // to half, rounds to odd: a half has three bits or more below the unit across int8's range, and an odd last
 // bit tells the second cast that the value was no tie.
-#ifndef MS_OPS_OP_KERNEL_QUANT_CODES_H_
-#define MS_OPS_OP_KERNEL_QUANT_CODES_H_
+#pragma once
 
 #include "../common/chip.h"
 #include "../common/registers.h"
@@ -77,5 +76,3 @@ __aicore__ inline void NarrowToCodes(const LocalTensor<int8_t>& codes, const Loc
 #endif
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_CODES_H_

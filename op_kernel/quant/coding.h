@@ -3,8 +3,7 @@
 //   symmetric:   scale = max(max |v| / code_span, least_scale)           offset = 0
 //   asymmetric:  scale = max((max v - min v) / code_span, least_scale)   offset = code_max - max v / scale
 //   code = cast(v * (1 / scale) + offset)
-#ifndef MS_OPS_OP_KERNEL_QUANT_CODING_H_
-#define MS_OPS_OP_KERNEL_QUANT_CODING_H_
+#pragma once
 
 #include <cstdint>
 
@@ -21,5 +20,3 @@ struct Coding {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_CODING_H_

@@ -2,8 +2,7 @@
 //
 // One pass over a tile of x measures it and one encodes it. Widening x and applying its factors cost less
 // to do twice than to store, so nothing but extremes and scales goes back to UB in between.
-#ifndef MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_
-#define MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_
+#pragma once
 
 #include "codes.h"
 #include "operands.h"
@@ -210,5 +209,3 @@ __simd_vf__ inline void Encode(__ubuf__ uint8_t* codes, __ubuf__ typename From::
 }  // namespace vf
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_FUNCTIONS_H_

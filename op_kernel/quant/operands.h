@@ -1,6 +1,5 @@
 // What a Quantizer's steps take, on every chip.
-#ifndef MS_OPS_OP_KERNEL_QUANT_OPERANDS_H_
-#define MS_OPS_OP_KERNEL_QUANT_OPERANDS_H_
+#pragma once
 
 #include "../common/buffers.h"
 #include "tiling.h"
@@ -25,5 +24,3 @@ struct Scales {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_OPERANDS_H_

@@ -13,8 +13,7 @@
 // and MeasureColumns() let several cores pool their extremes before Solve.
 //
 // Each step ends with the barrier that the next needs. x must stay in UB until Encode, unless kCopiesValues.
-#ifndef MS_OPS_OP_KERNEL_QUANT_QUANTIZER_H_
-#define MS_OPS_OP_KERNEL_QUANT_QUANTIZER_H_
+#pragma once
 
 #include "../common/chip.h"
 
@@ -23,5 +22,3 @@
 #else
 #include "tensors.h"
 #endif
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_QUANTIZER_H_

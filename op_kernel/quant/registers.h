@@ -1,7 +1,6 @@
 // The Quantizer of 950, in registers. A vector function cannot branch, so each step here picks
 // the variant that suits the launch's options.
-#ifndef MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_
-#define MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_
+#pragma once
 
 #include "functions.h"
 #include "operands.h"
@@ -121,5 +120,3 @@ class Quantizer {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_REGISTERS_H_

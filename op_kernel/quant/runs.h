@@ -1,6 +1,5 @@
 // Covers a matrix in UB with few vector calls, none of which touches its padding.
-#ifndef MS_OPS_OP_KERNEL_QUANT_RUNS_H_
-#define MS_OPS_OP_KERNEL_QUANT_RUNS_H_
+#pragma once
 
 #include "operands.h"
 
@@ -79,5 +78,3 @@ class Run {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_RUNS_H_

@@ -1,6 +1,5 @@
 // Scales and offsets on their way out: Take, fill, and Send or Drop.
-#ifndef MS_OPS_OP_KERNEL_QUANT_SCALE_WRITER_H_
-#define MS_OPS_OP_KERNEL_QUANT_SCALE_WRITER_H_
+#pragma once
 
 #include "operands.h"
 
@@ -52,5 +51,3 @@ class ScaleWriter {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_SCALE_WRITER_H_

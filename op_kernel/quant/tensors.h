@@ -3,8 +3,7 @@
 // A tile is widened once into a float buffer, and each step works there in place. A call costs as much to
 // start as 22 repeats do, so each covers many rows: the rows' extremes are found together, by reducing every
 // block of eight to one value until one is left per row, and scales never leave the vector pipe.
-#ifndef MS_OPS_OP_KERNEL_QUANT_TENSORS_H_
-#define MS_OPS_OP_KERNEL_QUANT_TENSORS_H_
+#pragma once
 
 #include "codes.h"
 #include "operands.h"
@@ -274,5 +273,3 @@ class Quantizer {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_TENSORS_H_

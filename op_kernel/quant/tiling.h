@@ -1,6 +1,5 @@
 // The sizes of a Quantizer's buffers. Plain C++11: tiling on the host and the kernels both use it.
-#ifndef MS_OPS_OP_KERNEL_QUANT_TILING_H_
-#define MS_OPS_OP_KERNEL_QUANT_TILING_H_
+#pragma once
 
 #include "../common/split.h"
 #include "coding.h"
@@ -54,5 +53,3 @@ MS_OPS_SHARED int64_t ScaleWriterBytes(const Buffers& sizes) {
 
 }  // namespace quant
 }  // namespace ms_ops
-
-#endif  // MS_OPS_OP_KERNEL_QUANT_TILING_H_

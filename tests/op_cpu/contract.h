@@ -1,6 +1,5 @@
 // The contract, one scalar at a time. Each function runs an operator everywhere and holds it to that.
-#ifndef MS_OPS_TESTS_OP_CPU_CONTRACT_H_
-#define MS_OPS_TESTS_OP_CPU_CONTRACT_H_
+#pragma once
 
 #include "harness.h"
 
@@ -17,5 +16,3 @@ void CheckAntiQuant(const Tensor& x, const Tensor& scale, const Tensor& offset,
 void CheckHcPost(const Tensor& x, const Tensor& residual, const Tensor& post, const Tensor& comb);
 
 }  // namespace ms_ops::testing
-
-#endif  // MS_OPS_TESTS_OP_CPU_CONTRACT_H_

@@ -1,7 +1,6 @@
 // The AVX-512 intrinsics that the kernels use, lane by lane or as two of their AVX2 counterparts. It lets a
 // processor without AVX-512 run that path's source at its vector width, though not its instructions.
-#ifndef MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_
-#define MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_
+#pragma once
 
 #include <immintrin.h>
 
@@ -91,5 +90,3 @@ inline __m512 Permuted(__m512i places, __m512 values) {
   emulated::ByHalves<__m512, __m256>([](__m256 half) { return _mm256_round_ps(half, mode); }, a)
 #define _mm512_cvtps_ph(a, mode) \
   emulated::ByHalves<__m256i, __m256>([](__m256 half) { return _mm256_cvtps_ph(half, mode); }, a)
-
-#endif  // MS_OPS_TESTS_OP_CPU_EMULATED_AVX512_H_

@@ -1,6 +1,5 @@
 // The dot products of AVX-VNNI and AVX-512 VNNI, lane by lane, as Intel's manual defines them.
-#ifndef MS_OPS_TESTS_OP_CPU_EMULATED_VNNI_H_
-#define MS_OPS_TESTS_OP_CPU_EMULATED_VNNI_H_
+#pragma once
 
 #include "emulated_avx512.h"
 
@@ -23,5 +22,3 @@ Register Dot(Register sums, Register left, Register right) {
 #define _mm256_dpwssd_avx_epi32 emulated::Dot<int16_t, int16_t>
 #define _mm512_dpbusd_epi32 emulated::Dot<uint8_t, int8_t>
 #define _mm512_dpwssd_epi32 emulated::Dot<int16_t, int16_t>
-
-#endif  // MS_OPS_TESTS_OP_CPU_EMULATED_VNNI_H_

@@ -1,6 +1,5 @@
 // Guarded random tensors, and launches on every instruction set.
-#ifndef MS_OPS_TESTS_OP_CPU_HARNESS_H_
-#define MS_OPS_TESTS_OP_CPU_HARNESS_H_
+#pragma once
 
 #include <functional>
 #include <initializer_list>
@@ -63,5 +62,3 @@ bool GivesOnOneSet(const Outputs& expected, const Launch& launch);
 std::string Label(std::initializer_list<const Tensor*> tensors);
 
 }  // namespace ms_ops::testing
-
-#endif  // MS_OPS_TESTS_OP_CPU_HARNESS_H_

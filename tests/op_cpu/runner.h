@@ -1,6 +1,5 @@
 // Lists and runs seeded tests. It needs no library, so that it cross-compiles anywhere.
-#ifndef MS_OPS_TESTS_OP_CPU_RUNNER_H_
-#define MS_OPS_TESTS_OP_CPU_RUNNER_H_
+#pragma once
 
 #include <cstdint>
 #include <initializer_list>
@@ -27,5 +26,3 @@ T Pick(std::initializer_list<T> choices) {
 }
 
 }  // namespace ms_ops::testing
-
-#endif  // MS_OPS_TESTS_OP_CPU_RUNNER_H_

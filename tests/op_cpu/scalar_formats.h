@@ -1,6 +1,5 @@
 // The element types, stated from their definitions: a value from its fields, and rounding as a search.
-#ifndef MS_OPS_TESTS_OP_CPU_SCALAR_FORMATS_H_
-#define MS_OPS_TESTS_OP_CPU_SCALAR_FORMATS_H_
+#pragma once
 
 #include <cstdint>
 #include <vector>
@@ -22,5 +21,3 @@ uint32_t Encode(DType type, float value);
 std::vector<float> Magnitudes(DType type);
 
 }  // namespace ms_ops::testing
-
-#endif  // MS_OPS_TESTS_OP_CPU_SCALAR_FORMATS_H_

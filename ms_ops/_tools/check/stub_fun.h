@@ -1,7 +1,6 @@
 // Takes the place of the toolkit's stub_fun.h, which the source releases of CANN's headers lack.
 // It declares the types that those headers are written in. The intrinsics themselves stay undeclared.
-#ifndef MS_OPS_CHECK_STUB_FUN_H_
-#define MS_OPS_CHECK_STUB_FUN_H_
+#pragma once
 
 #include <cstdint>
 
@@ -46,5 +45,3 @@ struct dim3 {
   constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
   uint32_t x, y, z;
 };
-
-#endif  // MS_OPS_CHECK_STUB_FUN_H_

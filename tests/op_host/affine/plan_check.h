@@ -1,6 +1,5 @@
 // What must hold of any plan from op_host/affine/plan.h. It walks the tiles as the kernel does.
-#ifndef MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_
-#define MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_
+#pragma once
 
 #include <functional>
 #include <vector>
@@ -156,5 +155,3 @@ inline Shape RandomShape(Random& random, int64_t rank) {
 
 }  // namespace affine
 }  // namespace ms_ops
-
-#endif  // MS_OPS_TESTS_OP_HOST_AFFINE_PLAN_CHECK_H_

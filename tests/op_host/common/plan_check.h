@@ -1,8 +1,7 @@
 // Property tests for tiling plans. Each <op>_plan_test.cpp passes CheckPlans() a function that draws a
 // problem, plans it and states what must hold. test_plans.py builds them with sanitizers, which catch any
 // overflow on the way.
-#ifndef MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_
-#define MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_
+#pragma once
 
 #include <cstdio>
 #include <cstdlib>
@@ -109,5 +108,3 @@ int CheckPlans(Check check, int cases = 2000) {
 }
 
 }  // namespace ms_ops
-
-#endif  // MS_OPS_TESTS_OP_HOST_COMMON_PLAN_CHECK_H_
