@@ -125,6 +125,7 @@ class ManyRows {
                                  : &ManyRows::AddTile<kVectors, false, false>;
       });
     };
+    uintptr_t later = reinterpret_cast<uintptr_t>(product_.Codes(first + channels));
     for (panel.end = runs_; panel.end < runs_ + run_count_;) {
       panel.begin = panel.end;
       while (panel.end < Smaller<const Span*>(runs_ + run_count_, panel.begin + kMostRuns) &&
@@ -138,7 +139,7 @@ class ManyRows {
           for (int64_t i = c; i < c + kTileChannels && strip == 0; ++i) {
             Fill(first + Smaller(i, channels - 1), i, &panel);
           }
-          (this->*add)(panel, c, strip, totals[strip] + c);
+          (this->*add)(panel, c, strip, totals[strip] + c, &later);
         }
       }
     }
@@ -154,9 +155,8 @@ class ManyRows {
     constexpr int kValues = kLanes * kTerms;
     const char* const codes = product_.Codes(channel);
     const int64_t first = panel->begin->first, count = panel->end->first - first;
-    const int64_t next = panel->end->count ? panel->end->first : kPanelChannels * p_.depth;
     for (int64_t byte = 0; byte < BytesOf(kCode, kPanelSteps * kTerms); byte += kCacheLine) {
-      Fetch{reinterpret_cast<uintptr_t>(codes) + BytesOf(kCode, next) + byte, 0}.RequestLine();
+      Fetch{reinterpret_cast<uintptr_t>(codes) + BytesOf(kCode, first + count) + byte, 0}.RequestLine();
     }
 
     Term* const terms = reinterpret_cast<Term*>(panel->terms[place]);
@@ -204,15 +204,21 @@ class ManyRows {
     }
   }
 
+  // The first strip's tiles also request the next channels' codes from `later` on, at the pace that they use
+  // codes. A burst of requests would stall the arithmetic.
   template <int kVectors, bool kExact, bool kHasOffset>
-  void AddTile(const Panel& panel, int64_t channel, int64_t strip, double (*totals)[kStripRows]) const {
+  void AddTile(const Panel& panel, int64_t channel, int64_t strip, double (*totals)[kStripRows],
+               uintptr_t* later) const {
     using Partial = std::conditional_t<kExact, Ints, Floats>;
     Partial partial[kTileChannels][kVectors];
     MS_OPS_UNROLL
-    for (int i = 0; i < kTileChannels * kVectors; ++i)
-      partial[i / kVectors][i % kVectors] = Partial{};  // Sooner than memset.
+    for (auto& row : partial) {
+      for (Partial& one : row) one = Partial{};  // An initializer would become a slow `rep stos`.
+    }
     const Ints* x = terms_ + (strip * steps_ + panel.begin->first_step) * kTileVectors;
     const int32_t* w = panel.terms[channel];
+    Fetch fetch{*later, 0};
+    const int64_t pace = strip == 0 ? BytesOf(Dots::kCodeType, kTileChannels * kTerms) : 0;
     const RunSums* sums = sums_ + strip * run_count_ + (panel.begin - runs_);
     for (const Span* run = panel.begin; run < panel.end; ++run, ++sums) {
       Ints dots[kTileChannels][kVectors] = {};
@@ -225,6 +231,8 @@ class ManyRows {
           for (int v = 0; v < kVectors; ++v) dots[c][v] = Dots::Add(dots[c][v], terms, x[v]);
         }
         x += kTileVectors;
+        fetch.RequestLine();
+        fetch.address += pace;
       } while (++w < end);
 
       const int64_t group = run->group - panel.begin->group;
@@ -245,6 +253,7 @@ class ManyRows {
       }
       KeepInMemory(partial);
     }
+    *later = fetch.address;
     for (int c = 0; c < kTileChannels; ++c) {
       for (int v = 0; v < kVectors; ++v) {
         for (int lane = 0; lane < kLanes; ++lane) totals[c][v * kLanes + lane] += partial[c][v][lane];
