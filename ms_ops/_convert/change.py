@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mindspore import Parameter, Tensor, nn
+from mindspore._c_expression import Cell_
 
 from ms_ops._convert import network
 from ms_ops.nn._quantized import parts_for
@@ -56,6 +57,8 @@ def _restore(cell: nn.Cell, kind: type, attributes: dict[str, Any]) -> None:
     cell.__class__ = kind
     vars(cell).clear()
     vars(cell).update(attributes)
+    if cell.mixed_precision_type is not None:
+        Cell_.set_mixed_precision_type(cell, cell.mixed_precision_type)
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import mindspore as ms
 from mindspore import Tensor, nn, ops
-from mindspore._c_expression import MixedPrecisionType
+from mindspore._c_expression import Cell_, MixedPrecisionType
 from mindspore.rewrite.common import namespace
 
 _FLAGS = {"fp16": ms.float16, "bf16": ms.bfloat16, "fp32": ms.float32}
@@ -37,6 +37,7 @@ class OwnPrecision(nn.Cell):
     def _take_over_flags(self) -> None:
         """For a layer that `to_float` reached while it had another class."""
         self.add_flags(**{flag: self.get_flags().pop(flag, False) for flag in _FLAGS})
+        Cell_.set_mixed_precision_type(self, MixedPrecisionType.NOTSET)  # What graphs go by.
 
     def _as_float_type(self, x: Tensor) -> Tensor:
         return x if self._float_type is None else ops.cast(x, self._float_type)
