@@ -7,12 +7,16 @@ import shutil
 import pytest
 
 from ms_ops._core import chips, sources
+from ms_ops._ops import catalog
 from ms_ops.sim._build.targets import snake_case
 from tests.ascend.standin import vendor
 
 TESTS = sources.root() / "tests"
 MS_OPS = ("-m", "ms_ops._tools.cli")
 PYTEST = ("-m", "pytest", "--npu", "-q", "-p", "no:cacheprovider")
+# The stand-in has none of CANN's own operators, of which quant_matmul is composed on Ascend.
+NOT_COMPOSED = "not (quant_matmul or weight_only or int8_experts)"
+VERIFY = ("verify", "--quick", "--op", *(name for name in catalog.OPERATORS if name != "quant_matmul"))
 CALL = "ms_ops.masked_scale(ms.Tensor([1.0]), ms.Tensor([True]), 2).asnumpy()"
 
 
@@ -20,9 +24,10 @@ def assert_succeeded(done):
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-3000:]
 
 
-@pytest.mark.parametrize("modes", ["not (jit or O0)", pytest.param("jit or O0", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("modes", ["pynative", "not pynative"])
+@pytest.mark.slow_with("not pynative")
 def test_every_operator_in_every_mode(python_on_standin, tmp_path, modes):
-    done = python_on_standin(*PYTEST, "-k", modes, TESTS / "ascend/test_npu.py")
+    done = python_on_standin(*PYTEST, "-k", f"({modes}) and {NOT_COMPOSED}", TESTS / "ascend/test_npu.py")
     assert_succeeded(done)
     assert " passed" in done.stdout
     assert not (tmp_path / "custom_kernel_meta").exists()
@@ -30,13 +35,14 @@ def test_every_operator_in_every_mode(python_on_standin, tmp_path, modes):
 
 @pytest.mark.slow
 def test_the_operator_suite_takes_the_npu_option(python_on_standin):
-    assert_succeeded(python_on_standin(*PYTEST, TESTS / "ops"))
+    assert_succeeded(python_on_standin(*PYTEST, "-k", NOT_COMPOSED, TESTS / "ops"))
 
 
 @pytest.mark.parametrize(("family", "has"), [("ascend310p", "float16"), ("ascend950", "float8_e4m3fn")])
+@pytest.mark.slow
 def test_verify_on_other_chips(python_on_standin, family, has):
     soc = chips.FAMILIES[family].soc
-    done = python_on_standin(*MS_OPS, "verify", "--quick", "--json", soc=soc)
+    done = python_on_standin(*MS_OPS, *VERIFY, "--json", soc=soc)
     assert_succeeded(done)
     report = json.loads(done.stdout)
     assert report["environment"]["device"] == f"Ascend: {soc}"
@@ -67,6 +73,7 @@ def swapped(attributes, first, second):
     return {name: attributes[name] for name in order}
 
 
+@pytest.mark.slow
 def test_attributes_swapped_in_an_op_def_fail(python_on_standin, tmp_path, vendor_package, op_defs):
     changed = [
         dataclasses.replace(op, attributes=swapped(op.attributes, "has_offset", "transpose"))
@@ -76,11 +83,12 @@ def test_attributes_swapped_in_an_op_def_fail(python_on_standin, tmp_path, vendo
     ]
     folder = shutil.copytree(vendor_package, tmp_path / "vendor")
     vendor.describe(folder, changed, ["ascend910b"])
-    done = python_on_standin(*MS_OPS, "verify", "--quick", MS_OPS_VENDOR_PATH=folder)
+    done = python_on_standin(*MS_OPS, *VERIFY, MS_OPS_VENDOR_PATH=folder)
     assert done.returncode == 1
     assert "but the OpDef of MsOpsAntiQuant declares" in done.stdout
 
 
+@pytest.mark.slow
 def test_attributes_swapped_in_a_call_fail(python_on_standin):
     script = """
 import sys
@@ -92,9 +100,9 @@ def swapping(self, *given):
         given = (*given[:3], given[4], given[3], given[5])
     return call(self, *given)
 _Aclnn.__call__ = swapping
-sys.exit(main(["verify", "--quick", "--json"]))
+sys.exit(main(sys.argv[1:]))
 """
-    done = python_on_standin("-c", script)
+    done = python_on_standin("-c", script, *VERIFY, "--json")
     assert done.returncode == 1
     results = json.loads(done.stdout)["results"]
     assert {one["operator"] for one in results if one["status"] in ("MISMATCH", "ERROR")} == {"dequantize"}

@@ -64,7 +64,13 @@ def test_verify_passes_on_the_cpu(capfd):
     assert main(["verify", "--json"]) == 0
     report = json.loads(capfd.readouterr().out)
     operators = {"dynamic_quant", "dynamic_dequant", "dequantize", "masked_scale", "anti_quant", "hc_post"}
+    operators.add("quant_matmul")
     assert report["passed"] and {result["operator"] for result in report["results"]} == operators
+
+
+def test_verify_takes_a_choice_of_operators(capfd):
+    assert main(["verify", "--quick", "--json", "--op", "hc_post"]) == 0
+    assert {result["operator"] for result in json.loads(capfd.readouterr().out)["results"]} == {"hc_post"}
 
 
 def test_verify_simulates(capsys):

@@ -15,6 +15,7 @@ import mindspore as ms
 
 from ms_ops import sim
 from ms_ops._core import cpu_library
+from ms_ops._ops import catalog
 from ms_ops._runtime import binding
 from ms_ops._runtime.npu import vendor
 from ms_ops._tools import diagnosis
@@ -23,6 +24,9 @@ from ms_ops._tools.verify.run import cases, is_supported, judge
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--op", nargs="+", choices=catalog.OPERATORS, metavar="OP", help="operators (default: all)"
+    )
     parser.add_argument("--simulate", metavar="CHIP", help="run the AscendC kernels on this simulated chip")
     parser.add_argument("--quick", action="store_true", help="a few calls of each operator and mode")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
@@ -50,6 +54,8 @@ def _verify(args: argparse.Namespace) -> dict[str, object]:
         if not args.json:
             print(diagnosis.table(findings), end="\n\n")
         for case in filter(is_supported, cases(args.quick)):
+            if args.op and case.function not in args.op:
+                continue
             status, detail = judge(case)
             results.append({"operator": case.function, "call": str(case), "status": status, "detail": detail})
             if not args.json:
