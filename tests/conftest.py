@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -31,10 +32,13 @@ def pytest_generate_tests(metafunc):
 @pytest.hookimpl(tryfirst=True)  # Before -m selects.
 def pytest_collection_modifyitems(items):
     for item in items:
-        if (marker := item.get_closest_marker("slow_with")) and marker.args[
-            0
-        ] in item.callspec.params.values():
+        marker = item.get_closest_marker("slow_with")
+        if marker and marker.args[0] in item.callspec.params.values():
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # MindSpore collects garbage at each compilation, and would walk all that is imported.
 
 
 def pytest_runtest_setup(item):

@@ -5,7 +5,6 @@ import functools
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
-from unittest import mock
 
 import mindspore as ms
 import numpy as np
@@ -58,6 +57,14 @@ def _watch(layer: nn.Cell, inputs: Inputs, undo: contextlib.ExitStack) -> None:
     vars(layer)["construct"] = recording
 
 
+def _run_eagerly(undo: contextlib.ExitStack) -> None:
+    undo.callback(ms.set_context, mode=ms.get_context("mode"))
+    ms.set_context(mode=ms.PYNATIVE_MODE)
+    undo.callback(os.environ.update, {"MS_JIT": os.environ["MS_JIT"]} if "MS_JIT" in os.environ else {})
+    undo.callback(os.environ.pop, "MS_JIT", None)
+    os.environ["MS_JIT"] = "0"  # For `ms.jit` functions.
+
+
 def _keep_state(net: nn.Cell, undo: contextlib.ExitStack) -> None:
     """Arranges to restore each cell's mode, and the tensors that a call may write, such as a KV cache."""
     unchanging: set[int] = set()
@@ -102,9 +109,7 @@ def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any])
     seen = {name: Inputs(layer.weight.shape) for name, layer in layers.items()}
     number = 0
     with graphs.recompiling(net), contextlib.ExitStack() as undo:
-        undo.enter_context(mock.patch.dict(os.environ, MS_JIT="0"))  # `ms.jit` functions run eagerly too.
-        undo.callback(ms.set_context, mode=ms.get_context("mode"))
-        ms.set_context(mode=ms.PYNATIVE_MODE)
+        _run_eagerly(undo)
         _keep_state(net, undo)
         for name, layer in layers.items():
             _watch(layer, seen[name], undo)

@@ -11,7 +11,7 @@ class QuantEmbedding(Quantized):
 
     @staticmethod
     def weight_name(layer: nn.Cell) -> str:
-        return "embedding_table" if hasattr(layer, "vocab_size") else "weight"
+        return "embedding_table" if isinstance(layer, nn.Embedding) else "weight"
 
     @classmethod
     def obstacle(cls, layer: nn.Cell) -> str | None:

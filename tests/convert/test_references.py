@@ -1,6 +1,7 @@
 """Whatever refers to a layer, or has compiled it, runs the quantized layer."""
 
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import mindspore as ms
 import numpy as np
@@ -119,6 +120,11 @@ WRAPPERS = {
 
 @pytest.mark.parametrize("kind", WRAPPERS)
 def test_a_warmed_up_wrapper_runs_the_new_layers(kind, graph_mode):
+    with ThreadPoolExecutor(1) as pool:  # A trace fails under a frame without source, as pytest-xdist has.
+        pool.submit(warm_up_and_change, kind).result()
+
+
+def warm_up_and_change(kind):
     mode, wrap = WRAPPERS[kind]
     ms.set_context(mode=ms.PYNATIVE_MODE)
     net, fresh, x = (

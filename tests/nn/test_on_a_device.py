@@ -27,6 +27,7 @@ def test_each_indexing_operator_has_an_aclnn_kernel(unchecked_indices, monkeypat
     graphs = [
         _frontend_compile(experts)(normal(5, 4), tensor(np.zeros((5, 2), np.int64)), normal(5, 2)),
         _frontend_compile(ms_ops.nn.QuantKVCache(2, 2, 5, 4))(key, key, tensor(np.int64([1]))),
+        _frontend_compile(ms_ops.nn.HyperConnection(ms.nn.ReLU(), 4, 2))(normal(3, 2, 4)),
     ]
     text = "".join(dump_func_graph(graph.func_graph) for graph in graphs)
     used = set(re.findall(r"= (?:PrimFunc_)?(\w*(?:Gather|Scatter|Segment|Index|Cum|Sum|ange)\w*)\(", text))

@@ -170,5 +170,9 @@ def test_the_devices_int8_matmul_gets_no_empty_batch_and_no_310p(has_bfloat16, r
         draw.floats((8,), "float32", "normal"),
     )
     inputs += (None, draw.whole(8), draw.floats((rows,), "float32", "normal"), None)
-    np.testing.assert_array_equal(compose(inputs), ms_ops.reference.quant_matmul(*inputs), strict=True)
+    y = compose(inputs)
+    if has_bfloat16:
+        np.testing.assert_array_equal(y, ms_ops.reference.quant_matmul(*inputs), strict=True)
+    else:  # A 310P multiplies in floats.
+        np.testing.assert_allclose(y, ms_ops.reference.quant_matmul(*inputs), rtol=1e-5)
     assert seen == [(ms.int8, ms.int8, ms.float32, False, True, ms.int32)] * calls
