@@ -9,11 +9,13 @@ import mindspore as ms
 import numpy as np
 from mindspore import Parameter, Tensor, mint, nn, ops
 from mindspore.common._register_for_recompute import recompute_registry
+from mindspore.graph.api import _pynative_executor
 
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.quant_matmul import quant_matmul
+from ms_ops._runtime.folding import folded
 from ms_ops.nn._parameters import FixedTypeParameter
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
 from ms_ops.nn._scheme import Arrays, Scheme
@@ -108,14 +110,20 @@ class Quantized(OwnPrecision):
         if self._is_padded:  # int4 rounds K up to an even number.
             x, factors = _with_zero_column(x), None if factors is None else _with_zero_column(factors)
         weight = self.codes, self.scale, self.offset
-        return quant_matmul(
-            x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors
-        )
+        y = quant_matmul(x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors)
+        # A recomputation stops by raising from the last operator that saves a tensor. PyNative survives
+        # that in a mint operator, and not in an ops.Custom.
+        return mint.mul(y, mint.ones((), dtype=y.dtype)) if _is_recording_eagerly() else y
 
     def extend_repr(self) -> str:
         return (
             f"{self.in_channels} -> {self.out_channels}, scheme={self.scheme}, group_size={self.group_size}"
         )
+
+
+@folded
+def _is_recording_eagerly(given: Any) -> bool:
+    return given is not None and _pynative_executor.requires_grad()
 
 
 def _with_zero_column(rows: Tensor) -> Tensor:
