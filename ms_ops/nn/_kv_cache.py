@@ -137,7 +137,9 @@ class QuantKVCache(OwnPrecision):
         refused = None
         if not builtin.refuses_bad_indices():
             inside = mint.clamp(positions, 0, max_length - 1)
-            positions, refused = inside, mint.any(inside != positions, -2, True)
+            # MindSpore leaves the result unwritten when it reduces an empty axis.
+            spare = mint.zeros(ops.shape(positions)[:-2] + (1, 1), dtype=ms.bool_)
+            positions, refused = inside, mint.any(mint.cat((inside != positions, spare), -2), -2, True)
         places = self._heads + positions * self._position_axis
         return self.keys(key, places, refused), self.values(value, places, refused)
 

@@ -144,3 +144,13 @@ def test_a_refusal_that_is_caught_loses_no_gradient():
         return values.sum()
 
     assert ms.grad(loss)(ms.Tensor([1.0, 2.0])).asnumpy().tolist() == [3, 1]
+
+
+@pytest.mark.cpu_device
+@pytest.mark.parametrize("scales", [1, 8])
+def test_no_codes_give_their_scales_a_gradient_of_zero(scales, eager_or_graph):
+    gradient = eager_or_graph(ms.grad(ms_ops.anti_quant, 1))
+    for _ in range(3):
+        [ms.ops.ones(scales).asnumpy() for _ in range(200)]  # Freed memory then holds ones.
+        got = gradient(ms.ops.zeros((0, 8), ms.int8), ms.ops.ones(scales))
+        assert got.asnumpy().tolist() == [0] * scales

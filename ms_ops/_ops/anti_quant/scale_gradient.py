@@ -6,10 +6,10 @@ from mindspore import Tensor, ops
 def sum_per_scale(values: Tensor, scale: Tensor, transpose: bool, group_size: int) -> Tensor:
     """Adds up the `values` that use each element of `scale`, and returns the sums shaped like it."""
     shape = ops.shape(scale)
+    if ops.size(values) == 0:  # MindSpore would leave their sum unwritten.
+        return ops.zeros(shape, values.dtype)
     if ops.size(scale) == 1:
         return values.sum().reshape(shape)
-    if ops.size(values) == 0:
-        return ops.zeros(shape, values.dtype)
 
     matrices = values.reshape((-1,) + ((1,) + ops.shape(values))[-2:])
     if transpose:
