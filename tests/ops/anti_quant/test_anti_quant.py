@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pytest
 
 from tests.draws import Draw
 
@@ -35,6 +36,7 @@ def check(backend, draw, row, stored_shape, granularity, transpose, int4=None, g
     )
 
 
+@pytest.mark.slow_with("ascend950")
 def test_equals_the_reference_for_every_dtype_row_and_tiling_key(backend):
     draw = Draw(1, backend.keeps_non_finite)
     rows = backend.rows("anti_quant")

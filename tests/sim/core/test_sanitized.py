@@ -17,6 +17,8 @@ from tests.sim.core.calls import source
 from tests.sim.core.cases import CHIPS, HERE, RULE_CASES, WORKSPACE_BYTES, launch
 from tests.sim.core.test_calls import CALLS_BY_CHIP
 
+pytestmark = pytest.mark.slow
+
 SANITIZERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-O0", "-ffp-contract=off", "-Wall", "-Wextra", "-Werror")
 
