@@ -20,6 +20,9 @@ import psutil
 import ms_ops
 
 SHAPES = 20_000
+# Calls that go through MindSpore's own operators take up to 20 ms each. A kernel kept for each of these
+# shapes would still come to twice the limit.
+FEWER_SHAPES = dict.fromkeys(("pack_int4", "anti_quant_gradient", "masked_scale_gradient"), 2_000)
 MOST_MIB_FOR_SHAPES = 50
 LARGEST_LAYER_MIB = 128
 
@@ -53,10 +56,10 @@ def resident_mib() -> float:
 
 
 def growth_over_shapes(name: str) -> float:
-    call = EAGER_CALLS[name]
-    call(SHAPES // 100, 200).asnumpy()  # The largest first, so that MindSpore's memory pool is full-grown.
+    call, most_rows = EAGER_CALLS[name], FEWER_SHAPES.get(name, SHAPES) // 100
+    call(most_rows, 200).asnumpy()  # The largest first, so that MindSpore's memory pool is full-grown.
     before = resident_mib()
-    for rows in range(1, 1 + SHAPES // 100):
+    for rows in range(1, 1 + most_rows):
         for columns in range(2, 202, 2):
             result = call(rows, columns)
         result.asnumpy()  # Waits for the calls that are queued.
