@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import os
 from pathlib import Path
@@ -6,7 +7,7 @@ import mindspore as ms
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ms_ops._core import chips
+from ms_ops._core import chips, cpu_library
 from tests.backends import Backend
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -57,6 +58,16 @@ def backend(request):
 def cpu_or_910b(request):
     with Backend(request.param) as active:
         yield active
+
+
+@pytest.fixture
+def library():
+    library = ctypes.CDLL(str(cpu_library.PATH))
+    for name in ("SetThreads", "SetIsa", "SupportedIsas"):
+        getattr(library, f"MsOpsCpu{name}").restype = ctypes.c_char_p
+    yield library
+    library.MsOpsCpuSetThreads(os.environb.get(b"MS_OPS_NUM_THREADS"))
+    library.MsOpsCpuSetIsa(os.environb.get(b"MS_OPS_ISA"))
 
 
 @pytest.fixture

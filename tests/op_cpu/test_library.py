@@ -1,7 +1,6 @@
 """The CPU library as MindSpore runs it: its settings, its threads, and tensors past 2^31 elements."""
 
 import ast
-import ctypes
 import os
 import subprocess
 import sys
@@ -16,16 +15,6 @@ from ms_ops import reference
 from ms_ops._core import cpu_library
 
 pytestmark = pytest.mark.cpu_device
-
-
-@pytest.fixture
-def library():
-    library = ctypes.CDLL(str(cpu_library.PATH))
-    for name in ("SetThreads", "SetIsa", "SupportedIsas"):
-        getattr(library, f"MsOpsCpu{name}").restype = ctypes.c_char_p
-    yield library
-    library.MsOpsCpuSetThreads(os.environb.get(b"MS_OPS_NUM_THREADS"))
-    library.MsOpsCpuSetIsa(os.environb.get(b"MS_OPS_ISA"))
 
 
 def calls(rows, columns):

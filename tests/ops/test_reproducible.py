@@ -1,26 +1,13 @@
 """On each instruction set, every CPU kernel gives the same bits at any thread count."""
 
-import ctypes
 import itertools
-import os
 
 import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._core import cpu_library
 from tests.backends import tensor
 from tests.ops.calls import CALLS, inputs
-
-
-@pytest.fixture
-def library():
-    library = ctypes.CDLL(str(cpu_library.PATH))
-    for name in ("SetThreads", "SetIsa", "SupportedIsas"):
-        getattr(library, f"MsOpsCpu{name}").restype = ctypes.c_char_p
-    yield library
-    library.MsOpsCpuSetThreads(os.environb.get(b"MS_OPS_NUM_THREADS"))
-    library.MsOpsCpuSetIsa(os.environb.get(b"MS_OPS_ISA"))
 
 
 @pytest.mark.cpu_device
