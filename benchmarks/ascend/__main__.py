@@ -17,6 +17,7 @@ from ms_ops._core import chips
 from ms_ops._ops import catalog
 from ms_ops._ops.cases import Target
 from ms_ops._tools.timing import accuracy, cases
+from ms_ops._tools.timing.accuracy import Lead
 from ms_ops._tools.timing.cases import Case
 
 TARGET_CHIP, COPY_CHIP = "Ascend910B2", "ascend950"
@@ -28,10 +29,7 @@ Groups = dict[str, list[tuple[Case, Timing]]]
 
 
 def _caption(chip: str) -> str:
-    return (
-        f"Modelled on {chips.find(chip).soc}, in us. The model's error on held-out"
-        f" {accuracy.calibrated_as(chip)} runs: {accuracy.validation_errors(chip)}. †: extrapolated."
-    )
+    return f"Modelled on {chips.find(chip).soc}, in us ({accuracy.known_errors(chip)}). †: extrapolated."
 
 
 def _verdict(is_met: bool) -> str:
@@ -39,16 +37,14 @@ def _verdict(is_met: bool) -> str:
 
 
 def targets_table(targets: Sequence[Target]) -> str:
-    vendor = {case.words: case for case in cases.published() if accuracy.calibrated_as(case.chip) == "910B"}
-
     def row(target: Target) -> list[str]:
         ours = timing(target.words, TARGET_CHIP)
         rate = ours.tb_per_s(ours.us)
-        case = vendor.get(target.words)
         return [
             f"`{target.op}` {target.name}",
-            f"{case.vendor_us:.4g}" + " (910_93)" * (case.chip != TARGET_CHIP) if case else "",
             *map(shown, ours.us_by_reading.values()),
+            f"{ours.slowest_us:.1f}",
+            f"{ours.over_limit:.2f}",
             f"{rate:.2f}",
             shown(ours.us + ours.write_back_us),
             f"{target.least_tb_per_s:g} TB/s" if target.least_tb_per_s else f"{target.most_us:g} us",
@@ -57,13 +53,14 @@ def targets_table(targets: Sequence[Target]) -> str:
 
     header = [
         "Call",
-        ">CANN, measured",
-        ">Ours, start-up per instruction",
+        ">Start-up per instruction",
         ">per barrier",
+        ">With the shortfall",
+        ">Over the limit",
         ">TB/s",
         ">With write-back",
         ">Target",
-        "",
+        "On the model",
     ]
     return f"{_caption(TARGET_CHIP)}\n\n{document.table(header, map(row, targets))}"
 
@@ -77,11 +74,11 @@ def copy_table(targets: Sequence[Target]) -> str:
             shown(ours.us),
             shown(ours.copy_us),
             f"{copy_rate:.2f}",
-            f"{ours.us / ours.copy_us - 1:+.1%}",
+            f"{ours.over_limit - 1:+.1%}",
             _verdict(ours.us <= MOST_OVER_COPY * ours.copy_us and copy_rate >= LEAST_COPY_TB_PER_S),
         ]
 
-    header = ["Call", ">Ours", ">Plain copy", ">Its TB/s", ">Ours over the copy", ""]
+    header = ["Call", ">Ours", ">Plain copy", ">Its TB/s", ">Ours over the copy", "On the model"]
     return f"{_caption(COPY_CHIP)}\n\n{document.table(header, (row(one) for one in targets if one.is_large))}"
 
 
@@ -94,8 +91,8 @@ def time_published(operators: Sequence[str]) -> Groups:
     return groups
 
 
-def _speed_up(case: Case, ours: Timing) -> float:
-    return case.vendor_us / ours.us
+def _lead(case: Case, ours: Timing) -> Lead:
+    return Lead.of(case.words, case.chip, case.vendor_us, ours.us)
 
 
 def _arguments(case: Case) -> str:
@@ -108,42 +105,35 @@ def _arguments(case: Case) -> str:
 
 def summary_table(groups: Groups) -> str:
     def row(title: str) -> list[object]:
-        speed_ups = [_speed_up(*one) for one in groups[title]]
-        calibrated = [
-            _speed_up(case, ours) for case, ours in groups[title] if ours.us >= accuracy.CALIBRATED_FROM_US
-        ]
+        rows = groups[title]
+        leads = [_lead(*one) for one in rows]
+        median = Lead(*map(statistics.median, zip(*leads, strict=True)))
         return [
             title,
-            len(speed_ups),
-            sum(speed_up < 1 for speed_up in speed_ups),
-            f"{statistics.median(speed_ups):.2f} ({min(speed_ups):.2f} to {max(speed_ups):.2f})",
-            ", ".join(f"{speed_up:.2f}" for speed_up in calibrated) or "none",
-            accuracy.validation_errors(groups[title][0][0].chip),
+            f"{statistics.median(ours.over_limit for _, ours in rows):.2f}",
+            *(sum(lead.verdict == verdict for lead in leads) for verdict in ("ahead", "tie", "behind")),
+            f"{median}, {median.verdict}",
+            accuracy.shortfall(rows[0][0].chip),
         ]
 
-    header = [
-        "Cases",
-        ">Rows",
-        ">Lost",
-        ">Modelled speed-up: median (range)",
-        ">Those not extrapolated",
-        "Model's error",
-    ]
-    return document.table(header, map(row, groups))
+    header = ["Cases", ">Over the limit, median", ">Ahead", ">Tied", ">Behind", ">Lead, median"]
+    return document.table([*header, "Shortfall allowed"], map(row, groups))
 
 
 def rows_tables(groups: Groups) -> str:
     def row(case: Case, ours: Timing) -> list[str]:
-        times = (f"{case.vendor_us:g}", shown(ours.us), shown(ours.copy_us))
+        lead = _lead(case, ours)
         return [
             _arguments(case),
             case.vendor_implementation,
-            *times,
-            f"{_speed_up(case, ours):.2f}",
+            f"{case.vendor_us:g}",
+            f"{shown(ours.us)} to {ours.slowest_us:.1f}",
+            shown(ours.copy_us),
+            f"{lead}, {lead.verdict}",
             ours.bottleneck,
         ]
 
-    header = ["Arguments", "CANN runs", ">CANN, measured", ">Ours", ">Limit", ">Speed-up", "Our bottleneck"]
+    header = ["Arguments", "CANN runs", ">CANN, measured", ">Ours", ">Limit", ">Lead", "Our bottleneck"]
     return "\n\n".join(
         f"### {title}\n\n{_caption(rows[0][0].chip)}\n\n{document.table(header, (row(*one) for one in rows))}"
         for title, rows in groups.items()
@@ -163,7 +153,7 @@ def losses(groups: Groups) -> str:
         f" {shown(ours.copy_us)}; {explanation(case, ours)}."
         for title, rows in groups.items()
         for case, ours in rows
-        if _speed_up(case, ours) < 1
+        if _lead(case, ours).verdict == "behind"
     ]
     return "\n".join(lost) or "On the model no row is lost."
 

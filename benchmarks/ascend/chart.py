@@ -1,4 +1,4 @@
-"""Draws the vendor's measured time, ours and the limit: a panel for each operator and chip."""
+"""Draws the vendor's measured time, the range of ours and the limit: a panel for each operator and chip."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,10 +29,11 @@ def _panel(axes: Axes, title: str, rows: Rows) -> None:
     )
     for label, times, marker, size, color in series:
         axes.plot(megabytes, times, marker, markersize=size, color=color, label=label)
-    errors = accuracy.validation_errors(rows[0][0].chip)
-    axes.set_title(f"{title}\nmodel's error: {errors}", fontsize=9)
+    ends = ([timing.us for _, timing in rows], [timing.slowest_us for _, timing in rows])
+    axes.vlines(megabytes, *ends, color=_OURS, linewidth=1, label="with the model's known shortfall")
+    axes.set_title(f"{title}\nshortfall: up to {accuracy.shortfall(rows[0][0].chip)}", fontsize=9)
     axes.set(xscale="log", yscale="log", xlabel="MB read and written", ylabel="µs")
-    axes.set_ylim(1, 2 * max(max(case.vendor_us, timing.us) for case, timing in rows))
+    axes.set_ylim(1, 2 * max(max(case.vendor_us, timing.slowest_us) for case, timing in rows))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axis.set_minor_formatter(NullFormatter())
@@ -44,7 +45,7 @@ def draw(groups: Mapping[str, Rows], path: Path) -> None:
     for index, (title, rows) in enumerate(groups.items()):
         _panel(figure.add_subplot(panel_rows, _COLUMNS, index + 1), title, rows)
     figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False
     )
     # Without a date or random ids, the same figures give the same file.
     with rc_context({"svg.hashsalt": "ms_ops", "svg.fonttype": "none"}):

@@ -23,6 +23,14 @@ class Timing:
         """Under the slower reading of the start-up cost."""
         return max(self.us_by_reading.values())
 
+    @property
+    def slowest_us(self) -> float:
+        return accuracy.shortfall(self.chip).added_to(self.us)
+
+    @property
+    def over_limit(self) -> float:
+        return self.us / self.copy_us
+
     def tb_per_s(self, us: float) -> float:
         return self.moved_bytes / us / 1e6
 

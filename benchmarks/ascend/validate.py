@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.ascend import document
 from benchmarks.ascend.published_runs import Replay, Run, runs
+from ms_ops._core import chips
 from ms_ops._tools.timing import accuracy
 from ms_ops._tools.timing.accuracy import Errors
 
@@ -55,6 +56,25 @@ def by_run(outcomes: list[Outcome]) -> str:
     return document.table(header, map(row, sorted(outcomes, key=lambda one: one.run.split, reverse=True)))
 
 
+def by_real_operator() -> str:
+    def row(words: str, chip: str, pair: accuracy.Pair) -> list[str]:
+        op, *arguments = words.split()
+        largest = arguments[op == "hc_post"].partition("=")[2]
+        times = (f"{us:g}" for us in pair)
+        gap = pair.modelled_us - pair.measured_us
+        return [
+            f"`{op}`",
+            chips.find(chip).soc,
+            largest,
+            *times,
+            f"{gap:+.1f}",
+            f"{gap / pair.measured_us:+.0%}",
+        ]
+
+    header = ["Kernel", "Chip", "Input", ">Measured, us", ">Modelled, us", ">Error, us", ">Error"]
+    return document.table(header, (row(*case, pair) for case, pair in accuracy.real_operators().items()))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -65,7 +85,7 @@ def main() -> int:
     args = parser.parse_args()
 
     outcomes = [Outcome(run, Replay(run).modelled()) for run in runs()]
-    sections = {"runs": by_run(outcomes), "families": by_family(outcomes)}
+    sections = {"runs": by_run(outcomes), "families": by_family(outcomes), "operators": by_real_operator()}
     print(*sections.values(), sep="\n\n")
     if args.write:
         rows = "".join(f"{one.run.id},{one.modelled['total']:.4f}\n" for one in outcomes)

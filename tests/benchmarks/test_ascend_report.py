@@ -47,6 +47,18 @@ def test_each_lost_row_is_explained():
     assert "x=beyond" in beyond and "CANN is already at the limit" in beyond
 
 
+def test_the_report_allows_for_the_shortfall_and_compares_like_with_like():
+    words = "dynamic_quant x=bfloat16:8192x8192 symmetric=true"  # CANN's kernel is modelled at 143.5 us.
+    rows = [
+        (Case(words, "Ascend910B2", vendor_us=176), timing(100, copy_us=80)),
+        (Case("dynamic_quant x=small", "Ascend910B2", vendor_us=12), timing(5, copy_us=4)),
+    ]
+    large, small = report.rows_tables({"title": rows}).splitlines()[-2:]
+    assert "| 1.39 to 1.44, ahead |" in large
+    assert "| 0.80 to 2.40, tie |" in small
+    assert "| title | 1.25 | 1 | 1 | 0 |" in report.summary_table({"title": rows})
+
+
 def test_short_times_are_marked_as_extrapolated():
     assert [shown(us) for us in (3.456, 139, 140)] == ["3.46†", "139.0†", "140.0"]
 

@@ -30,6 +30,7 @@ def test_an_operator_is_profiled_by_its_shapes(profile):
     rate = int(re.search(r"50.33 MB in, 33.55 MB out: (\d+) GB/s", text)[1])
     assert rate == pytest.approx(83.886e3 / time_of(text), abs=2)
     assert "bottleneck  memory" in text
+    assert re.search(r"^model .*% worst; real operators take up to \d+ us", text, re.M)
     for resource in ("scalar", "vector", "MTE2", "MTE3"):
         assert re.search(rf"^{resource}.* \d+%", text, re.M)
     assert re.search(r"\w+\.h:\d+ CopyIn", text)

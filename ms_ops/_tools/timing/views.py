@@ -17,8 +17,10 @@ def summary(profile: Profile) -> list[str]:
     moved = profile.read_bytes + profile.written_bytes
     conflict_us = max(core.conflict_us for core in profile.cores)
     ends = [core.end_us for core in profile.cores]
+    is_calibrated = accuracy.calibrated_as(profile.soc) is not None
     lines = [
         f"time        {profile.us:.2f} us ({accuracy.label(profile.soc, profile.us)})",
+        *([f"model       {accuracy.known_errors(profile.soc)}"] if is_calibrated else []),
         f"copied      {_megabytes(profile.read_bytes)} in, {_megabytes(profile.written_bytes)} out:"
         f" {moved / profile.us / 1e3:.0f} GB/s",
         f"memory      {_megabytes(profile.memory_read_bytes)} read,"
