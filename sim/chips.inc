@@ -3,13 +3,14 @@
 // clang-format off
 
 // The name is what users and OpDefs write. `soc` is the version that the bare name stands for.
-// `ub_usable` stays clear of the 8 KiB scratch area; `ub_reported` is what GetCoreMemSize returns.
-//         name            soc                 __NPU_ARCH__, __CCE_AICORE__, macro, ub_usable, ub_reported
+// `ub` is what buffers may take, and `ub_usable` stays clear of the 8 KiB scratch area. 950's compiler spills
+// registers there, so no buffer may take it. `ub_reported` is what GetCoreMemSize returns.
+//         name            soc                 __NPU_ARCH__, __CCE_AICORE__, macro, ub, ub_usable, ub_reported
 #ifdef SIM_FAMILY
-SIM_FAMILY("ascend310p",   "Ascend310P3",      2002, 200, "__DAV_M200__", 253952, 262144)
-SIM_FAMILY("ascend910b",   "Ascend910B2",      2201, 220, "__DAV_C220__", 188416, 196352)
-SIM_FAMILY("ascend910_93", "Ascend910_9382",   2201, 220, "__DAV_C220__", 188416, 196352)
-SIM_FAMILY("ascend950",    "Ascend950PR_9589", 3510, 310, "__DAV_C310__", 253952, 253952)
+SIM_FAMILY("ascend310p",   "Ascend310P3",      2002, 200, "__DAV_M200__", 262144, 253952, 262144)
+SIM_FAMILY("ascend910b",   "Ascend910B2",      2201, 220, "__DAV_C220__", 196608, 188416, 196352)
+SIM_FAMILY("ascend910_93", "Ascend910_9382",   2201, 220, "__DAV_C220__", 196608, 188416, 196352)
+SIM_FAMILY("ascend950",    "Ascend950PR_9589", 3510, 310, "__DAV_C310__", 253952, 253952, 253952)
 #undef SIM_FAMILY
 #endif
 

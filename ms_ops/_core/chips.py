@@ -31,7 +31,7 @@ def _read() -> tuple[dict[str, Chip], dict[str, Chip]]:
     families = {row[0]: row[1:] for row in _rows("SIM_FAMILY")}
     socs = {}
     for soc, family, cores, mhz, l2_mib, memory in _rows("SIM_SOC"):
-        _, arch, aicore, macro, ub_usable, ub_reported = families[family]
+        _, arch, aicore, macro, _, ub_usable, ub_reported = families[family]
         macros = (f"__NPU_ARCH__={arch}", f"__CCE_AICORE__={aicore}", macro)
         socs[soc] = Chip(soc, family, cores, mhz, l2_mib, memory, arch, macros, ub_usable, ub_reported)
     return {family: socs[row[0]] for family, row in families.items()}, socs

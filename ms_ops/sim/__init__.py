@@ -1,7 +1,7 @@
 """The AscendC simulator: runs our operators' kernels, or anyone's, on a machine without an NPU."""
 
 from ._kernel import Kernel
-from ._results import Launch, SimulationError
+from ._results import Complaint, Launch, SimulationError
 from ._session import simulate
 
-__all__ = ["Kernel", "Launch", "SimulationError", "simulate"]
+__all__ = ["Complaint", "Kernel", "Launch", "SimulationError", "simulate"]

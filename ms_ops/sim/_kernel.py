@@ -3,7 +3,7 @@
 import ctypes
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from ms_ops._core import chips
 from ms_ops._core.sources import root
 
-from . import _runtime
+from . import _runtime, _waivers
 from ._build import targets
 from ._results import Launch
 
@@ -59,6 +59,7 @@ class Kernel:
 
     `entry` is the kernel function, by default named like the file. `defines` are macros, such as the
     `{"DTYPE_X": "half"}` that CANN's build would set. A source that does not compile raises SimulationError.
+    `waive` names rules that its launches may break.
     """
 
     def __init__(
@@ -69,8 +70,10 @@ class Kernel:
         entry: str | None = None,
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[str | os.PathLike[str]] = (),
+        waive: str | Iterable[str] = (),
     ) -> None:
         self._chip = chips.find(chip)
+        self._waived = _waivers.names_of(waive, Path(source))
         self._name = entry or Path(source).stem
         if not all(part.isidentifier() for part in self._name.split("::")):
             raise ValueError(f"{self._name!r} is not the name of a function: give the kernel's as entry=")
@@ -85,6 +88,7 @@ class Kernel:
         )
         self._argument_count: int = facts["argument_count"]
         self._system_workspace_bytes: int = facts["system_workspace_bytes"]
+        _waivers.require_waivable(self._waived, facts["waivable"])
 
     def launch(
         self,
@@ -96,16 +100,18 @@ class Kernel:
         tiling: Any = None,
         workspace: int | None = None,
         l2: str = "cold",
+        keep_going: bool = False,
     ) -> Launch:
         """Runs the kernel with every check on, and fills `outputs`. A broken rule raises SimulationError.
 
         The kernel's parameters are the inputs, the outputs, and then the workspace and the tiling data if it
         takes them. An output that is also among the inputs starts with its data, and need not be wholly
         written; it is passed once, in the output's place. `tiling` is bytes, or any object that exposes
-        them. `workspace` counts the bytes behind GetUserWorkspace.
+        them. `workspace` counts the bytes behind GetUserWorkspace. With `keep_going`, the kernel runs on
+        past a broken rule, and the error lists every complaint.
         """
         options = _runtime.options(self._chip, _runtime.timing_options(l2))
-        return self._launch(options, inputs, outputs, block_dim, tiling_key, tiling, workspace)
+        return self._launch(options, inputs, outputs, block_dim, tiling_key, tiling, workspace, keep_going)
 
     def time(
         self,
@@ -117,13 +123,14 @@ class Kernel:
         tiling: Any = None,
         workspace: int | None = None,
         l2: str = "cold",
+        keep_going: bool = False,
     ) -> Launch:
         """Like launch(), but only times the kernel: nothing is computed, and memory is not checked.
 
         A buffer may be given as its size in bytes, and then reads as zeros.
         """
         options = _runtime.options(self._chip, _runtime.timing_options(l2), trace_only=True)
-        return self._launch(options, inputs, outputs, block_dim, tiling_key, tiling, workspace)
+        return self._launch(options, inputs, outputs, block_dim, tiling_key, tiling, workspace, keep_going)
 
     def _launch(
         self,
@@ -134,6 +141,7 @@ class Kernel:
         tiling_key: int = 0,
         tiling: Any = None,
         workspace: int | None = None,
+        keep_going: bool = False,
     ) -> Launch:
         buffers = self._tensors(inputs, outputs, sizes_allowed=options.contents.trace_only)
         buffers += self._trailing(len(buffers), tiling, workspace)
@@ -144,6 +152,9 @@ class Kernel:
             (_runtime.Buffer * len(buffers))(*buffers),
             _whole("block_dim", block_dim, 1, _MOST_BLOCKS),
             _whole("tiling_key", tiling_key, 0, 2**64 - 1),
+            bool(keep_going),
+            len(self._waived),
+            (ctypes.c_char_p * len(self._waived))(*map(str.encode, self._waived)),
         )
         return _runtime.to_launch(_runtime.ask("MsOpsSimLaunchKernel", ctypes.byref(call), options))
 

@@ -4,10 +4,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+@dataclass(frozen=True)
+class Complaint:
+    """One broken rule. `file`, `line` and `core` say where, and are None if no one place is to blame."""
+
+    rule: str
+    file: str | None
+    line: int | None
+    core: int | None
+    detail: str
+
+
 class SimulationError(RuntimeError):
     """A kernel or its host code broke a rule of the chip, or does not compile.
 
-    `rule` names the rule. `file`, `line` and `core` say where, and are None if no one place is to blame.
+    `complaints` lists what a launch broke, in the order found. The other attributes are those of the first.
     """
 
     def __init__(
@@ -17,9 +28,11 @@ class SimulationError(RuntimeError):
         file: str | None = None,
         line: int | None = None,
         core: int | None = None,
+        complaints: tuple[Complaint, ...] = (),
     ) -> None:
         super().__init__(message)
         self.rule, self.file, self.line, self.core = rule, file, line, core
+        self.complaints = complaints or (Complaint(rule, file, line, core, message),)
 
 
 @dataclass(frozen=True)

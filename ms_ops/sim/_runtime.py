@@ -17,7 +17,7 @@ from ms_ops._core.chips import Chip
 from ms_ops._core.sources import root
 
 from ._build import store, targets
-from ._results import Launch, SimulationError
+from ._results import Complaint, Launch, SimulationError
 
 
 class Call(ctypes.Structure):
@@ -48,6 +48,9 @@ class KernelCall(ctypes.Structure):
         ("buffers", POINTER(Buffer)),
         ("block_dim", c_uint32),
         ("tiling_key", c_uint64),
+        ("keep_going", c_bool),
+        ("waived_count", c_int),
+        ("waived", POINTER(c_char_p)),
     )
 
 
@@ -110,10 +113,14 @@ def ask(function_name: str, *arguments: object) -> dict[str, Any]:
 def to_error(answer: dict[str, Any]) -> Exception:
     if answer["error"] != "rule":
         return {"dtype": TypeError, "call": ValueError}.get(answer["error"], RuntimeError)(answer["message"])
-    core = answer["core"] if answer["core"] >= 0 else None
-    return SimulationError(
-        answer["message"], answer["rule"], answer["file"] or None, answer["line"] or None, core
-    )
+    complaints = tuple(map(_to_complaint, answer["reports"]))
+    first = complaints[0]
+    return SimulationError(answer["message"], first.rule, first.file, first.line, first.core, complaints)
+
+
+def _to_complaint(report: dict[str, Any]) -> Complaint:
+    core = report["core"] if report["core"] >= 0 else None
+    return Complaint(report["rule"], report["file"] or None, report["line"] or None, core, report["detail"])
 
 
 def to_launch(answer: dict[str, Any]) -> Launch:

@@ -8,12 +8,12 @@ namespace {
 struct Family {
   std::string_view name, default_soc;
   Arch arch;
-  uint32_t ub_usable_bytes, ub_reported_bytes;
+  uint32_t ub_bytes, ub_usable_bytes, ub_reported_bytes;
 };
 
 constexpr Family kFamilies[] = {
-#define SIM_FAMILY(name, soc, arch, aicore, macro, usable, reported) \
-  {name, soc, Arch{arch}, usable, reported},
+#define SIM_FAMILY(name, soc, arch, aicore, macro, ub, usable, reported) \
+  {name, soc, Arch{arch}, ub, usable, reported},
 #include "../chips.inc"
 };
 
@@ -21,8 +21,16 @@ constexpr Chip MakeChip(const char* soc, const char* family, uint32_t cores, uin
                         uint32_t memory) {
   const Family* row = kFamilies;
   while (row->name != family) ++row;
-  return {soc,          family, row->arch, cores, mhz, row->ub_usable_bytes, row->ub_reported_bytes,
-          l2_mib << 20, memory};
+  return {soc,
+          family,
+          row->arch,
+          cores,
+          mhz,
+          row->ub_bytes,
+          row->ub_usable_bytes,
+          row->ub_reported_bytes,
+          l2_mib << 20,
+          memory};
 }
 
 constexpr Chip kChips[] = {

@@ -14,6 +14,7 @@ struct Chip {
   Arch arch;
   uint32_t cores;
   uint32_t mhz;
+  uint32_t ub_bytes;
   uint32_t ub_usable_bytes;
   uint32_t ub_reported_bytes;
   uint64_t l2_bytes;

@@ -55,9 +55,9 @@ Layout BlockLayout(const Bursts& bursts) {
   if (bursts.form == Bursts::kCount) {
     const int64_t bytes = bursts.length * BitsOf(bursts.type) / 8;
     if (bytes % kBlockBytes) {
-      Fail(rule::kAlignment,
-           "%" PRId64 " bytes are not a multiple of 32, and a device drops the last %" PRId64, bytes,
-           bytes % kBlockBytes);
+      Complain(rule::kAlignment,
+               "%" PRId64 " bytes are not a multiple of 32, and a device drops the last %" PRId64, bytes,
+               bytes % kBlockBytes);
     }
     blocks = bytes / kBlockBytes;
   }
@@ -74,7 +74,7 @@ Layout Begin(Op op, const Bursts& bursts, Site site) {
   RequireRange(rule::kCopyLimit, "blockCount", bursts.count, 0, kMaxBursts);
   const Layout layout = IsPadded(bursts) ? PaddedLayout(core, op, bursts) : BlockLayout(bursts);
   if (layout.empty() && core.chip.arch == Arch::k310P) {
-    Fail(rule::kZeroCount, "an empty copy is not known to do nothing on %s", core.chip.family);
+    Complain(rule::kZeroCount, "an empty copy is not known to do nothing on %s", core.chip.family);
   }
   return layout;
 }
@@ -102,14 +102,16 @@ GlobalMemory::Place IssueTransfer(Core& core, Op op, GmRef gm, int64_t gm_pitch,
   return place;
 }
 
-// Calls visit(offset, bytes) for each unbroken range in global memory.
+// Calls visit(offset, bytes, how many the earlier ranges had) for each unbroken range in global memory.
 template <typename Visit>
 void ForEachRange(uint64_t offset, int64_t pitch, const Layout& layout, Visit visit) {
-  if (pitch == layout.bytes) return visit(offset, uint64_t{layout.count} * layout.bytes);
-  for (uint32_t burst = 0; burst < layout.count; ++burst) visit(offset + burst * pitch, layout.bytes);
+  if (pitch == layout.bytes) return visit(offset, uint64_t{layout.count} * layout.bytes, 0);
+  for (uint32_t burst = 0; burst < layout.count; ++burst) {
+    visit(offset + burst * pitch, layout.bytes, burst * layout.bytes);
+  }
 }
 
-// Padding that the kernel did not define counts as unwritten.
+// Padding that the kernel did not define is undefined.
 void Pad(Core& core, uint8_t* target, uint32_t bytes, const Padding& padding, uint32_t element_bytes) {
   if (padding.defined && (padding.left || padding.right)) {
     for (uint32_t i = 0; i < bytes; i += element_bytes) {
@@ -150,9 +152,11 @@ void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding
   const auto place = IssueTransfer(core, Op::kCopyIn, src, gm_pitch, dst, ub_pitch, bursts, layout);
   if (!core.checked && !(place.buffer.read_only() && place.buffer.source().data)) return;
 
+  Shadows shadows;
   if (core.checked) {
-    ForEachRange(place.offset, gm_pitch, layout,
-                 [&](uint64_t offset, uint64_t bytes) { place.buffer.Read(core, offset, bytes); });
+    ForEachRange(place.offset, gm_pitch, layout, [&](uint64_t offset, uint64_t bytes, size_t at) {
+      place.buffer.Read(core, offset, bytes, shadows, at);
+    });
   }
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
     const uint64_t start = burst * ub_pitch;
@@ -161,6 +165,8 @@ void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding
     uint8_t* target = core.Write(dst, start, bytes);
     Pad(core, target, left, padding, element_bytes);
     std::memcpy(target + left, place.buffer.data() + place.offset + burst * gm_pitch, layout.bytes);
+    if (shadows.any())
+      core.ub.PutShadows(dst.address + start + left, layout.bytes, shadows, burst * layout.bytes);
     Pad(core, target + left + layout.bytes, bytes - left - layout.bytes, padding, element_bytes);
   }
 }
@@ -175,10 +181,14 @@ void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
   if (!core.checked) return;
 
   const uint8_t* data = core.ub.data() + src.address;
-  for (uint32_t burst = 0; burst < layout.count; ++burst) core.Read(src, burst * ub_pitch, layout.bytes);
+  Shadows shadows;
+  for (uint32_t burst = 0; burst < layout.count; ++burst) {
+    core.Read(src, burst * ub_pitch, layout.bytes, shadows, burst * layout.bytes);
+  }
   const auto kind = KindOfWrite(core, place.buffer, data, (layout.count - 1) * ub_pitch + layout.bytes);
-  ForEachRange(place.offset, gm_pitch, layout,
-               [&](uint64_t offset, uint64_t bytes) { place.buffer.Write(core, offset, bytes, kind); });
+  ForEachRange(place.offset, gm_pitch, layout, [&](uint64_t offset, uint64_t bytes, size_t at) {
+    place.buffer.Write(core, offset, bytes, kind, shadows, at);
+  });
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
     uint8_t* target = place.buffer.data() + place.offset + burst * gm_pitch;
     const uint8_t* source = data + burst * ub_pitch;
@@ -210,13 +220,14 @@ void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site) {
   for (uint32_t from = 0, to = 0; !in_place && from < layout.count && to < layout.count;) {
     const uint64_t read = src.address + from * src_pitch, written = dst.address + to * dst_pitch;
     if (read < written + layout.bytes && written < read + layout.bytes) {
-      Fail(rule::kOverlap, "dst and src partly overlap at UB 0x%" PRIx64, std::max(read, written));
+      Complain(rule::kOverlap, "dst and src partly overlap at UB 0x%" PRIx64, std::max(read, written));
     }
     ++(read < written ? from : to);
   }
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
-    const uint8_t* source = core.Read(src, burst * src_pitch, layout.bytes);
-    std::memmove(core.Write(dst, burst * dst_pitch, layout.bytes), source, layout.bytes);
+    Shadows shadows;
+    const uint8_t* source = core.Read(src, burst * src_pitch, layout.bytes, shadows);
+    std::memmove(core.Write(dst, burst * dst_pitch, layout.bytes, shadows), source, layout.bytes);
   }
 }
 

@@ -21,7 +21,10 @@ Core::Core(Device& device, uint32_t index)
       index(index),
       checked(device.launch.mode == Mode::kChecked),
       trace(device.outcome.trace.blocks[index]),
-      ub(chip.ub_usable_bytes, order, checked) {
+      causes(device.causes),
+      order(device.launch.scalar_reads_need_flags),
+      // With the rule waived, memory keeps what it held, as a chip's does.
+      ub(chip.ub_bytes, order, checked, device.Waives(rule::kUnwrittenRead) ? nullptr : &causes) {
   modes.control = InitialControl();
 }
 
@@ -59,14 +62,16 @@ void Core::RequireOperand(UbRef tensor, const char* name, uint32_t alignment) co
   }
 }
 
-void Core::FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const {
-  Fail(rule::kUbBounds, "touches UB 0x%" PRIx64 " to 0x%" PRIx64 ", and the tensor ends at 0x%x",
-       tensor.address + offset, tensor.address + offset + bytes, tensor.end);
+void Core::ComplainOfBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const {
+  const bool in_ub = tensor.address + offset + bytes <= ub.size();
+  (in_ub ? Complain : Fail)(rule::kUbBounds,
+                            "touches UB 0x%" PRIx64 " to 0x%" PRIx64 ", and the tensor ends at 0x%x",
+                            tensor.address + offset, tensor.address + offset + bytes, tensor.end);
 }
 
 const uint8_t* Core::Read(UbRef tensor, uint64_t offset, uint64_t bytes) {
   const uint32_t address = Locate(tensor, offset, bytes);
-  if (checked) ub.Read(address, bytes);
+  if (checked && !ub.Read(address, bytes)) ub.RequireDefined(address, bytes);
   return ub.data() + address;
 }
 
@@ -74,6 +79,35 @@ uint8_t* Core::Write(UbRef tensor, uint64_t offset, uint64_t bytes) {
   const uint32_t address = Locate(tensor, offset, bytes);
   if (checked) ub.Write(address, bytes);
   return ub.data() + address;
+}
+
+const uint8_t* Core::Read(UbRef tensor, uint64_t offset, uint64_t bytes, Shadows& shadows, size_t at) {
+  const uint32_t address = Locate(tensor, offset, bytes);
+  if (checked && !ub.Read(address, bytes)) ub.TakeShadows(address, bytes, shadows, at);
+  return ub.data() + address;
+}
+
+uint8_t* Core::Write(UbRef tensor, uint64_t offset, uint64_t bytes, const Shadows& shadows, size_t at) {
+  uint8_t* target = Write(tensor, offset, bytes);
+  if (shadows.any()) ub.PutShadows(target - ub.data(), bytes, shadows, at);
+  return target;
+}
+
+// CANN's InitBuffer checks against the whole of UB. Only the pages of the calls that use the scratch area
+// ask for it to be left free.
+void Core::ClaimUb(uint64_t end) {
+  if (end > ub.size()) {
+    Fail(rule::kUbCapacity, "the buffers take %" PRIu64 " bytes of UB, and %s has %u", end, chip.family,
+         ub.size());
+  }
+  if (end > chip.ub_usable_bytes && !scratch_claimant_.call) scratch_claimant_ = origin;
+}
+
+void Core::UseScratchArea() const {
+  if (!scratch_claimant_.call) return;
+  Complain(rule::kUbCapacity,
+           "on %s it overwrites the scratch area from UB 0x%x on, which %s gave to a tensor", chip.family,
+           chip.ub_usable_bytes, scratch_claimant_.ToString().c_str());
 }
 
 UbRef Core::TensorAt(uintptr_t pointer) {
@@ -98,7 +132,7 @@ void Core::Finish() {
   const auto require_restored = [this](bool restored, const Origin& setter, const char* mode) {
     origin = setter;
     if (!restored) {
-      Fail(rule::kModeNotRestored, "the kernel ends with %s, which the next one would inherit", mode);
+      Complain(rule::kModeNotRestored, "the kernel ends with %s, which the next one would inherit", mode);
     }
   };
   require_restored(modes.control == InitialControl(), modes.control_setter, "CTRL changed");

@@ -34,6 +34,7 @@ struct Modes {
   Type atomic_add = Type::kNone;
   std::optional<uint16_t> deq_scale;
   std::optional<std::array<uint64_t, 2>> compare_mask;
+  Shadows compare_mask_shadows;
   Origin control_setter, counter_setter, atomic_setter;
 };
 
@@ -56,14 +57,23 @@ class Core {
   void RequireOperand(UbRef tensor, const char* name, uint32_t alignment = kBlockBytes) const;
   // The UB address of bytes that must be within the tensor.
   uint32_t Locate(UbRef tensor, uint64_t offset, uint64_t bytes) const {
-    if (tensor.address + offset + bytes > tensor.end) FailBounds(tensor, offset, bytes);
+    if (tensor.address + offset + bytes > tensor.end) ComplainOfBounds(tensor, offset, bytes);
     return tensor.address + offset;
   }
-  // Accesses by the current instruction.
+  // Accesses by the current instruction. What this Read gives must be defined, as an index or a scalar must.
   const uint8_t* Read(UbRef tensor, uint64_t offset, uint64_t bytes);
   uint8_t* Write(UbRef tensor, uint64_t offset, uint64_t bytes);
+  // The same for data, which carries its shadows along. The first byte's is shadows[at].
+  const uint8_t* Read(UbRef tensor, uint64_t offset, uint64_t bytes, Shadows& shadows, size_t at = 0);
+  uint8_t* Write(UbRef tensor, uint64_t offset, uint64_t bytes, const Shadows& shadows, size_t at = 0);
   // The tensor that starts at a pointer from GetPhyAddr, and runs to the end of its buffer.
   UbRef TensorAt(uintptr_t pointer);
+
+  // Gives the kernel the bytes of UB up to `end`, which must exist, until ReleaseUb.
+  void ClaimUb(uint64_t end);
+  void ReleaseUb() { scratch_claimant_ = {}; }
+  // For a call that CANN implements with the last 8 KiB of UB: the kernel must have left them free.
+  void UseScratchArea() const;
 
   // Whether a result of this type is clamped: for a float, infinities and NaN too.
   bool Saturates(Type result) const;
@@ -77,6 +87,7 @@ class Core {
   const uint32_t index;
   const bool checked;  // False in Mode::kTraceOnly.
   CoreTrace& trace;
+  Causes& causes;
 
   Origin origin;       // The call that is running.
   uint32_t epoch = 0;  // How many SyncAlls it has passed.
@@ -93,9 +104,10 @@ class Core {
   const std::unique_ptr<PipeCalls> pipe = MakePipe(*this);
 
  private:
-  [[noreturn]] void FailBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;
+  void ComplainOfBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;
   uint64_t InitialControl() const;
 
+  Origin scratch_claimant_;
   uint32_t recorded_ = 0;
   Instruction discarded_{};
 };

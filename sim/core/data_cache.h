@@ -28,10 +28,11 @@ class DataCache {
         return RequireWrittenBack(core, key, line, byte_mask, false);
       }
       if (line.stale & byte_mask) {
-        Fail(rule::kDataCache,
-             "reads %s from a cache line that was loaded before the byte changed; DataCacheCleanAndInvalid "
-             "drops it",
-             buffer_.Describe(offset).c_str());
+        Complain(
+            rule::kDataCache,
+            "reads %s from a cache line that was loaded before the byte changed; DataCacheCleanAndInvalid "
+            "drops it",
+            buffer_.Describe(offset).c_str());
       }
     });
   }
@@ -45,9 +46,9 @@ class DataCache {
         return;
       }
       if (line.stale) {
-        Fail(rule::kDataCache,
-             "writes to a cache line that would put back an old %s; DataCacheCleanAndInvalid drops it",
-             buffer_.Describe(key.first + __builtin_ctzll(line.stale)).c_str());
+        Complain(rule::kDataCache,
+                 "writes to a cache line that would put back an old %s; DataCacheCleanAndInvalid drops it",
+                 buffer_.Describe(key.first + __builtin_ctzll(line.stale)).c_str());
       }
       line.dirty |= byte_mask;
       line.writer = core.origin;
@@ -107,11 +108,11 @@ class DataCache {
         own ? core.order.Precedes(Pipe::kScalar, line.cleaned_stamp) : line.cleaned_epoch < core.epoch;
     const uint64_t pending = byte_mask & (line.dirty | (known ? 0 : line.cleaned));
     if (!pending) return;
-    Fail(rule::kDataCache,
-         "%s the 64-byte cache line of %s while core %u's %s may not have left its cache; that takes "
-         "DataCacheCleanAndInvalid, and then a flag or a SyncAll",
-         writes ? "writes to" : "reads", buffer_.Describe(key.first + __builtin_ctzll(pending)).c_str(),
-         key.second, line.writer.ToString().c_str());
+    Complain(rule::kDataCache,
+             "%s the 64-byte cache line of %s while core %u's %s may not have left its cache; that takes "
+             "DataCacheCleanAndInvalid, and then a flag or a SyncAll",
+             writes ? "writes to" : "reads", buffer_.Describe(key.first + __builtin_ctzll(pending)).c_str(),
+             key.second, line.writer.ToString().c_str());
   }
 
   const Buffer& buffer_;

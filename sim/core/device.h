@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core.h"
 #include "global_memory.h"
@@ -23,13 +24,25 @@ struct Device {
     return entry->second;
   }
 
+  bool Waives(const char* rule) const;
+  // Ends the launch. The caller must unwind its kernel.
+  void Stop(Report report);
+  // Throws Abort, unless the rule is waived or the launch is to keep going.
+  void Complain(Report report);
+
   const Launch& launch;
   Outcome outcome;
+  bool stopped = false;
+  std::unordered_set<std::string> gists;  // Of the reports so far, so that each is listed once.
+  Causes causes;
   GlobalMemory memory;
   class Scheduler* scheduler = nullptr;  // While RunBlocks runs.
   std::unordered_map<uint64_t, uint32_t> site_indices;
   bool key_tested = false, key_matched = false;
 };
+
+// `core` is -1, and `origin` is empty, if none is to blame.
+Report Blame(const char* rule, int core, const Origin& origin, const std::string& detail);
 
 void RunBlocks(Device& device);
 

@@ -2,6 +2,7 @@
 #include "arithmetic.h"
 #include "numeric.h"
 #include "overlap.h"
+#include "propagate.h"
 #include "sets.h"
 #include "support.h"
 
@@ -39,15 +40,26 @@ Core& EnterTyped(const VectorCall& call) {
   return core;
 }
 
-void Execute(Core& core, const VectorCall& call, const Lanes& lanes) {
+// `scalar_cause` is that of a scalar that was taken from a tensor.
+void Execute(Core& core, const VectorCall& call, const Lanes& lanes, Cause scalar_cause = kDefined) {
   static std::vector<uint8_t> scratch[4];
-  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
-  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
-  const uint8_t* old = ReadsDestination(call.op) ? LoadPacked(core, call.dst, lanes, scratch[2]) : nullptr;
+  Packed src0, src1, old;
+  src0.bytes = LoadPacked(core, call.src0, lanes, scratch[0], src0.shadows);
+  src1.bytes = LoadPacked(core, call.src1, lanes, scratch[1], src1.shadows);
+  if (ReadsDestination(call.op)) old.bytes = LoadPacked(core, call.dst, lanes, scratch[2], old.shadows);
+  const size_t bytes = lanes.size() * BitsOf(call.dst.type) / 8;
   std::vector<uint8_t>& result = scratch[3];
-  result.resize(std::max<size_t>(result.size(), lanes.size() * BitsOf(call.dst.type) / 8));
-  Compute(core, call, lanes.size(), src0, src1, old, result.data());
-  StorePacked(core, call.dst, lanes, result.data());
+  result.resize(std::max(result.size(), bytes));
+  Compute(core, call, lanes.size(), src0.bytes, src1.bytes, old.bytes, result.data());
+  Shadows shadows = Propagate(core, call, src0, src1, old);
+  shadows.Spoil(0, bytes, scalar_cause);
+  StorePacked(core, call.dst, lanes, result.data(), shadows);
+}
+
+Overlap AllowedOverlap(const VectorCall& call) {
+  if (BitsOf(call.dst.type) <= BitsOf(call.src0.type)) return Overlap::kInPlace;
+  // The pages of Axpy and MulAddDst rule out any overlap from half to float.
+  return call.op == Op::kCast ? Overlap::kWidening : Overlap::kNever;
 }
 
 }  // namespace
@@ -68,11 +80,12 @@ void Elementwise(const VectorCall& given) {
 
   if (call.op == Op::kDuplicate && call.src0.type != Type::kNone) {
     const uint32_t width = BitsOf(call.src0.type) / 8;
-    std::memcpy(&call.scalar, core.Read(call.src0.ref, 0, width), width);
+    Shadows shadows;
+    std::memcpy(&call.scalar, core.Read(call.src0.ref, 0, width, shadows), width);
     call.src0 = {};
+    return Execute(core, call, lanes, shadows.Of(0, width));
   }
-  const Overlap allowed =
-      BitsOf(call.dst.type) > BitsOf(call.src0.type) ? Overlap::kNever : Overlap::kInPlace;
+  const Overlap allowed = AllowedOverlap(call);
   CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src0", allowed);
   if (ReadsDestination(call.op)) {
     CheckOverlap(core, call.dst, lanes, call.dst, lanes, "dst", Overlap::kInPlace);

@@ -22,8 +22,8 @@ void Flags::ForEach(Visit visit) {
 void Flags::Set(Event event, int id) {
   State& state = At(event, id);
   if (state.set) {
-    Fail(rule::kUnpairedFlag, "sets flag %s %d again, and nothing has waited for it since %s",
-         NameOf(event).c_str(), id, state.setter.ToString().c_str());
+    Complain(rule::kUnpairedFlag, "sets flag %s %d again, and nothing has waited for it since %s",
+             NameOf(event).c_str(), id, state.setter.ToString().c_str());
   }
   state.set = true;
   state.setter = core_.origin;
@@ -65,7 +65,7 @@ void Flags::RequireAllWaitedFor() {
   ForEach([&](Event event, int id, const State& state) {
     if (!state.set) return;
     core_.origin = state.setter;
-    Fail(rule::kUnpairedFlag, "nothing waits for flag %s %d", NameOf(event).c_str(), id);
+    Complain(rule::kUnpairedFlag, "nothing waits for flag %s %d", NameOf(event).c_str(), id);
   });
 }
 
@@ -73,7 +73,7 @@ void Flags::RequireAllReleased() {
   ForEach([&](Event event, int id, const State& state) {
     if (!state.reserved) return;
     core_.origin = state.reserver;
-    Fail(rule::kLeak, "id %d of %s is never released", id, NameOf(event).c_str());
+    Complain(rule::kLeak, "id %d of %s is never released", id, NameOf(event).c_str());
   });
 }
 
@@ -84,8 +84,8 @@ namespace {
 Flags& FlagsForId(const char* call, Event event, int id, Site site) {
   Core& core = Enter(call, site);
   if (!core.flags.WasHandedOut(event, id) && core.pipe->alive()) {
-    Fail(rule::kEventId, "id %d of %s did not come from FetchEventID or AllocEventID", id,
-         NameOf(event).c_str());
+    Complain(rule::kEventId, "id %d of %s did not come from FetchEventID or AllocEventID", id,
+             NameOf(event).c_str());
   }
   return core.flags;
 }

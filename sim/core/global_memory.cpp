@@ -5,7 +5,7 @@
 #include <cinttypes>
 #include <cstring>
 
-#include "core.h"
+#include "device.h"
 
 namespace sim {
 namespace {
@@ -14,6 +14,8 @@ namespace {
 constexpr uint64_t kGuardBytes = 256 << 20;
 // As a device's allocator aligns tensors.
 constexpr uint64_t kTensorAlignment = 512;
+// A kernel can run on after it has passed the end of a buffer by this much, which is more than a tile.
+constexpr uint64_t kMaxOverrun = 1 << 20;
 
 }  // namespace
 
@@ -29,16 +31,23 @@ GlobalBuffer::GlobalBuffer(const Buffer& source, uint64_t bytes, uint64_t trace_
     munmap(mapping, size_ + 2 * kGuardBytes);
     Fail(rule::kLaunch, "no memory for the %" PRIu64 " bytes of %s", size_, source.name.c_str());
   }
-  if (source.role == Role::kOutput || source.role == Role::kWorkspace) {
+  const bool blank = source.role == Role::kOutput || source.role == Role::kWorkspace;
+  // With one of these waived, an output starts with the caller's data, as it does on a chip.
+  const Device& device = *Device::running;
+  const bool keeps_data = source.role == Role::kOutput && checked &&
+                          (device.Waives(rule::kOutputUnwritten) || device.Waives(rule::kUnwrittenRead));
+  if (blank && !keeps_data) {
     if (checked) std::memset(data_, UnifiedBuffer::kPoison, size_);
   } else if (source.data) {
     std::memcpy(data_, source.data, size_);
   }
   if (read_only()) mprotect(data_, size_, PROT_READ);
-  segments_.emplace(0, Segment{size_});
+  segments_.emplace(0, Segment{size_, Shadow::Whole(blank ? kNoCoreWrote : kDefined)});
 }
 
 GlobalBuffer::~GlobalBuffer() { munmap(data_ - kGuardBytes, size_ + 2 * kGuardBytes); }
+
+void GlobalBuffer::Unprotect(uint64_t end) { mprotect(data_, end, PROT_READ | PROT_WRITE); }
 
 bool GlobalBuffer::Surrounds(uintptr_t address) const {
   return address - reinterpret_cast<uintptr_t>(data_ - kGuardBytes) < size_ + 2 * kGuardBytes;
@@ -55,12 +64,13 @@ bool GlobalBuffer::Races(const Access& earlier, const Core& core) {
 void GlobalBuffer::RequireOrder(const Core& core, uint64_t offset, bool writes, const Access& earlier,
                                 bool earlier_writes) const {
   if (Races(earlier, core)) {
-    Fail(rule::kCoreRace, "%s %s, which core %d %s with %s; no SyncAll is between them",
-         writes ? "writes" : "reads", Describe(offset).c_str(), earlier.core,
-         earlier_writes ? "writes" : "reads", earlier.origin.ToString().c_str());
+    Complain(rule::kCoreRace, "%s %s, which core %d %s with %s; no SyncAll is between them",
+             writes ? "writes" : "reads", Describe(offset).c_str(), earlier.core,
+             earlier_writes ? "writes" : "reads", earlier.origin.ToString().c_str());
   }
+  if (earlier.pipe == Pipe::kScalar && !earlier_writes && !core.order.scalar_reads_need_flags) return;
   if (earlier.core == static_cast<int32_t>(core.index) && !core.order.Precedes(earlier.pipe, earlier.stamp)) {
-    core.order.FailUnordered(Describe(offset), writes, earlier.pipe, earlier.stamp, earlier_writes);
+    core.order.ComplainUnordered(Describe(offset), writes, earlier.pipe, earlier.stamp, earlier_writes);
   }
 }
 
@@ -73,15 +83,17 @@ GlobalBuffer::Segments::iterator GlobalBuffer::SplitAt(uint64_t offset) {
   return rest;
 }
 
-void GlobalBuffer::Read(const Core& core, uint64_t offset, uint64_t bytes) {
+void GlobalBuffer::Read(const Core& core, uint64_t offset, uint64_t bytes, Shadows& shadows, size_t first) {
+  const auto take = [&](uint64_t start, uint64_t stop, Shadow shadow) {
+    shadow.cause = core.causes.ReadHere(shadow.cause, [&] { return Describe(start); });
+    for (uint64_t byte = start; byte < stop; ++byte) shadows.Add(first + byte - offset, shadow);
+  };
+  if (offset + bytes > size_) take(std::max(offset, size_), offset + bytes, Shadow::Whole(kPastTheEnd));
   if (read_only()) return;
   const auto end = SplitAt(offset + bytes);
   for (auto at = SplitAt(offset); at != end; ++at) {
     Segment& segment = at->second;
-    if (segment.write.core < 0 && source_.role != Role::kInOut) {
-      Fail(rule::kUnwrittenRead, "reads %s, which no core is known to have written",
-           Describe(at->first).c_str());
-    }
+    if (segment.shadow.bits) take(at->first, segment.end, segment.shadow);
     RequireOrder(core, at->first, false, segment.write, true);
     RequireOrder(core, at->first, false, segment.rival_write, true);
     Access& read = core.order.pipe() == Pipe::kScalar ? segment.scalar_read : segment.copy_read;
@@ -98,22 +110,35 @@ void GlobalBuffer::RequireOwnLine(const Core& core, uint64_t offset) {
   for (auto at = SplitAt(line); at != end; ++at) {
     const Access& write = at->second.write;
     if (Races(write, core)) {
-      Fail(rule::kDataCache, "writes %s, in the 64-byte cache line of %s, which core %d writes with %s",
-           Describe(offset).c_str(), Describe(at->first).c_str(), write.core,
-           write.origin.ToString().c_str());
+      Complain(rule::kDataCache, "writes %s, in the 64-byte cache line of %s, which core %d writes with %s",
+               Describe(offset).c_str(), Describe(at->first).c_str(), write.core,
+               write.origin.ToString().c_str());
     }
   }
 }
 
-void GlobalBuffer::Write(const Core& core, uint64_t offset, uint64_t bytes, WriteKind kind) {
-  if (read_only()) Fail(rule::kInputWritten, "writes %s, which is an input", Describe(offset).c_str());
+void GlobalBuffer::PutShadows(uint64_t offset, uint64_t bytes, const Shadows& shadows, size_t first) {
+  const size_t last = std::min(first + bytes, shadows.end());
+  for (size_t start = std::max(first, shadows.begin()), stop; start < last; start = stop) {
+    const Shadow shadow = shadows[start];
+    for (stop = start + 1; stop < last && shadows[stop] == shadow;) ++stop;
+    if (!shadow.bits) continue;
+    const auto end = SplitAt(offset + stop - first);
+    for (auto at = SplitAt(offset + start - first); at != end; ++at) at->second.shadow = shadow;
+  }
+}
+
+void GlobalBuffer::Write(const Core& core, uint64_t offset, uint64_t bytes, WriteKind kind,
+                         const Shadows& shadows, size_t first) {
+  if (read_only()) {
+    Complain(rule::kInputWritten, "writes %s, which is an input", Describe(offset).c_str());
+    return Unprotect(size_);
+  }
   const auto end = SplitAt(offset + bytes);
   for (auto at = SplitAt(offset); at != end; ++at) {
     Segment& segment = at->second;
-    if (kind == WriteKind::kAtomicAdd && segment.write.core < 0 && source_.role != Role::kInOut) {
-      Fail(rule::kUnwrittenRead, "adds to %s, which no core is known to have written",
-           Describe(at->first).c_str());
-    }
+    if (kind != WriteKind::kAtomicAdd) segment.shadow = {};
+    segment.shadow.cause = core.causes.ReadHere(segment.shadow.cause, [&] { return Describe(at->first); });
     for (const Access* read : {&segment.scalar_read, &segment.copy_read, &segment.rival_read}) {
       RequireOrder(core, at->first, true, *read, false);
     }
@@ -126,6 +151,7 @@ void GlobalBuffer::Write(const Core& core, uint64_t offset, uint64_t bytes, Writ
     segment.write = CurrentAccess(core);
     segment.kind = kind;
   }
+  PutShadows(offset, bytes, shadows, first);
   if (core.order.pipe() == Pipe::kScalar) RequireOwnLine(core, offset);
   cache_.Write(core, offset, bytes);
 }
@@ -153,8 +179,17 @@ void GlobalBuffer::RequireFullyWritten() const {
     missing += segment.end - offset;
   }
   if (missing) {
-    Fail(rule::kOutputUnwritten, "no core wrote %s; %" PRIu64 " of its %" PRIu64 " bytes are unwritten",
-         Describe(first).c_str(), missing, size_);
+    Complain(rule::kOutputUnwritten, "no core wrote %s; %" PRIu64 " of its %" PRIu64 " bytes are unwritten",
+             Describe(first).c_str(), missing, size_);
+  }
+}
+
+void GlobalBuffer::RequireDefined() const {
+  Device& device = *Device::running;
+  for (const auto& [offset, segment] : segments_) {
+    if (!segment.shadow.bits || segment.write.core < 0) continue;
+    const std::string detail = device.causes.Explain("writes " + Describe(offset), segment.shadow.cause);
+    device.Complain(Blame(rule::kUnwrittenRead, segment.write.core, segment.write.origin, detail));
   }
 }
 
@@ -188,16 +223,23 @@ GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes) const {
   const bool declared = tensor.end && tensor.end - start < buffer->size();
   const uint64_t limit = declared ? tensor.end - start : buffer->size();
   if (offset < 0 || offset + bytes > limit) {
-    Fail(rule::kGmBounds, "touches %" PRIu64 " bytes from %s, which %s at byte %" PRIu64, bytes,
-         buffer->Describe(offset).c_str(), declared ? "SetGlobalBuffer ends" : "ends", limit);
+    const bool can_run_on = offset >= 0 && offset + bytes <= buffer->size() + kMaxOverrun;
+    (can_run_on ? Complain : Fail)(
+        rule::kGmBounds, "touches %" PRIu64 " bytes from %s, which %s at byte %" PRIu64, bytes,
+        buffer->Describe(offset).c_str(), declared ? "SetGlobalBuffer ends" : "ends", limit);
+    if (offset + bytes > buffer->size()) buffer->Unprotect(offset + bytes);
   }
   return {*buffer, static_cast<uint64_t>(offset)};
 }
 
-void GlobalMemory::Commit() const {
+void GlobalMemory::RequireResults() const {
   for (const auto& buffer : buffers_) {
+    if (buffer->source().role != Role::kWorkspace) buffer->RequireDefined();
     if (buffer->source().role == Role::kOutput) buffer->RequireFullyWritten();
   }
+}
+
+void GlobalMemory::Commit() const {
   for (const auto& buffer : buffers_) {
     const Buffer& source = buffer->source();
     if (buffer->read_only() || !source.data) continue;

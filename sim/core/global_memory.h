@@ -9,6 +9,7 @@
 #include "data_cache.h"
 #include "launch.h"
 #include "ordering.h"
+#include "shadow.h"
 
 namespace sim {
 
@@ -29,15 +30,21 @@ class GlobalBuffer {
   std::string Describe(int64_t offset) const { return source_.Describe(offset); }
 
   // Each checks an access by the core's current instruction against the earlier ones, and records it.
-  void Read(const Core& core, uint64_t offset, uint64_t bytes);
+  // The shadow of the first byte is shadows[at].
+  void Read(const Core& core, uint64_t offset, uint64_t bytes, Shadows& shadows, size_t at = 0);
   // Writes of one kind commute, so cores may make them in any order.
   enum class WriteKind : uint8_t { kPlain, kAtomicAdd, kWorkspaceZeros };
-  void Write(const Core& core, uint64_t offset, uint64_t bytes, WriteKind kind = WriteKind::kPlain);
+  void Write(const Core& core, uint64_t offset, uint64_t bytes, WriteKind kind = WriteKind::kPlain,
+             const Shadows& shadows = {}, size_t at = 0);
 
   void CleanCache(const Core& core, uint64_t offset, uint64_t bytes) { cache_.Clean(core, offset, bytes); }
   // For SyncAll's counters: the core must know the bytes to be zero.
   void RequireZeroed(const Core& core, uint64_t offset, uint64_t bytes);
+  // For the end of the launch. Until then, a later write may still replace an undefined byte.
   void RequireFullyWritten() const;
+  void RequireDefined() const;
+  // Lets a kernel that runs on after a report touch the bytes up to `end`.
+  void Unprotect(uint64_t end);
 
  private:
   struct Access {
@@ -50,6 +57,7 @@ class GlobalBuffer {
   // Bytes with one history.
   struct Segment {
     uint64_t end;
+    Shadow shadow;  // Of each byte.
     WriteKind kind = WriteKind::kPlain;
     // The last of each, and one by another core that is unordered with it.
     Access write{}, scalar_read{}, copy_read{}, rival_write{}, rival_read{};
@@ -61,6 +69,7 @@ class GlobalBuffer {
   void RequireOrder(const Core& core, uint64_t offset, bool writes, const Access& earlier,
                     bool earlier_writes) const;
   void RequireOwnLine(const Core& core, uint64_t offset);
+  void PutShadows(uint64_t offset, uint64_t bytes, const Shadows& shadows, size_t at);
   Segments::iterator SplitAt(uint64_t offset);
 
   const Buffer& source_;
@@ -84,7 +93,9 @@ class GlobalMemory {
   GlobalBuffer* Near(uintptr_t address) const;
 
   const std::vector<std::unique_ptr<GlobalBuffer>>& buffers() const { return buffers_; }
-  // Checks that the outputs are complete, and gives them to the caller.
+  // Checks that the outputs are complete and defined.
+  void RequireResults() const;
+  // Gives them to the caller.
   void Commit() const;
 
  private:

@@ -165,7 +165,8 @@ void RequireStrided(const Core& core, const Operand& operand, const char* name, 
 
 bool RequireWork(const Core& core, uint64_t elements) {
   if (elements == 0 && core.chip.arch != Arch::k910B) {
-    Fail(rule::kZeroCount, "a count, mask or repeat of 0 is not known to do nothing on %s", core.chip.family);
+    Complain(rule::kZeroCount, "a count, mask or repeat of 0 is not known to do nothing on %s",
+             core.chip.family);
   }
   return elements > 0;
 }
@@ -181,34 +182,64 @@ bool IssueVector(Core& core, const VectorCall& call, const Lanes& lanes) {
   return core.checked;
 }
 
-const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes,
-                          std::vector<uint8_t>& scratch) {
+// `read` takes an offset, a length, and how many bytes came before.
+template <typename Read>
+static const uint8_t* Pack(const Operand& operand, const Lanes& lanes, std::vector<uint8_t>& scratch,
+                           Read read) {
   if (operand.type == Type::kNone) return nullptr;
   const uint64_t total = lanes.size() * BitsOf(operand.type) / 8;
-  if (lanes.IsPacked(operand)) return core.Read(operand.ref, 0, total);
+  if (lanes.IsPacked(operand)) return read(0, total, 0);
   if (scratch.size() < total) scratch.resize(total);
-  uint8_t* next = scratch.data();
+  size_t at = 0;
   lanes.ForEachSpan(operand, [&](uint64_t offset, uint64_t bytes) {
-    std::memcpy(next, core.Read(operand.ref, offset, bytes), bytes);
-    next += bytes;
+    std::memcpy(&scratch[at], read(offset, bytes, at), bytes);
+    at += bytes;
   });
   return scratch.data();
 }
 
-void StorePacked(Core& core, const Operand& operand, const Lanes& lanes, const uint8_t* packed) {
-  if (operand.block_stride == 0 && lanes.Describe(operand).blocks > 1) {
-    Fail(rule::kStrideLimit, "dst cannot have a block stride of 0");
-  }
-  lanes.ForEachSpan(operand, [&](uint64_t offset, uint64_t bytes) {
-    std::memmove(core.Write(operand.ref, offset, bytes), packed, bytes);
-    packed += bytes;
+const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes,
+                          std::vector<uint8_t>& scratch, Shadows& shadows) {
+  return Pack(operand, lanes, scratch, [&](uint64_t offset, uint64_t bytes, size_t at) {
+    return core.Read(operand.ref, offset, bytes, shadows, at);
   });
 }
 
-const uint8_t* ScatteredReads::Read(UbRef tensor, uint64_t offset, uint32_t bytes) {
+const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes,
+                          std::vector<uint8_t>& scratch) {
+  return Pack(operand, lanes, scratch,
+              [&](uint64_t offset, uint64_t bytes, size_t) { return core.Read(operand.ref, offset, bytes); });
+}
+
+void StorePacked(Core& core, const Operand& operand, const Lanes& lanes, const uint8_t* packed,
+                 const Shadows& shadows) {
+  if (operand.block_stride == 0 && lanes.Describe(operand).blocks > 1) {
+    Fail(rule::kStrideLimit, "dst cannot have a block stride of 0");
+  }
+  size_t at = 0;
+  lanes.ForEachSpan(operand, [&](uint64_t offset, uint64_t bytes) {
+    std::memmove(core.Write(operand.ref, offset, bytes, shadows, at), packed + at, bytes);
+    at += bytes;
+  });
+}
+
+uint32_t ScatteredReads::Note(UbRef tensor, uint64_t offset, uint32_t bytes) {
   const uint32_t address = core_.Locate(tensor, offset, bytes), block = address / kBlockBytes;
   if (!Touched(block)) blocks_.push_back(block);
   byte_masks_[block] |= LeadingBits(bytes) << address % kBlockBytes;
+  return address;
+}
+
+const uint8_t* ScatteredReads::Read(UbRef tensor, uint64_t offset, uint32_t bytes, Shadows& shadows,
+                                    size_t at) {
+  const uint32_t address = Note(tensor, offset, bytes);
+  if (!core_.ub.AllDefinedInBlock(address / kBlockBytes)) core_.ub.TakeShadows(address, bytes, shadows, at);
+  return core_.ub.data() + address;
+}
+
+const uint8_t* ScatteredReads::Read(UbRef tensor, uint64_t offset, uint32_t bytes) {
+  const uint32_t address = Note(tensor, offset, bytes);
+  core_.ub.RequireDefined(address, bytes);
   return core_.ub.data() + address;
 }
 

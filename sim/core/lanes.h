@@ -87,22 +87,29 @@ bool RequireWork(const Core& core, uint64_t elements);
 // Issues the instruction and records it. Returns whether to go on and execute it.
 bool IssueVector(Core& core, const VectorCall& call, const Lanes& lanes);
 
-// Gives the operand's packed data, in `scratch` if UB does not hold it so.
+// Gives the operand's packed data, in `scratch` if UB does not hold it so. `shadows` are packed likewise.
+const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes,
+                          std::vector<uint8_t>& scratch, Shadows& shadows);
+// For data that must be defined.
 const uint8_t* LoadPacked(Core& core, const Operand& operand, const Lanes& lanes,
                           std::vector<uint8_t>& scratch);
-void StorePacked(Core& core, const Operand& operand, const Lanes& lanes, const uint8_t* packed);
+void StorePacked(Core& core, const Operand& operand, const Lanes& lanes, const uint8_t* packed,
+                 const Shadows& shadows = {});
 
 // Collects reads of single elements, to check them a block at a time.
 class ScatteredReads {
  public:
   explicit ScatteredReads(Core& core) : core_(core), byte_masks_(core.ub.size() / kBlockBytes) {}
 
-  // The bytes must be within one block.
+  // As Core's two. The bytes must be within one block.
+  const uint8_t* Read(UbRef tensor, uint64_t offset, uint32_t bytes, Shadows& shadows, size_t at);
   const uint8_t* Read(UbRef tensor, uint64_t offset, uint32_t bytes);
   bool Touched(uint32_t block) const { return byte_masks_[block] != 0; }
   void Check();
 
  private:
+  uint32_t Note(UbRef tensor, uint64_t offset, uint32_t bytes);
+
   Core& core_;
   std::vector<uint32_t> byte_masks_, blocks_;
 };

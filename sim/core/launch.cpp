@@ -35,11 +35,13 @@ void Execute(Device& device) {
   trace.blocks.resize(launch.blocks);
   device.memory.Map(launch, trace);
   RunBlocks(device);
-  if (device.outcome.report) return;
+  if (device.stopped) return;
   if (device.key_tested && !device.key_matched) {
     Fail(rule::kTiling, "no TILING_KEY_IS matches the key %" PRIu64, launch.tiling_key);
   }
-  if (launch.mode == Mode::kChecked) device.memory.Commit();
+  if (launch.mode != Mode::kChecked) return;
+  device.memory.RequireResults();
+  if (device.outcome.reports.empty()) device.memory.Commit();
 }
 
 }  // namespace

@@ -13,7 +13,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +23,7 @@ namespace sim {
 
 enum class Role : uint8_t {
   kInput,      // Must not be written.
-  kOutput,     // Every byte must be written, and none read before that.
+  kOutput,     // Every byte must be written.
   kInOut,      // Starts with the caller's data, and may be written.
   kWorkspace,  // Starts unwritten, and `data` may be null. `bytes` includes the system's part, if any.
   kTiling,
@@ -58,9 +57,13 @@ struct Launch {
   uint64_t tiling_key = 0;
   Mode mode = Mode::kChecked;
   bool record_trace = true;
+  bool keep_going = false;          // After a report, wherever the kernel can run on.
+  std::vector<std::string> waived;  // From rule::kWaivable.
+  // Demands a flag between GetValue and another pipe's write over the element. See ordering.h.
+  bool scalar_reads_need_flags = false;
 };
 
-// The first rule that a launch broke.
+// A rule that a launch broke.
 struct Report {
   std::string rule;  // "missing-sync"; docs/simulator.md lists them.
   std::string file;  // Empty if no line is to blame.
@@ -73,8 +76,8 @@ struct Report {
 };
 
 struct Outcome {
-  std::optional<Report> report;
-  Trace trace;  // Complete only without a report.
+  std::vector<Report> reports;  // In the order found. At most one, unless the launch was to keep going.
+  Trace trace;                  // Complete only without a report.
 };
 
 // May be called from any thread; launches take turns.

@@ -19,6 +19,13 @@ constexpr int IndexOf(Pipe pipe) { return static_cast<int>(pipe); }
 
 class Ordering {
  public:
+  explicit Ordering(bool scalar_reads_need_flags) : scalar_reads_need_flags(scalar_reads_need_flags) {}
+
+  // The scalar pipe runs in order and issues all other work, so GetValue has its element before a later
+  // call starts. CANN's ReduceMax relies on that when dst is also its scratch tensor, and so do shipped
+  // kernels. CANN's guide ("Scalar读写数据") asks for a flag all the same, so a launch can demand one.
+  const bool scalar_reads_need_flags;
+
   // Starts the next instruction. Accesses until the next one are its own, and never conflict with each other.
   void Issue(Pipe pipe, const Origin& origin) {
     pipe_ = pipe;
@@ -42,7 +49,7 @@ class Ordering {
   }
 
   // The scalar pipe issues every instruction, so what it has waited for precedes the later ones on any pipe.
-  // Its own loads and stores do not: they need a flag.
+  // Its own stores do not: they need a flag.
   void Acquire(Pipe pipe, const Clock& clock) {
     for (int waiter = 0; waiter < kPipeCount; ++waiter) {
       const bool direct = waiter == IndexOf(pipe);
@@ -59,13 +66,13 @@ class Ordering {
   }
 
   // Reports that the current instruction and an earlier one both touch `what`.
-  [[noreturn]] void FailUnordered(const std::string& what, bool writes, Pipe earlier_pipe, Stamp earlier,
-                                  bool earlier_writes) const {
+  void ComplainUnordered(const std::string& what, bool writes, Pipe earlier_pipe, Stamp earlier,
+                         bool earlier_writes) const {
     const std::string from = NameOf(earlier_pipe), to = NameOf(pipe_);
     const std::string cure = from == to ? "PipeBarrier<PIPE_" + to + ">" : "the flag " + from + "_" + to;
-    Fail(rule::kMissingSync, "%s %s, which %s may still be %s; they need %s between them",
-         writes ? "writes" : "reads", what.c_str(), origin(earlier).ToString().c_str(),
-         earlier_writes ? "writing" : "reading", cure.c_str());
+    Complain(rule::kMissingSync, "%s %s, which %s may still be %s; they need %s between them",
+             writes ? "writes" : "reads", what.c_str(), origin(earlier).ToString().c_str(),
+             earlier_writes ? "writing" : "reading", cure.c_str());
   }
 
  private:

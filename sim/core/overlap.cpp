@@ -31,8 +31,8 @@ bool CheckOverlap(const Core& core, const Operand& dst, const Lanes& dst_lanes, 
       src.ref.address >= dst.ref.address + dst_lanes.Reach(dst)) {
     return false;
   }
-  if (allowed != Overlap::kNever && dst.ref.address == src.ref.address && dst_lanes.IsPacked(dst) &&
-      src_lanes.IsPacked(src)) {
+  if (allowed != Overlap::kNever && allowed != Overlap::kWidening && dst.ref.address == src.ref.address &&
+      dst_lanes.IsPacked(dst) && src_lanes.IsPacked(src)) {
     return false;
   }
 
@@ -45,25 +45,29 @@ bool CheckOverlap(const Core& core, const Operand& dst, const Lanes& dst_lanes, 
     });
   }
   for (uint32_t repeat = 0; repeat < src_lanes.repeats(); ++repeat) {
-    const bool coincide = dst.ref.address + repeat * dst.repeat_stride * kBlockBytes ==
-                              src.ref.address + repeat * src.repeat_stride * kBlockBytes &&
-                          (dst.block_stride == src.block_stride || dst_lanes.Describe(dst).blocks == 1);
+    const uint64_t dst_start = dst.ref.address + repeat * dst.repeat_stride * kBlockBytes,
+                   src_start = src.ref.address + repeat * src.repeat_stride * kBlockBytes;
+    const bool may_share = allowed == Overlap::kWidening
+                               ? dst.block_stride == 1 && src.block_stride == 1 &&
+                                     src_start >= dst_start + src_lanes.Only(repeat).Reach(src)
+                               : dst_start == src_start && (dst.block_stride == src.block_stride ||
+                                                            dst_lanes.Describe(dst).blocks == 1);
     ForEachBlock(core, src, src_lanes, repeat, [&](uint32_t block) {
       const Writer& writer = writers[block];
       if (writer.check != check) return;
       const uint32_t address = block * kBlockBytes;
       if (allowed == Overlap::kNever) {
-        Fail(rule::kOverlap, "dst and %s share UB 0x%x, and this call cannot work in place", name, address);
+        Complain(rule::kOverlap, "dst and %s share UB 0x%x, and this call cannot work in place", name,
+                 address);
+      } else if (writer.repeat == repeat && !may_share) {
+        Complain(
+            rule::kOverlap, "dst and %s partly overlap at UB 0x%x in repeat %u%s", name, address, repeat,
+            allowed == Overlap::kWidening ? "; the source must start at least its own length past dst" : "");
+      } else if (writer.repeat < repeat && allowed != Overlap::kAccumulate) {
+        Complain(rule::kOverlap, "repeat %u reads %s at UB 0x%x, which repeat %u wrote", repeat, name,
+                 address, writer.repeat);
       }
-      if (writer.repeat == repeat && !coincide) {
-        Fail(rule::kOverlap, "dst and %s partly overlap at UB 0x%x in repeat %u", name, address, repeat);
-      }
-      if (writer.repeat >= repeat) return;
-      if (allowed != Overlap::kAccumulate) {
-        Fail(rule::kOverlap, "repeat %u reads %s at UB 0x%x, which repeat %u wrote", repeat, name, address,
-             writer.repeat);
-      }
-      dependent = true;
+      dependent |= writer.repeat < repeat;
     });
   }
   return dependent;

@@ -11,6 +11,10 @@ enum class Overlap : uint8_t {
   kInPlace,
   // As kInPlace, but a repeat may read an earlier one's result: Add(acc, x, acc) with a repeat stride of 0.
   kAccumulate,
+  // For a cast to a wider type. Within a repeat the source starts at least its own length past dst, as in
+  // the upper half of it, and no repeat reads what an earlier one wrote. The first is from CANN's
+  // CheckCastOverlappingHigh, and the second from its reference.
+  kWidening,
 };
 
 // Returns whether some repeat reads what an earlier one wrote. A narrower `dst` coincides with a source that

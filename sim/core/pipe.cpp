@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "core.h"
+#include "device.h"
 
 namespace sim {
 namespace {
@@ -37,8 +37,8 @@ class PipeState final : public PipeCalls {
       Buffer& buffer = buffers_[first_live_buffer_];
       if (buffer.queue && buffer.state != State::kFree) {
         core_.origin = buffer.last_step;
-        Fail(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
-             buffer.state == State::kQueued ? "dequeued" : "freed");
+        Complain(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
+                 buffer.state == State::kQueued ? "dequeued" : "freed");
       }
       AwaitSignal(buffer);
       buffer.state = State::kReset;
@@ -47,6 +47,7 @@ class PipeState final : public PipeCalls {
     if (core_.checked) core_.ub.Forget(0, used_bytes_);
     first_live_queue_ = queues_.size();
     used_bytes_ = 0;
+    core_.ReleaseUb();
   }
 
   void Destroy() override {
@@ -62,31 +63,23 @@ class PipeState final : public PipeCalls {
     RequireAlive();
     if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
     if (buffers_.size() - first_live_buffer_ == kMaxBuffers) {
-      Fail(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
+      Complain(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
     }
     if (buffers_.size() + 1 == kStaticBuffer) {
       Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
            kStaticBuffer - 1);
     }
     const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
-    if (end > core_.ub.size()) {
-      Fail(rule::kUbCapacity,
-           "%" PRId64 " more bytes from UB 0x%x make %" PRIu64 ", and %s has %u clear of its scratch area",
-           bytes, used_bytes_, end, core_.chip.family, core_.ub.size());
-    }
+    core_.ClaimUb(end);
     buffers_.push_back({used_bytes_, static_cast<uint32_t>(end), 0, State::kHeld});
     used_bytes_ = end;
     return RefOf(buffers_.size() - 1);
   }
 
   UbRef StaticTensor(uint64_t address, uint64_t bytes) override {
-    if (alive()) Fail(rule::kQueueMisuse, "a kernel with a TPipe cannot place tensors itself");
+    if (alive()) Complain(rule::kQueueMisuse, "a kernel with a TPipe cannot place tensors itself");
     if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
-    if (address + bytes > core_.ub.size()) {
-      Fail(rule::kUbCapacity,
-           "the tensor ends at UB 0x%" PRIx64 ", and %s has 0x%x clear of its scratch area", address + bytes,
-           core_.chip.family, core_.ub.size());
-    }
+    core_.ClaimUb(address + bytes);
     return {address, static_cast<uint32_t>(address + bytes), kStaticBuffer};
   }
 
@@ -129,7 +122,7 @@ class PipeState final : public PipeCalls {
     Buffer& buffer = HeldBuffer(handle, tensor);
     Queue& queue = QueueOf(handle);
     if (queue.depth && queue.waiting.size() == queue.depth) {
-      Fail(rule::kQueueMisuse, "the queue is full at its depth of %u", queue.depth);
+      Complain(rule::kQueueMisuse, "the queue is full at its depth of %u", queue.depth);
     }
     queue.waiting.push_back(tensor.buffer - 1);
     Signal(buffer, event, State::kQueued);
@@ -161,7 +154,8 @@ class PipeState final : public PipeCalls {
     Buffer& buffer = HeldBuffer(handle, tensor);
     const Event filled = QueueOf(handle).filled;
     Signal(buffer, {filled.to, filled.from}, State::kFree);
-    if (core_.checked) core_.ub.Forget(buffer.address, buffer.end - buffer.address);
+    if (!core_.checked || core_.device.Waives(rule::kUseAfterFree)) return;
+    core_.ub.Forget(buffer.address, buffer.end - buffer.address);
   }
 
   void FreeAllEvents(uint32_t handle) override {
@@ -190,13 +184,13 @@ class PipeState final : public PipeCalls {
     }
     const Buffer& buffer = buffers_[tensor.buffer - 1];
     if (buffer.lease != tensor.lease || buffer.state == State::kFree || buffer.state == State::kReset) {
-      Fail(rule::kUseAfterFree,
-           "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s", tensor.address,
-           buffer.last_step.call ? buffer.last_step.ToString().c_str() : "InitBuffer");
+      Complain(rule::kUseAfterFree,
+               "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s", tensor.address,
+               buffer.last_step.call ? buffer.last_step.ToString().c_str() : "InitBuffer");
     }
     if (buffer.state == State::kQueued) {
-      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is in its queue since %s", tensor.address,
-           buffer.last_step.ToString().c_str());
+      Complain(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is in its queue since %s", tensor.address,
+               buffer.last_step.ToString().c_str());
     }
   }
 

@@ -24,8 +24,8 @@ void RequireUnread(const Core& core, const Operand& dst, const Lanes& lanes, con
     const uint32_t start = core.Locate(dst.ref, offset, bytes);
     for (uint32_t block = start / kBlockBytes; block * kBlockBytes < start + bytes; ++block) {
       if (reads.Touched(block)) {
-        Fail(rule::kOverlap, "dst and a source share UB 0x%x, and this call cannot work in place",
-             block * kBlockBytes);
+        Complain(rule::kOverlap, "dst and a source share UB 0x%x, and this call cannot work in place",
+                 block * kBlockBytes);
       }
     }
   });
@@ -35,16 +35,24 @@ bool FixedPatternKeeps(uint64_t pattern, uint32_t lane) {
   return pattern <= 2 ? lane % 2 == pattern - 1 : pattern == 7 || lane % 4 == pattern - 3;
 }
 
-// Transposes 16 blocks as TransDataTo5HD does.
-void TransposeBlocks(const uint8_t (&source)[kListSize][kBlockBytes], uint32_t width,
-                     uint8_t (&result)[kListSize][kBlockBytes]) {
+// Sixteen blocks, side by side.
+struct Tile {
+  uint8_t bytes[kListSize * kBlockBytes];
+  Shadows shadows;
+};
+
+// As TransDataTo5HD does it.
+Tile Transposed(const Tile& source, uint32_t width) {
+  Tile result;
   for (uint32_t row = 0; row < kListSize; ++row) {
     for (uint32_t column = 0; column < std::min(kListSize, kBlockBytes / width); ++column) {
-      uint8_t* target =
-          width == 4 ? &result[2 * column + row / 8][row % 8 * width] : &result[column][row * width];
-      std::memcpy(target, &source[row][column * width], width);
+      const uint32_t from = row * kBlockBytes + column * width,
+                     to = column * kBlockBytes * (width == 4 ? 2 : 1) + row * width;
+      std::memcpy(result.bytes + to, source.bytes + from, width);
+      if (source.shadows.any()) result.shadows.Copy(to, source.shadows, from, width);
     }
   }
+  return result;
 }
 
 }  // namespace
@@ -56,6 +64,7 @@ void Brcb(const VectorCall& call) {
   ResetMask(core);
   const Lanes lanes = WholeRepeats(call);
   if (!RequireWork(core, lanes.size())) return;
+  if (core.chip.arch == Arch::k310P) core.UseScratchArea();
   const UbOperand traced_source{static_cast<uint32_t>(call.src0.ref.address), 1, 1, 1};
   core.Issue(call.op, Pipe::kVector, call.dst.type, call.dst.type).vector = {
       lanes.Describe(call.dst), traced_source, {}, lanes.repeats(), false};
@@ -64,15 +73,20 @@ void Brcb(const VectorCall& call) {
   const uint32_t width = WidthOf(call.dst), elements = lanes.repeats() * kBlocksPerRepeat;
   ScatteredReads reads(core);
   std::vector<uint8_t> result(elements * kBlockBytes);
+  Shadows of_source, shadows;
   for (uint32_t i = 0; i < elements; ++i) {
-    const uint8_t* element = reads.Read(call.src0.ref, i * width, width);
+    const uint8_t* element = reads.Read(call.src0.ref, i * width, width, of_source, i * width);
     for (uint32_t byte = 0; byte < kBlockBytes; ++byte) {
       result[i * kBlockBytes + byte] = element[byte & (width - 1)];
     }
   }
+  of_source.ForEachLane(8 * width, [&](size_t i, Cause) {
+    for (uint32_t at = 0; at < kBlockBytes; at += width)
+      shadows.Copy(i * kBlockBytes + at, of_source, i * width, width);
+  });
   RequireUnread(core, call.dst, lanes, reads);
   reads.Check();
-  StorePacked(core, call.dst, lanes, result.data());
+  StorePacked(core, call.dst, lanes, result.data(), shadows);
   // 310P does this with a transpose of 16 blocks, and saves and puts back the 8 that follow each repeat.
   if (core.chip.arch == Arch::k310P && width == 2 && call.dst.block_stride == 1) {
     for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
@@ -135,19 +149,26 @@ void Gather(const VectorCall& call) {
       core.chip.arch == Arch::k950 && unit <= 2 ? (int64_t{unit} << 16) - 1 : UINT32_MAX;
   ScatteredReads reads(core);
   std::vector<uint8_t> result(units.size() * unit);
-  uint8_t* next = result.data();
+  Shadows shadows;
+  size_t at = 0;
   for (uint32_t repeat = 0; repeat < units.repeats(); ++repeat) {
     units.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
-      const uint8_t* offsets = core.Read(
-          call.src1.ref, (repeat * units_per_repeat + first) * sizeof(uint32_t), count * sizeof(uint32_t));
-      for (uint32_t i = 0; i < count; ++i, next += unit) {
+      Shadows of_offsets;
+      const uint8_t* offsets =
+          core.Read(call.src1.ref, (repeat * units_per_repeat + first) * sizeof(uint32_t),
+                    count * sizeof(uint32_t), of_offsets);
+      for (uint32_t i = 0; i < count; ++i, at += unit) {
+        if (const Cause cause = of_offsets.OfLane(i, 32)) {
+          core.causes.Complain("uses offset " + std::to_string(repeat * units_per_repeat + first + i), cause);
+          continue;
+        }
         uint32_t offset;
         std::memcpy(&offset, offsets + i * sizeof offset, sizeof offset);
         if ((offset | call.scalar) & (unit - 1)) {
           Fail(rule::kAlignment, "the offset %" PRIu64 " + %u is not on %u bytes", call.scalar, offset, unit);
         }
         if (offset > max_offset) RequireRange(rule::kArgument, "an offset", offset, 0, max_offset);
-        std::memcpy(next, reads.Read(call.src0.ref, call.scalar + offset, unit), unit);
+        std::memcpy(&result[at], reads.Read(call.src0.ref, call.scalar + offset, unit, shadows, at), unit);
       }
     });
   }
@@ -159,7 +180,7 @@ void Gather(const VectorCall& call) {
     CheckOverlap(core, call.dst, lanes, offsets, lanes, "the offsets",
                  unit == sizeof(uint32_t) ? Overlap::kInPlace : Overlap::kNever);
   }
-  StorePacked(core, call.dst, lanes, result.data());
+  StorePacked(core, call.dst, lanes, result.data(), shadows);
 }
 
 uint64_t GatherMask(const VectorCall& call) {
@@ -194,12 +215,18 @@ uint64_t GatherMask(const VectorCall& call) {
 
   ScatteredReads reads(core);
   std::vector<uint8_t> result;
+  Shadows shadows;
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     const uint8_t* pattern = nullptr;
     lanes.ForEachRun(repeat, [&](uint32_t, uint32_t count) {
-      if (!fixed) {
-        pattern = core.Read(call.src1.ref, repeat * call.src1.repeat_stride * kBlockBytes, CeilDiv(count, 8));
-      }
+      if (fixed) return;
+      Shadows of_pattern;
+      pattern = core.Read(call.src1.ref, repeat * call.src1.repeat_stride * kBlockBytes, CeilDiv(count, 8),
+                          of_pattern);
+      // Each bit decides where all later elements go.
+      of_pattern.ForEachLane(1, [&](size_t bit, Cause cause) {
+        if (bit < count) core.causes.Complain("uses bit " + std::to_string(bit) + " of the pattern", cause);
+      });
     });
     uint32_t lane = 0;
     lanes.ForEachSpan(call.src0, repeat, [&](uint64_t offset, uint64_t bytes) {
@@ -209,15 +236,15 @@ uint64_t GatherMask(const VectorCall& call) {
         const uint64_t address = call.src0.ref.address + offset,
                        target = call.dst.ref.address + result.size();
         if (address >= call.dst.ref.address && address < target) {
-          Fail(rule::kOverlap, "reads UB 0x%" PRIx64 " after writing it", address);
+          Complain(rule::kOverlap, "reads UB 0x%" PRIx64 " after writing it", address);
         }
-        const uint8_t* element = reads.Read(call.src0.ref, offset, width);
+        const uint8_t* element = reads.Read(call.src0.ref, offset, width, shadows, result.size());
         result.insert(result.end(), element, element + width);
       }
     });
   }
   reads.Check();
-  std::copy(result.begin(), result.end(), core.Write(call.dst.ref, 0, result.size()));
+  std::copy(result.begin(), result.end(), core.Write(call.dst.ref, 0, result.size(), shadows));
   return result.size() / width;
 }
 
@@ -229,10 +256,11 @@ void Transpose(const VectorCall& call) {
   if (!IssueVector(core, call, lanes)) return;
   CheckOverlap(core, call.dst, lanes, call.src0, lanes, "src",
                call.dst.ref.address == call.src0.ref.address ? Overlap::kInPlace : Overlap::kNever);
-  uint8_t source[kListSize][kBlockBytes], result[kListSize][kBlockBytes];
-  std::memcpy(source, core.Read(call.src0.ref, 0, sizeof source), sizeof source);
-  TransposeBlocks(source, WidthOf(call.dst), result);
-  std::memcpy(core.Write(call.dst.ref, 0, sizeof result), result, sizeof result);
+  Tile source;
+  constexpr size_t kBytes = sizeof source.bytes;
+  std::memcpy(source.bytes, core.Read(call.src0.ref, 0, kBytes, source.shadows), kBytes);
+  const Tile result = Transposed(source, WidthOf(call.dst));
+  std::memcpy(core.Write(call.dst.ref, 0, kBytes, result.shadows), result.bytes, kBytes);
 }
 
 void TransDataTo5HD(const VectorCall& call, const uint64_t* dst_list, const uint64_t* src_list) {
@@ -266,20 +294,22 @@ void TransDataTo5HD(const VectorCall& call, const uint64_t* dst_list, const uint
   for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
     // A single repeat is displaced by one stride.
     const uint64_t steps = (repeats == 1 ? 1 : repeat) * kBlockBytes;
-    uint8_t source[kListSize][kBlockBytes], result[kListSize][kBlockBytes];
+    Tile source;
     for (uint32_t i = 0; i < kListSize; ++i) {
-      const uint8_t* block = core.Read(src[i].ref, steps * src[i].repeat_stride + src_start, bytes);
+      const uint8_t* block = core.Read(src[i].ref, steps * src[i].repeat_stride + src_start, bytes,
+                                       source.shadows, i * kBlockBytes);
       const uint32_t address = block - core.ub.data();
       if (written[address / kBlockBytes]) {
-        Fail(rule::kOverlap, "repeat %u reads UB 0x%x, which an earlier one wrote", repeat, address);
+        Complain(rule::kOverlap, "repeat %u reads UB 0x%x, which an earlier one wrote", repeat, address);
       }
-      std::memcpy(source[i], block, bytes);
+      std::memcpy(source.bytes + i * kBlockBytes, block, bytes);
     }
-    TransposeBlocks(source, width, result);
+    const Tile result = Transposed(source, width);
     for (uint32_t i = 0; i < kListSize; ++i) {
-      uint8_t* block = core.Write(dst[i].ref, steps * dst[i].repeat_stride + dst_start, bytes);
+      uint8_t* block = core.Write(dst[i].ref, steps * dst[i].repeat_stride + dst_start, bytes, result.shadows,
+                                  i * kBlockBytes);
       written[(block - core.ub.data()) / kBlockBytes] = true;
-      std::memcpy(block, result[i], bytes);
+      std::memcpy(block, result.bytes + i * kBlockBytes, bytes);
     }
   }
 }

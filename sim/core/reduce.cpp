@@ -23,6 +23,7 @@ struct Partial {
   float value;
   uint32_t index;
   bool present;
+  Cause cause;
 };
 
 class Reducer {
@@ -44,12 +45,14 @@ class Reducer {
   // Of equal extremes the first wins, and NaN beats any number.
   void Combine(Partial& a, const Partial& b) const {
     if (!b.present) return;
+    const Cause cause = a.cause ? a.cause : b.cause;
     if (a.present && fold_ == Fold::kSum) {
       a.value = type_ == Type::kFloat ? a.value + b.value : DecodeFloat(type_, Encode(a.value + b.value));
     } else if (!a.present ||
                (!std::isnan(a.value) && !(fold_ == Fold::kMax ? b.value <= a.value : b.value >= a.value))) {
       a = b;
     }
+    a.cause = cause;
   }
 
   const Fold fold_;
@@ -62,13 +65,17 @@ template <typename Visit>
 void ForEachRepeat(Core& core, const Operand& source, const Lanes& lanes, Visit visit) {
   static std::vector<uint8_t> scratch;
   std::vector<float> values(lanes.size());
-  DecodeFloats(source.type, LoadPacked(core, source, lanes, scratch), values.size(), values.data());
-  const float* next = values.data();
+  Shadows shadows;
+  DecodeFloats(source.type, LoadPacked(core, source, lanes, scratch, shadows), values.size(), values.data());
+  size_t next = 0;
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     Partial partials[kMaxLanes];
     std::fill_n(partials, lanes.per_repeat(), Partial{});
     lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
-      for (uint32_t lane = first; lane < first + count; ++lane) partials[lane] = {*next++, lane, true};
+      for (uint32_t lane = first; lane < first + count; ++lane, ++next) {
+        partials[lane] = {values[next], lane, true,
+                          shadows.any() ? shadows.OfLane(next, BitsOf(source.type)) : kDefined};
+      }
     });
     visit(repeat, partials);
   }
@@ -120,8 +127,8 @@ void RequireNoLaterRead(const Operand& source, const Lanes& lanes, uint32_t repe
     if (later == repeat && start == address) continue;
     lanes.ForEachSpan(source, later, [&](uint64_t offset, uint64_t length) {
       if (source.ref.address + offset < address + bytes && address < source.ref.address + offset + length) {
-        Fail(rule::kOverlap, "repeat %u writes UB 0x%" PRIx64 ", which repeat %u reads", repeat, address,
-             later);
+        Complain(rule::kOverlap, "repeat %u writes UB 0x%" PRIx64 ", which repeat %u reads", repeat, address,
+                 later);
       }
     });
   }
@@ -154,6 +161,7 @@ void ReduceEachRepeat(const VectorCall& call) {
   const bool fills_gaps = core.chip.arch == Arch::k950;
   const bool spoils_gaps = core.chip.arch == Arch::k310P && call.op != Op::kPairReduceSum;
   const Reducer reducer(core, call);
+  ReductionVerdict verdict;
   ForEachRepeat(core, call.src0, lanes, [&](uint32_t repeat, Partial* partials) {
     const uint64_t start = uint64_t{repeat} * call.dst.repeat_stride * result_bytes;
     RequireNoLaterRead(call.src0, lanes, repeat, call.dst.ref.address + start, result_bytes);
@@ -164,15 +172,20 @@ void ReduceEachRepeat(const VectorCall& call) {
       while (end < results && present(end) == present(first)) ++end;
       if (!present(first) && !spoils_gaps) continue;
       uint8_t* target = core.Write(call.dst.ref, start + first * width, (end - first) * width);
+      Shadows shadows;
       for (uint32_t i = first; i < end; ++i) {
         const Partial& result = partials[i * group];
         const uint64_t bits = Lay(order, reducer.Encode(result.present ? result.value : reducer.Identity()),
                                   result.index, BitsOf(type));
         std::memcpy(target + (i - first) * width, &bits, width);
+        shadows.Spoil((i - first) * width, width, result.cause);
+        if (result.present) verdict.Count(result.cause);
       }
+      if (shadows.any()) core.ub.PutShadows(target - core.ub.data(), (end - first) * width, shadows, 0);
       if (!present(first)) core.ub.Forget(target - core.ub.data(), (end - first) * width);
     }
   });
+  verdict.Give(core.causes);
 }
 
 void ReduceAll(const VectorCall& call, UbRef scratch) {
@@ -201,6 +214,9 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
     totals.back().index += repeat * call.src0.repeat_stride * kBlockBytes / width;
   });
   reducer.Reduce(totals.data(), totals.size());
+  ReductionVerdict verdict;
+  verdict.Count(totals[0].cause);
+  verdict.Give(core.causes);
   if (call.mode && type == Type::kHalf) {
     RequireRange(rule::kArgument, "the index", totals[0].index, 0, kMax16Bits);
   }

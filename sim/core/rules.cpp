@@ -1,9 +1,12 @@
 #include "rules.h"
 
+#include <algorithm>
+#include <cctype>
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
 #include "device.h"
 
@@ -33,25 +36,73 @@ std::string Report::ToString() const {
   return text + ": " + detail;
 }
 
-void Fail(const char* rule, const char* format, ...) {
+namespace {
+
+// Against the running core's current call.
+Report MakeReport(const char* rule, const char* format, va_list arguments) {
   char detail[1024];
+  std::vsnprintf(detail, sizeof detail, format, arguments);
+  const Core* core = Core::running;
+  return core ? Blame(rule, core->index, core->origin, detail) : Blame(rule, -1, {}, detail);
+}
+
+// What a report has in common with its repetitions on other addresses and cores: all but the numbers,
+// though line numbers stay.
+std::string Gist(const Report& report) {
+  std::string gist = report.rule + report.file + ":" + std::to_string(report.line);
+  bool in_number = false;
+  char previous = ' ';
+  for (const unsigned char c : report.detail) {
+    in_number = in_number ? std::isalnum(c) : previous == ' ' && std::isdigit(c);
+    if (!in_number) gist += c;
+    previous = c;
+  }
+  return gist;
+}
+
+}  // namespace
+
+Report Blame(const char* rule, int core, const Origin& origin, const std::string& detail) {
+  if (!origin.call) return {rule, "", 0, core, detail};
+  return {rule, origin.site.file, origin.site.line, core, origin.call + (": " + detail)};
+}
+
+bool Device::Waives(const char* rule) const {
+  return std::find(launch.waived.begin(), launch.waived.end(), rule) != launch.waived.end();
+}
+
+void Device::Stop(Report report) {
+  if (std::exchange(stopped, true)) return;
+  if (Waives(report.rule.c_str()))
+    report.detail += "; the rule is waived, but the kernel cannot run on from here";
+  outcome.reports.push_back(std::move(report));
+}
+
+void Device::Complain(Report report) {
+  if (Waives(report.rule.c_str())) return;
+  if (!launch.keep_going) {
+    Stop(std::move(report));
+    throw Abort{};
+  }
+  if (!stopped && gists.insert(Gist(report)).second) outcome.reports.push_back(std::move(report));
+}
+
+void Fail(const char* rule, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(detail, sizeof detail, format, arguments);
+  Report report = MakeReport(rule, format, arguments);
   va_end(arguments);
-
-  Report report{rule, "", 0, -1, detail};
-  if (const Core* core = Core::running) {
-    report.core = core->index;
-    if (core->origin.call) {
-      report.file = core->origin.site.file;
-      report.line = core->origin.site.line;
-      report.detail = core->origin.call + (": " + report.detail);
-    }
-  }
-  std::optional<Report>& first = Device::running->outcome.report;
-  if (!first) first = std::move(report);
+  Device::running->Stop(std::move(report));
   throw Abort{};
+}
+
+void Complain(const char* rule, const char* format, ...) {
+  if (Device::running->Waives(rule)) return;
+  va_list arguments;
+  va_start(arguments, format);
+  Report report = MakeReport(rule, format, arguments);
+  va_end(arguments);
+  Device::running->Complain(std::move(report));
 }
 
 void RequireRange(const char* rule, const char* what, int64_t value, int64_t least, int64_t most) {

@@ -44,13 +44,22 @@ constexpr char kTiling[] = "tiling";
 constexpr char kLaunch[] = "launch";
 constexpr char kCrash[] = "crash";
 
+// Those that Complain is called with.
+constexpr const char* kWaivable[] = {
+    kAlignment, kOverlap,      kZeroCount,       kUbCapacity, kUbBounds,       kUnwrittenRead, kUseAfterFree,
+    kGmBounds,  kInputWritten, kOutputUnwritten, kCoreRace,   kDataCache,      kMissingSync,   kUnpairedFlag,
+    kEventId,   kQueueMisuse,  kBufferLimit,     kLeak,       kModeNotRestored};
+
 }  // namespace rule
 
-// Unwinds a kernel once its launch has a report.
+// Unwinds a kernel once its launch has been stopped.
 struct Abort {};
 
 // Reports against the running core's current call, and throws Abort.
 [[noreturn]] void Fail(const char* rule, const char* format, ...) __attribute__((format(printf, 2, 3)));
+
+// As Fail, where the kernel can run on. It returns if the rule is waived, or if the launch is to keep going.
+[[gnu::cold]] void Complain(const char* rule, const char* format, ...) __attribute__((format(printf, 2, 3)));
 
 // Fails unless least <= value <= most.
 void RequireRange(const char* rule, const char* what, int64_t value, int64_t least, int64_t most);

@@ -66,7 +66,10 @@ uint64_t Load(GmRef tensor, Type type, Site site) {
   if (core.polls > kPollLimit && !buffer.read_only()) {
     Fail(rule::kDeadlock, "polls %s, which nothing changes", buffer.Describe(offset).c_str());
   }
-  if (core.checked) buffer.Read(core, offset, ScalarBytes(type));
+  Shadows shadows;
+  if (core.checked) buffer.Read(core, offset, ScalarBytes(type), shadows);
+  if (shadows.any())
+    core.causes.Complain("reads " + buffer.Describe(offset), shadows.Of(0, ScalarBytes(type)));
   return BitsAt(buffer.data() + offset, ScalarBytes(type));
 }
 

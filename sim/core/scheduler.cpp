@@ -52,7 +52,7 @@ class Scheduler {
     PassTurn(core.index);
     AwaitTurn(core.index);
     Core::running = &core;
-    if (device_.outcome.report) throw Abort{};
+    if (device_.stopped) throw Abort{};
     for (uint32_t index = 0; index < cores; ++index) {
       if (participants_[index].arrivals < arrivals) {
         Fail(rule::kDeadlock, "waits for core %u, which has ended", index);
@@ -70,7 +70,7 @@ class Scheduler {
   };
 
   void RunBlock(uint32_t index) {
-    if (device_.outcome.report) return;
+    if (device_.stopped) return;
     std::vector<uint8_t*> arguments;
     for (const auto& buffer : device_.memory.buffers()) arguments.push_back(buffer->data());
     try {
@@ -82,8 +82,7 @@ class Scheduler {
     } catch (const std::exception& error) {
       // The host is out of memory or threads. Other cores may be waiting for this one, so it must end
       // normally.
-      std::optional<Report>& report = device_.outcome.report;
-      if (!report) report = Report{rule::kCrash, "", 0, static_cast<int>(index), error.what()};
+      device_.Stop(Blame(rule::kCrash, index, {}, error.what()));
     }
     Core::running = nullptr;
   }

@@ -32,7 +32,7 @@ void RequireApart(UbRef bits, uint64_t bytes, const Operand& other, const Lanes&
   lanes.ForEachSpan(other, [&](uint64_t offset, uint64_t length) {
     const uint64_t address = other.ref.address + offset;
     if (address < bits.address + bytes && bits.address < address + length) {
-      Fail(rule::kOverlap, "%s overlap at UB 0x%" PRIx64, what, std::max(address, bits.address));
+      Complain(rule::kOverlap, "%s overlap at UB 0x%" PRIx64, what, std::max(address, bits.address));
     }
   });
 }
@@ -69,8 +69,9 @@ void Compare(const VectorCall& call) {
     }
   }
   static std::vector<uint8_t> scratch[2];
-  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
-  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
+  Shadows sources;  // Either spoils the outcome, so the two share their shadows.
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0], sources);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1], sources);
   std::vector<uint8_t> outcomes(lanes.size());
   if (IsFloat(type)) {
     CompareAs<float>(call, lanes.size(), src0, src1, DecodeFloats, outcomes.data());
@@ -79,14 +80,17 @@ void Compare(const VectorCall& call) {
   }
   uint8_t* bits = core.Write(call.dst.ref, 0, bytes);
   std::fill_n(bits, bytes, 0);
-  const uint8_t* outcome = outcomes.data();
+  Shadows shadows;
+  size_t lane = 0;
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
-      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit) {
-        bits[bit / 8] |= *outcome++ << bit % 8;
+      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit, ++lane) {
+        bits[bit / 8] |= outcomes[lane] << bit % 8;
+        if (sources.any()) shadows.SpoilLane(bit, 1, sources.OfLane(lane, BitsOf(type)));
       }
     });
   }
+  core.ub.PutShadows(call.dst.ref.address, bytes, shadows, 0);
 }
 
 namespace {
@@ -95,7 +99,8 @@ namespace {
 void RecordPreparation(Core& core, Selection selection) {
   if (core.chip.arch == Arch::k950) return;
   if (selection != Selection::kSameBitsEachRepeat) {
-    const UbOperand scratch{core.ub.size(), 1, kBlocksPerRepeat, 4};
+    core.UseScratchArea();
+    const UbOperand scratch{core.chip.ub_usable_bytes, 1, kBlocksPerRepeat, 4};
     core.Record(Op::kDuplicate, Pipe::kVector, Type::kUint32, Type::kUint32).vector = {
         scratch, {}, {}, 1, true};
     core.Record(Op::kPipeBarrier, Pipe::kVector);
@@ -132,23 +137,29 @@ void SelectBy(const VectorCall& call, std::optional<UbRef> selector) {
   CheckOverlap(core, call.dst, lanes, call.src1, lanes, "src1", Overlap::kInPlace);
 
   static std::vector<uint8_t> scratch[2];
-  const uint8_t* bits = selector ? core.Read(*selector, 0, CeilDiv(bit_count, 8))
+  Shadows of_bits = selector ? Shadows() : core.modes.compare_mask_shadows, of_sources[2], shadows;
+  const uint8_t* bits = selector ? core.Read(*selector, 0, CeilDiv(bit_count, 8), of_bits)
                                  : reinterpret_cast<const uint8_t*>(core.modes.compare_mask->data());
-  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0]);
-  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1]);
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0], of_sources[0]);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1], of_sources[1]);
   const size_t width = BitsOf(call.dst.type) / 8;
   std::vector<uint8_t> result(src0, src0 + lanes.size() * width);
+  const bool all_defined = !of_bits.any() && !of_sources[0].any() && !of_sources[1].any();
   size_t at = 0;
   for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
     lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
       for (uint32_t bit = repeat * bits_per_repeat + first; count--; ++bit, at += width) {
-        if (!(bits[bit / 8] >> bit % 8 & 1)) {
+        const bool second = !(bits[bit / 8] >> bit % 8 & 1);
+        if (second) {
           std::memcpy(&result[at], src1 ? src1 + at : static_cast<const void*>(&call.scalar), width);
         }
+        if (all_defined) continue;
+        shadows.Spoil(at, width, of_bits.OfLane(bit, 1));
+        shadows.Copy(at, of_sources[second], at, width);
       }
     });
   }
-  StorePacked(core, call.dst, lanes, result.data());
+  StorePacked(core, call.dst, lanes, result.data(), shadows);
 }
 
 }  // namespace
@@ -161,21 +172,26 @@ void SetCompareMask(UbRef source, Site site) {
   const UbOperand block{static_cast<uint32_t>(source.address), 1, kBlocksPerRepeat, 1};
   core.Issue(Op::kCopyUb, Pipe::kVector, Type::kUint8, Type::kUint8).vector = {{}, block, {}, 1, false};
   auto& mask = core.modes.compare_mask.emplace();
-  std::memcpy(mask.data(), core.Read(source, 0, sizeof mask), sizeof mask);
+  Shadows& shadows = core.modes.compare_mask_shadows = {};
+  std::memcpy(mask.data(), core.Read(source, 0, sizeof mask, shadows), sizeof mask);
 }
 
-uint64_t CompareMask(Site site) {
-  const Modes& modes = Enter("Select", site).modes;
-  if (!modes.compare_mask) Fail(rule::kArgument, "without a mask parameter it needs SetCmpMask first");
-  return modes.compare_mask->front();
+// The first `bytes` of it must be defined.
+static uint64_t CompareMask(Site site, uint32_t bytes) {
+  const Core& core = Enter("Select", site);
+  if (!core.modes.compare_mask) Fail(rule::kArgument, "without a mask parameter it needs SetCmpMask first");
+  if (const Cause cause = core.modes.compare_mask_shadows.Of(0, bytes))
+    core.causes.Complain("reads the compare mask", cause);
+  return core.modes.compare_mask->front();
 }
+
+uint64_t CompareMask(Type type, Site site) { return CompareMask(site, BitsOf(type) / 8); }
 
 void SelectByCompareMask(const VectorCall& call) {
-  const uint32_t address = CompareMask(call.site);
+  const bool holds_address = static_cast<Selection>(call.mode) == Selection::kTensorOrTensor;
+  const uint32_t address = CompareMask(call.site, holds_address ? sizeof(uint32_t) : 0);
   Core& core = *Core::running;
-  if (static_cast<Selection>(call.mode) != Selection::kTensorOrTensor || !core.checked) {
-    return SelectBy(call, std::nullopt);
-  }
+  if (!holds_address || !core.checked) return SelectBy(call, std::nullopt);
   // The register has only the low half of what GetPhyAddr gave.
   const uint32_t start = reinterpret_cast<uintptr_t>(core.ub.data());
   SelectBy(call, core.pipe->TensorAt(address - start));

@@ -1,7 +1,7 @@
 #include "unified_buffer.h"
 
-#include <cstdio>
 #include <cstring>
+#include <utility>
 
 namespace sim {
 namespace {
@@ -32,6 +32,7 @@ class UnifiedBuffer::Access {
       latest_[pipe] = ub.order_.finished_before_now()[pipe];
       latest_[kPipeCount + pipe] = writes ? latest_[pipe] : now_;
     }
+    if (!ub.order_.scalar_reads_need_flags) latest_[kPipeCount + IndexOf(Pipe::kScalar)] = now_;
   }
 
   void operator()(uint32_t block, uint32_t byte_mask) const {
@@ -70,51 +71,44 @@ class UnifiedBuffer::Access {
     ub_.history_[block] = bytes[0];
   }
 
-  [[noreturn]] void Report(const History& history, uint32_t address) const {
-    size_t slot = 0;
-    while (!Unordered(history, slot)) ++slot;
-    char what[32];
-    std::snprintf(what, sizeof what, "UB 0x%x", address);
-    ub_.order_.FailUnordered(what, writes, static_cast<Pipe>(slot % kPipeCount), history[slot],
-                             slot < kPipeCount);
+  [[gnu::cold, gnu::noinline]] void Report(const History& history, uint32_t address) const {
+    for (size_t slot = 0; slot < history.size(); ++slot) {
+      if (!Unordered(history, slot) || history[slot] == reported_) continue;
+      reported_ = history[slot];
+      ub_.order_.ComplainUnordered(DescribeUb(address), writes, static_cast<Pipe>(slot % kPipeCount),
+                                   history[slot], slot < kPipeCount);
+    }
   }
 
   UnifiedBuffer& ub_;
   const Stamp now_;
   const int slot_;
   History latest_;  // The latest stamps that are safe to find.
+  mutable Stamp reported_ = 0;
 };
 
-UnifiedBuffer::UnifiedBuffer(uint32_t bytes, const Ordering& order, bool tracked)
-    : order_(order), bytes_(bytes, tracked ? kPoison : 0) {
+UnifiedBuffer::UnifiedBuffer(uint32_t bytes, const Ordering& order, bool tracked, Causes* causes)
+    : order_(order), bytes_(bytes, tracked ? kPoison : 0), causes_(causes) {
   const uint32_t blocks = tracked ? bytes / kBlockBytes : 0;
-  written_.resize(blocks);
+  defined_.resize(blocks, causes ? 0 : kWholeBlock);
+  common_cause_.resize(blocks, kNeverWritten);
+  shadows_.reset(new Shadow[blocks * kBlockBytes]);  // Not cleared, since few are ever used.
   history_.resize(blocks);
   is_split_.resize(blocks);
   split_slot_.resize(blocks);
 }
 
-void UnifiedBuffer::RequireWritten(uint32_t block, uint32_t byte_mask) const {
-  if (const uint32_t missing = byte_mask & ~written_[block]) {
-    Fail(rule::kUnwrittenRead, "reads UB 0x%x, which nothing has written",
-         block * kBlockBytes + __builtin_ctz(missing));
-  }
-}
-
-void UnifiedBuffer::Read(uint32_t address, uint32_t bytes) {
-  ForEachBlock(address, bytes, [this, access = Access<false>(*this)](uint32_t block, uint32_t byte_mask) {
-    RequireWritten(block, byte_mask);
+bool UnifiedBuffer::Read(uint32_t address, uint32_t bytes) {
+  uint32_t undefined = 0;
+  ForEachBlock(address, bytes, [&, access = Access<false>(*this)](uint32_t block, uint32_t byte_mask) {
+    undefined |= byte_mask & ~defined_[block];
     access(block, byte_mask);
   });
+  return !undefined;
 }
 
 void UnifiedBuffer::ReadInBlock(uint32_t block, uint32_t byte_mask) {
-  RequireWritten(block, byte_mask);
   Access<false>{*this}(block, byte_mask);
-}
-
-void UnifiedBuffer::Peek(uint32_t address, uint32_t bytes) {
-  ForEachBlock(address, bytes, Access<false>(*this));
 }
 
 void UnifiedBuffer::Rewrite(uint32_t address, uint32_t bytes) {
@@ -124,13 +118,67 @@ void UnifiedBuffer::Rewrite(uint32_t address, uint32_t bytes) {
 void UnifiedBuffer::Write(uint32_t address, uint32_t bytes) {
   ForEachBlock(address, bytes, [this, access = Access<true>(*this)](uint32_t block, uint32_t byte_mask) {
     access(block, byte_mask);
-    written_[block] |= byte_mask;
+    defined_[block] |= byte_mask;
   });
 }
 
+template <typename Visit>
+void UnifiedBuffer::ForEachUndefined(uint32_t address, uint32_t bytes, Visit visit) const {
+  ForEachBlock(address, bytes, [&](uint32_t block, uint32_t byte_mask) {
+    for (byte_mask &= ~defined_[block]; byte_mask; byte_mask &= byte_mask - 1) {
+      const uint32_t at = block * kBlockBytes + __builtin_ctz(byte_mask);
+      visit(at, common_cause_[block] ? Shadow::Whole(common_cause_[block]) : shadows_[at]);
+    }
+  });
+}
+
+void UnifiedBuffer::RequireDefined(uint32_t address, uint32_t bytes) const {
+  Cause reported = kDefined;
+  ForEachUndefined(address, bytes, [&](uint32_t at, Shadow shadow) {
+    if (shadow.cause != reported) causes_->Complain("reads " + DescribeUb(at), shadow.cause);
+    reported = shadow.cause;
+  });
+}
+
+void UnifiedBuffer::TakeShadows(uint32_t address, uint32_t bytes, Shadows& shadows, size_t at) const {
+  Cause stored = kDefined, taken = kDefined;
+  ForEachUndefined(address, bytes, [&](uint32_t byte, Shadow shadow) {
+    if (shadow.cause != stored) taken = causes_->ReadHere(shadow.cause, [&] { return DescribeUb(byte); });
+    stored = shadow.cause;
+    shadows.Add(at + byte - address, {shadow.bits, taken});
+  });
+}
+
+void UnifiedBuffer::SetShadow(uint32_t address, Shadow shadow) {
+  const uint32_t block = address / kBlockBytes;
+  if (const Cause common = std::exchange(common_cause_[block], kDefined)) {
+    std::fill_n(&shadows_[block * kBlockBytes], kBlockBytes, Shadow::Whole(common));
+  }
+  shadows_[address] = shadow;
+  defined_[block] &= ~(1u << address % kBlockBytes);
+}
+
+void UnifiedBuffer::PutShadows(uint32_t address, uint32_t bytes, const Shadows& shadows, size_t at) {
+  if (!causes_) return;
+  for (size_t i = std::max(at, shadows.begin()); i < std::min(at + bytes, shadows.end()); ++i) {
+    if (shadows[i].bits) SetShadow(address + i - at, shadows[i]);
+  }
+}
+
 void UnifiedBuffer::Forget(uint32_t address, uint32_t bytes) {
+  if (!causes_ || bytes == 0) return;
+  const Cause cause = causes_->LeftHere();
   std::memset(data() + address, kPoison, bytes);
-  ForEachBlock(address, bytes, [this](uint32_t block, uint32_t byte_mask) { written_[block] &= ~byte_mask; });
+  ForEachBlock(address, bytes, [&](uint32_t block, uint32_t byte_mask) {
+    if ((byte_mask | defined_[block]) == kWholeBlock) {
+      common_cause_[block] = cause;
+      defined_[block] &= ~byte_mask;
+      return;
+    }
+    for (; byte_mask; byte_mask &= byte_mask - 1) {
+      SetShadow(block * kBlockBytes + __builtin_ctz(byte_mask), Shadow::Whole(cause));
+    }
+  });
 }
 
 }  // namespace sim

@@ -1,10 +1,12 @@
-// A core's unified buffer, and for each byte whether it is written and which instructions last touched it.
+// A core's unified buffer, and for each byte its shadow and which instructions last touched it.
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "ordering.h"
+#include "shadow.h"
 
 namespace sim {
 
@@ -13,26 +15,33 @@ class UnifiedBuffer {
   // All ones: NaN in every float format, and -1 or the largest value in an integer.
   static constexpr uint8_t kPoison = 0xFF;
 
-  // Without `tracked` it starts as zeros, and only data() may be used.
-  UnifiedBuffer(uint32_t bytes, const Ordering& order, bool tracked);
+  // Without `tracked` it starts as zeros, and only data() may be used. Without `causes` every byte is
+  // defined.
+  UnifiedBuffer(uint32_t bytes, const Ordering& order, bool tracked, Causes* causes);
 
   uint8_t* data() { return bytes_.data(); }
   uint32_t size() const { return bytes_.size(); }
 
-  // Each checks an access by the current instruction against the earlier ones, and records it.
-  void Read(uint32_t address, uint32_t bytes);
+  // Each checks an access by the current instruction against the earlier ones, and records it. Read returns
+  // whether all of the bytes are defined, and Write makes them so.
+  bool Read(uint32_t address, uint32_t bytes);
   void Write(uint32_t address, uint32_t bytes);
-  // As Read, but the bytes need not be written.
-  void Peek(uint32_t address, uint32_t bytes);
-  // As Write, but the bytes stay as they are, written or not.
+  // As Write, but the bytes keep their shadows.
   void Rewrite(uint32_t address, uint32_t bytes);
   // As Read, for the bytes of one block that have their bit set.
   void ReadInBlock(uint32_t block, uint32_t byte_mask);
 
-  // Poisons the bytes and makes them unwritten. It is not an access.
+  // The rest are not accesses.
+
+  // Complains unless the bytes are defined.
+  void RequireDefined(uint32_t address, uint32_t bytes) const;
+  // Gives the shadows of bytes that the current call reads to `shadows`, from `at` on.
+  void TakeShadows(uint32_t address, uint32_t bytes, Shadows& shadows, size_t at) const;
+  // The reverse, for bytes that it has written.
+  void PutShadows(uint32_t address, uint32_t bytes, const Shadows& shadows, size_t at);
+  // Poisons the bytes and makes them undefined, in the name of the current call.
   void Forget(uint32_t address, uint32_t bytes);
-  // One bit for each byte of the block.
-  uint32_t WrittenInBlock(uint32_t block) const { return written_[block]; }
+  bool AllDefinedInBlock(uint32_t block) const { return defined_[block] == ~0u; }
 
  private:
   // The last write by each pipe, then the last read by each pipe.
@@ -42,11 +51,18 @@ class UnifiedBuffer {
   template <bool writes>
   class Access;
 
-  void RequireWritten(uint32_t block, uint32_t byte_mask) const;
+  // Calls visit(address, shadow) for each byte that has an undefined bit.
+  template <typename Visit>
+  void ForEachUndefined(uint32_t address, uint32_t bytes, Visit visit) const;
+  void SetShadow(uint32_t address, Shadow shadow);
 
   const Ordering& order_;
   std::vector<uint8_t> bytes_;
-  std::vector<uint32_t> written_;
+  Causes* const causes_;
+  std::vector<uint32_t> defined_;  // For each block, a bit for each byte.
+  // The undefined bytes of a block usually share a cause. Where it is kDefined, each is in `shadows_`.
+  std::vector<Cause> common_cause_;
+  std::unique_ptr<Shadow[]> shadows_;
   // A block has one history until an access covers only part of it, and again after a write covers all of it.
   std::vector<History> history_;
   std::vector<uint8_t> is_split_;

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "core/rules.h"
 #include "error.h"
 #include "json.h"
 #include "launcher.h"
@@ -58,13 +59,15 @@ Json ToJson(Record record) {
 
 Json ToJson(const std::exception& error) {
   if (const auto* broken = dynamic_cast<const BrokenRule*>(&error)) {
-    const Report& report = broken->report;
-    return Json::Object({{"error", "rule"},
-                         {"message", error.what()},
-                         {"rule", report.rule},
-                         {"file", report.file},
-                         {"line", report.line},
-                         {"core", report.core}});
+    const auto one = [](const Report& report) {
+      return Json::Object({{"rule", report.rule},
+                           {"file", report.file},
+                           {"line", report.line},
+                           {"core", report.core},
+                           {"detail", report.detail}});
+    };
+    return Json::Object(
+        {{"error", "rule"}, {"message", error.what()}, {"reports", Json::Array(broken->reports, one)}});
   }
   const char* kind = dynamic_cast<const UnsupportedDType*>(&error) ? "dtype"
                      : dynamic_cast<const BadCall*>(&error)        ? "call"
@@ -157,6 +160,7 @@ const char* MsOpsSimLaunchInWorkspace(const MsOpsSimCall* call, const char* chip
 const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip) {
   return Answer([&] {
     return Json::Object({{"argument_count", LoadKernel(name, library).argument_count},
+                         {"waivable", Json::Array(sim::rule::kWaivable)},
                          {"system_workspace_bytes", sim::SystemWorkspaceBytes(ChipNamed(chip))}});
   });
 }
@@ -168,6 +172,8 @@ const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimO
     launch.kernel = LoadKernel(call->name, call->library);
     launch.blocks = call->block_dim;
     launch.tiling_key = call->tiling_key;
+    launch.keep_going = call->keep_going;
+    launch.waived.assign(call->waived, call->waived + call->waived_count);
     for (const MsOpsSimBuffer* buffer = call->buffers; buffer < call->buffers + call->count; ++buffer) {
       launch.buffers.push_back(
           {buffer->name, static_cast<sim::Role>(buffer->role), buffer->data, buffer->bytes});

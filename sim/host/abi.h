@@ -40,6 +40,10 @@ struct MsOpsSimKernelCall {
   const MsOpsSimBuffer* buffers;
   uint32_t block_dim;
   uint64_t tiling_key;
+  // An operator's call has no such fields: it always stops at its first report.
+  bool keep_going;
+  int waived_count;
+  const char* const* waived;
 };
 
 // Comes first. `project` holds the launch hook's operators; `command` is as for SetBuildCommand.

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "core/launch.h"
 
@@ -21,12 +22,20 @@ struct BadCall : std::runtime_error {
 
 // The operator is at fault: its kernel or host code broke a rule, or does not compile.
 struct BrokenRule : std::runtime_error {
-  BrokenRule(const std::string& op, Report broken)
-      : std::runtime_error(op + ": " + broken.ToString()), report(std::move(broken)) {}
+  BrokenRule(const std::string& op, std::vector<Report> broken)
+      : std::runtime_error(Describe(op, broken)), reports(std::move(broken)) {}
   BrokenRule(const std::string& op, const char* rule, const std::string& detail)
-      : BrokenRule(op, Report{rule, "", 0, -1, detail}) {}
+      : BrokenRule(op, {Report{rule, "", 0, -1, detail}}) {}
 
-  Report report;
+  std::vector<Report> reports;  // At least one.
+
+ private:
+  static std::string Describe(const std::string& op, const std::vector<Report>& reports) {
+    if (reports.size() == 1) return op + ": " + reports[0].ToString();
+    std::string text = op + ": " + std::to_string(reports.size()) + " complaints";
+    for (const Report& report : reports) text += "\n  " + report.ToString();
+    return text;
+  }
 };
 
 }  // namespace sim::host

@@ -37,7 +37,7 @@ Record LaunchKernel(const std::string& name, Launch launch, const LaunchOptions&
   launch.mode = options.mode;
   launch.record_trace = options.timing || options.keep_trace;
   Outcome outcome = Run(launch);
-  if (outcome.report) throw BrokenRule(name, *outcome.report);
+  if (!outcome.reports.empty()) throw BrokenRule(name, std::move(outcome.reports));
   Record record{name, launch.tiling_key, launch.blocks, NAN, {}, nullptr};
   if (options.timing) record.modelled_us = timing::Time(outcome.trace, {*launch.chip, *options.timing}).us;
   if (options.keep_trace) record.trace = std::make_unique<Trace>(std::move(outcome.trace));
@@ -59,6 +59,7 @@ Record LaunchOperator(const Operator& op, const Chip& chip, const Plan& plan, co
   launch.chip = &chip;
   launch.blocks = plan.block_dim;
   launch.tiling_key = plan.tiling_key;
+  launch.scalar_reads_need_flags = true;  // Our operators keep to the letter of CANN's guide.
   launch.kernel = LoadOperatorKernel(op.project, op.type, VariantMacros(op, chip, row));
   if (launch.kernel.argument_count != launch.buffers.size()) {
     throw BrokenRule(op.type, "op-def",

@@ -42,9 +42,14 @@ void CastGroups(Form form, Vector& result, const Vector& source, const Vector& m
   for (uint32_t i = 0; i < kGroups; ++i) {
     const uint32_t from = place(i, sizeof(From)), to = place(i, sizeof(To));
     const To on = -To(Lanes<From>(mask.bytes)[from] & 1);
-    const bool spoilt = (on && Lanes<From>(source.undefined)[from]) | (Lanes<From>(mask.undefined)[from] & 1);
     Lanes<To>(result.bytes)[to] = outputs[i] & on;
-    Lanes<To>(result.undefined)[to] = -To(spoilt);
+  }
+  if (!Any(source.undefined, kBytes) && !Any(mask.undefined, kBytes)) return;
+  for (uint32_t i = 0; i < kGroups; ++i) {
+    const uint32_t from = place(i, sizeof(From));
+    Cause cause = mask.undefined[from * sizeof(From)];
+    if (!cause && mask.bytes[from * sizeof(From)] & 1) cause = Spread(Lanes<From>(source.undefined)[from]);
+    Lanes<To>(result.undefined)[place(i, sizeof(To))] = Spread<To>(cause);
   }
 }
 

@@ -175,22 +175,48 @@ void ComputeBytes(Form form, const Vector& a, const Vector& b, const Vector& c, 
   }
 }
 
+void Propagate(Form form, const Vector& a, const Vector& b, const Vector& c, uint8_t* undefined) {
+  for (uint32_t i = 0; i < kBytes; ++i)
+    undefined[i] = std::max({a.undefined[i], b.undefined[i], c.undefined[i]});
+  const uint32_t width = WidthOf(form.type);
+  if (form.opcode == Opcode::kShiftLeft || form.opcode == Opcode::kShiftRight) {
+    for (uint32_t top = width - 1; top < kBytes; top += width) {
+      if (b.bytes[top] & 0x80 && !undefined[top]) undefined[top] = kNegativeShift;
+    }
+  }
+  if (!Any(undefined, kBytes)) return;
+  switch (form.opcode) {
+    case Opcode::kAnd:
+    case Opcode::kOr: {
+      // A defined byte of zeros decides an And, and one of ones an Or. A mask has only the lowest bit.
+      const uint8_t bits = form.type == Type::kBool ? 1 : 0xFF,
+                    deciding = form.opcode == Opcode::kOr ? bits : 0;
+      const auto decides = [&](const Vector& source, uint32_t i) {
+        return !source.undefined[i] && (source.bytes[i] & bits) == deciding;
+      };
+      for (uint32_t i = 0; i < kBytes; ++i) {
+        if (decides(a, i) || decides(b, i)) undefined[i] = kDefined;
+      }
+      return;
+    }
+    case Opcode::kXor:
+    case Opcode::kNot:
+    case Opcode::kMove:
+    case Opcode::kDuplicate:
+      return;  // Each byte depends on its own sources alone.
+    default:
+      return WithWidth(width, [&](auto zero) {
+        auto* lanes = Lanes<decltype(zero)>(undefined);
+        for (uint32_t i = 0; i < kBytes / sizeof zero; ++i) lanes[i] = Spread(lanes[i]);
+      });
+  }
+}
+
 void Execute(Form form, Vector& dst, const Vector& a, const Vector& b, const Vector* mask) {
   const Vector& c = ReadsDestination(form.opcode) ? ValueOf(dst) : a;
   Vector result;
   ComputeBytes(form, a, b, c, result.bytes);
-  // A call that only copies keeps each byte's state; a shift by a negative amount has no defined result.
-  const bool copies = form.opcode == Opcode::kMove || form.opcode == Opcode::kDuplicate;
-  const bool shifts = form.opcode == Opcode::kShiftLeft || form.opcode == Opcode::kShiftRight;
-  WithWidth(copies ? 1 : WidthOf(form.type), [&](auto zero) {
-    using Lane = decltype(zero);
-    const Lane negative = shifts << (8 * sizeof(Lane) - 1);
-    for (uint32_t i = 0; i < kBytes / sizeof(Lane); ++i) {
-      const Lane spoilt = Lanes<Lane>(a.undefined)[i] | Lanes<Lane>(b.undefined)[i] |
-                          Lanes<Lane>(c.undefined)[i] | (Lanes<Lane>(b.bytes)[i] & negative);
-      Lanes<Lane>(result.undefined)[i] = spoilt ? ~zero : zero;
-    }
-  });
+  Propagate(form, a, b, c, result.undefined);
   result.ancestry = a.ancestry | b.ancestry | c.ancestry;
   AssignMasked(form, dst, result, mask);
 }

@@ -28,7 +28,7 @@ struct {
 const Vector kUndefined = [] {
   Vector vector;
   std::memset(vector.bytes, UnifiedBuffer::kPoison, kBytes);
-  std::memset(vector.undefined, 0xFF, kBytes);
+  std::memset(vector.undefined, kUnwrittenRegister, kBytes);
   vector.ancestry = {};
   return vector;
 }();

@@ -30,12 +30,13 @@ inline uint32_t Newest(const uint32_t* accesses, uint32_t count) {
   return newest;
 }
 
-[[noreturn]] inline void FailUnordered(const char* access, uint32_t address, const char* earlier,
-                                       const char* barrier) {
-  Fail(rule::kMissingSync,
-       "its %s of UB 0x%x may overtake an earlier %s in the same vector function; they need LocalMemBar<%s> "
-       "between them",
-       access, address, earlier, barrier);
+inline void ComplainUnordered(const char* access, uint32_t address, const char* earlier,
+                              const char* barrier) {
+  Complain(
+      rule::kMissingSync,
+      "its %s of UB 0x%x may overtake an earlier %s in the same vector function; they need LocalMemBar<%s> "
+      "between them",
+      access, address, earlier, barrier);
 }
 
 // Accesses are numbered in program order.
@@ -67,7 +68,7 @@ class Hazards {
   void Load(uint32_t address, uint32_t count) {
     if (Newest(&last_store_[address], count) > store_load_) {
       while (last_store_[address] <= store_load_) ++address;
-      FailUnordered("load", address, "store", "VEC_STORE, VEC_LOAD");
+      ComplainUnordered("load", address, "store", "VEC_STORE, VEC_LOAD");
     }
     std::fill_n(&last_load_[address], count, now_);
   }
@@ -77,9 +78,9 @@ class Hazards {
     if (Newest(&last_store_[address], count) > finished ||
         Newest(&last_load_[address], count) > load_store_) {
       for (uint32_t at = address; at < address + count; ++at) {
-        if (last_store_[at] > finished) FailUnordered("store", at, "store", "VEC_STORE, VEC_STORE");
+        if (last_store_[at] > finished) ComplainUnordered("store", at, "store", "VEC_STORE, VEC_STORE");
         if (last_load_[at] > load_store_ && !DescendsFrom(value, last_load_[at])) {
-          FailUnordered("store", at, "load", "VEC_LOAD, VEC_STORE");
+          ComplainUnordered("store", at, "load", "VEC_LOAD, VEC_STORE");
         }
       }
     }

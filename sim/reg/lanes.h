@@ -29,6 +29,22 @@ const Lane* Lanes(const uint8_t* bytes) {
   return reinterpret_cast<const Lane*>(bytes);
 }
 
+// For a lane of `undefined`: any cause that one of its bytes has, in all of them.
+template <typename Lane>
+Lane Spread(Lane causes) {
+  for (uint32_t bits = 4 * sizeof(Lane); bits >= 8; bits /= 2) {
+    const Lane low = causes & ((Lane{1} << bits) - 1);
+    causes = low ? low : causes >> bits;
+  }
+  return causes * static_cast<Lane>(0x01010101);
+}
+
+inline bool Any(const uint8_t* flags, uint32_t count) {
+  uint8_t any = 0;
+  for (uint32_t i = 0; i < count; ++i) any |= flags[i];
+  return any;
+}
+
 inline Vector Zeros(Ancestry ancestry = {}) {
   Vector zeros;
   std::memset(zeros.bytes, 0, kBytes);
@@ -71,10 +87,11 @@ inline Vector Blend(uint32_t width, const Vector& a, const Vector& b, const Vect
   WithWidth(width, [&](auto zero) {
     using Lane = decltype(zero);
     for (uint32_t i = 0; i < kBytes / sizeof(Lane); ++i) {
-      const Lane on = -(Lanes<Lane>(mask.bytes)[i] & 1), unsure = -(Lanes<Lane>(mask.undefined)[i] & 1);
+      const Lane on = -(Lanes<Lane>(mask.bytes)[i] & 1);
+      const Lane unsure = (Lanes<Lane>(mask.undefined)[i] & 0xFF) * static_cast<Lane>(0x01010101);
       Lanes<Lane>(result.bytes)[i] = (Lanes<Lane>(a.bytes)[i] & on) | (Lanes<Lane>(b.bytes)[i] & ~on);
-      Lanes<Lane>(result.undefined)[i] =
-          (Lanes<Lane>(a.undefined)[i] & on) | (Lanes<Lane>(b.undefined)[i] & ~on) | unsure;
+      const Lane chosen = (Lanes<Lane>(a.undefined)[i] & on) | (Lanes<Lane>(b.undefined)[i] & ~on);
+      Lanes<Lane>(result.undefined)[i] = unsure ? unsure : chosen;
     }
   });
   result.ancestry = a.ancestry | b.ancestry | mask.ancestry;

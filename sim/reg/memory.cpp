@@ -1,7 +1,6 @@
 // Loads and stores. A load cannot be masked, so reading unwritten bytes or past the end of its buffer only
-// makes those lanes undefined. The fault is to store such a lane, or to use it as an index.
+// makes those lanes undefined. A store passes that on to UB, and an index or a mask must be defined.
 #include <cinttypes>
-#include <cstdio>
 
 #include "lanes.h"
 
@@ -20,55 +19,42 @@ void Read(UbRef place, uint64_t offset, uint32_t count, uint8_t* bytes, uint8_t*
   UnifiedBuffer& ub = Core::running->ub;
   const uint32_t address = std::min<uint64_t>(place.address + offset, place.end);
   const uint32_t inside = std::min(count, place.end - address);
-  ub.Peek(address, inside);
+  const bool defined = ub.Read(address, inside);
   hazards.Load(address, inside);
   std::memcpy(bytes, ub.data() + address, inside);
-  std::memset(undefined, 0, inside);
-  for (uint32_t at = address; at < address + inside; ++at) {
-    const uint32_t unwritten = ~ub.WrittenInBlock(at / kBlockBytes) >> at % kBlockBytes;
-    if (unwritten & 1) undefined[at - address] = 0xFF;
-    if (!unwritten) at |= kBlockBytes - 1;  // On to the next block.
+  std::memset(undefined, kDefined, inside);
+  if (!defined) {
+    Shadows shadows;
+    ub.TakeShadows(address, inside, shadows, 0);
+    for (size_t at = shadows.begin(); at < shadows.end(); ++at) undefined[at] = shadows[at].cause;
   }
   if (inside == count) return;
   std::memset(bytes + inside, UnifiedBuffer::kPoison, count - inside);
-  std::memset(undefined + inside, 0xFF, count - inside);
+  const Cause cause = Core::running->causes.ReadHere(kPastTheEnd, [&] { return DescribeUb(place.end); });
+  std::memset(undefined + inside, cause, count - inside);
 }
 
-// Returns the address.
-uint32_t WriteBytes(UbRef place, uint64_t offset, const uint8_t* bytes, uint32_t count, Ancestry ancestry) {
-  std::memcpy(Core::running->Write(place, offset, count), bytes, count);
+void WriteBytes(UbRef place, uint64_t offset, const uint8_t* bytes, const uint8_t* undefined, uint32_t count,
+                Ancestry ancestry) {
+  Shadows shadows;
+  if (Any(undefined, count)) {
+    for (uint32_t at = 0; at < count; ++at) shadows.Spoil(at, 1, undefined[at]);
+  }
+  std::memcpy(Core::running->Write(place, offset, count, shadows), bytes, count);
   hazards.Store(place.address + offset, count, ancestry);
-  return place.address + offset;
-}
-
-bool Any(const uint8_t* flags, uint32_t count) {
-  uint8_t any = 0;
-  for (uint32_t i = 0; i < count; ++i) any |= flags[i];
-  return any;
-}
-
-// `format` takes one number.
-[[noreturn]] void FailUndefined(const char* format, uint32_t number) {
-  char what[64];
-  std::snprintf(what, sizeof what, format, number);
-  Fail(
-      rule::kUnwrittenRead,
-      "%s is undefined: it derives from unwritten UB, from past the end of a buffer, or from a register that "
-      "this vector function has not written",
-      what);
 }
 
 // Writes `count` bytes of `source`, from `first`, to `offset` past the place.
 void Write(UbRef place, uint64_t offset, const Vector& source, uint32_t first, uint32_t count) {
-  const uint32_t address = WriteBytes(place, offset, source.bytes + first, count, source.ancestry);
-  const uint8_t* undefined = source.undefined + first;
-  if (!Any(undefined, count)) return;
-  FailUndefined("the value stored to UB 0x%x",
-                address + (std::find(undefined, undefined + count, 0xFF) - undefined));
+  WriteBytes(place, offset, source.bytes + first, source.undefined + first, count, source.ancestry);
+}
+
+[[gnu::cold]] void ComplainOfMask(uint32_t bit, Cause cause) {
+  Core::running->causes.Complain("uses bit " + std::to_string(bit) + " of the mask", cause);
 }
 
 bool IsOn(const Vector& mask, uint32_t at) {
-  if (mask.undefined[at]) FailUndefined("bit %u of the mask", at);
+  if (mask.undefined[at]) ComplainOfMask(at, mask.undefined[at]);
   return mask.bytes[at];
 }
 
@@ -82,10 +68,14 @@ void ForEachRun(const Vector& mask, uint32_t width, uint32_t begin, uint32_t end
   }
 }
 
-// The byte offset that a lane of `indices` names.
-uint64_t OffsetAt(Form form, const Vector& indices, uint32_t lane) {
+// The byte offset that a lane of `indices` names, or nothing if the lane is undefined.
+std::optional<uint64_t> OffsetAt(Form form, const Vector& indices, uint32_t lane) {
   const uint32_t width = WidthOf(form.source_type);
-  if (Any(indices.undefined + lane * width, width)) FailUndefined("index %u", lane);
+  const uint8_t* causes = indices.undefined + lane * width;
+  if (const Cause cause = *std::max_element(causes, causes + width)) {
+    Core::running->causes.Complain("uses index " + std::to_string(lane), cause);
+    return std::nullopt;
+  }
   uint64_t index = 0;
   std::memcpy(&index, indices.bytes + lane * width, width);
   return index * WidthOf(form.type);
@@ -117,18 +107,14 @@ void StoreAs(void* pointer, const Vector& source, const Vector& mask) {
   });
 }
 
-// No mask applies, so an undefined lane is no fault yet: it leaves its bytes of UB unwritten.
+// No mask applies.
 void StoreInterleaved(uint32_t width, void* pointer, const Vector& even, const Vector& odd) {
   const UbRef place = Aligned(pointer, kBlockBytes);
   Span both, mixed;
   both.Put(0, even);
   both.Put(kBytes, odd);
   Shuffle(width, mixed, both, [=](uint32_t i) { return i % 2 * (kBytes / width) + i / 2; }, 2 * kBytes);
-  const uint32_t address = WriteBytes(place, 0, mixed.bytes, 2 * kBytes, even.ancestry | odd.ancestry);
-  if (!Any(mixed.undefined, 2 * kBytes)) return;
-  for (uint32_t i = 0; i < 2 * kBytes; ++i) {
-    if (mixed.undefined[i]) Core::running->ub.Forget(address + i, 1);
-  }
+  WriteBytes(place, 0, mixed.bytes, mixed.undefined, 2 * kBytes, even.ancestry | odd.ancestry);
 }
 
 }  // namespace
@@ -282,9 +268,10 @@ void Gather(Form form, Vector& dst, const void* base, const Vector& indices, con
   Vector result = Zeros(hazards.NextAccess() | ValueOf(indices).ancestry | ValueOf(mask).ancestry);
   for (uint32_t at = 0; at < kBytes; at += width) {
     if (!IsOn(ValueOf(mask), at)) continue;
-    const uint64_t offset = OffsetAt(form, ValueOf(indices), at / width);
-    Core::running->Locate(place, offset, bytes);
-    Read(place, offset, bytes, result.bytes + at, result.undefined + at);
+    const auto offset = OffsetAt(form, ValueOf(indices), at / width);
+    if (!offset) continue;
+    Core::running->Locate(place, *offset, bytes);
+    Read(place, *offset, bytes, result.bytes + at, result.undefined + at);
   }
   Assign(dst, result);
 }
@@ -298,9 +285,11 @@ void Scatter(Form form, void* base, const Vector& source, const Vector& indices,
   uint64_t offsets[kBytes], *end = offsets;
   for (uint32_t at = 0; at < kBytes; at += width) {
     if (!IsOn(ValueOf(mask), at)) continue;
-    *end = OffsetAt(form, ValueOf(indices), at / width);
+    const auto offset = OffsetAt(form, ValueOf(indices), at / width);
+    if (!offset) continue;
+    *end = *offset;
     if (std::find(offsets, end, *end) != end) {
-      Fail(rule::kOverlap, "two lanes go to UB 0x%" PRIx64, place.address + *end);
+      Complain(rule::kOverlap, "two lanes go to UB 0x%" PRIx64, place.address + *end);
     }
     Write(place, *end++, ValueOf(source), at, WidthOf(form.type));
   }

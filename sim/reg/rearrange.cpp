@@ -115,7 +115,9 @@ void Gather(Form form, Vector& dst, const Vector& source, const Vector& indices,
   Vector result;
   // Indices wrap around, so only the lowest byte of each counts.
   Shuffle(width, result, ValueOf(source), [&](uint32_t i) { return index.bytes[i * width] % lanes; });
-  for (uint32_t at = 0; at < kBytes; ++at) result.undefined[at] |= index.undefined[at - at % width];
+  for (uint32_t at = 0; at < kBytes; ++at) {
+    result.undefined[at] = std::max(result.undefined[at], index.undefined[at - at % width]);
+  }
   result.ancestry = ValueOf(source).ancestry | index.ancestry;
   Assign(dst, result);
 }
@@ -131,16 +133,20 @@ void Reduce(Form form, Vector& dst, const Vector& source, const Vector& mask, Si
   const double neutral = reduction == Reduction::SUM ? 0 : -direction * INFINITY;
 
   Vector result = Zeros(lanes.ancestry | selected.ancestry);
+  ReductionVerdict verdict;
   for (uint32_t group = 0; group < kBytes / width / count; ++group) {
     double values[kBytes];
-    uint8_t spoilt = 0;
+    Cause spoilt = kDefined;
+    bool live = false;
     for (uint32_t i = 0; i < count; ++i) {
       const uint32_t lane = group * count + i, at = lane * width;
       values[i] = selected.bytes[at] ? ValueAt(form.type, lanes, lane) : neutral;
-      spoilt |= selected.undefined[at];
+      live |= selected.bytes[at];
+      spoilt = std::max(spoilt, selected.undefined[at]);
       for (uint32_t byte = at; selected.bytes[at] && byte < at + width; ++byte)
-        spoilt |= lanes.undefined[byte];
+        spoilt = std::max(spoilt, lanes.undefined[byte]);
     }
+    if (live) verdict.Count(spoilt);
     const auto put = [&](uint32_t lane, uint32_t code) {
       std::memcpy(result.bytes + lane * width, &code, width);
       std::memset(result.undefined + lane * width, spoilt, width);
@@ -153,6 +159,7 @@ void Reduce(Form form, Vector& dst, const Vector& source, const Vector& mask, Si
     put(group, CodeOf(form.type, values[index], false));
     if (whole) put(1, index);
   }
+  verdict.Give(Core::running->causes);
   Assign(dst, result);
 }
 

@@ -19,7 +19,7 @@ struct alignas(32) Vector {
   Vector() {}  // Leaves the arrays alone: loops declare registers.
 
   uint8_t bytes[kBytes];
-  uint8_t undefined[kBytes];  // 0xFF where the byte derives from memory or a register that nothing wrote.
+  uint8_t undefined[kBytes];  // Each byte's sim::Cause, which is 0 if it is defined.
   Ancestry ancestry;
   uint64_t function = 0;  // The run of a vector function that wrote it. It means nothing in another.
 };

@@ -151,7 +151,7 @@ void Elementwise(const VectorCall& call);
 void Compare(const VectorCall& call);
 void Select(const VectorCall& call, UbRef selector);
 void SetCompareMask(UbRef source, Site site);
-uint64_t CompareMask(Site site);  // Its low half.
+uint64_t CompareMask(Type type, Site site);  // The scalar that it holds.
 void SelectByCompareMask(const VectorCall& call);
 void ReduceEachRepeat(const VectorCall& call);
 // `call.op` is the whole-repeat reduction that it builds on, and `call.mode` says whether to find the index.

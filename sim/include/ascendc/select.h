@@ -96,7 +96,7 @@ void SetCmpMask(const LocalTensor<T>& src, SIM_SITE) {
 template <typename T, typename U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             int64_t repeatTime, const BinaryRepeatParams& params, SIM_SITE) {
-  const T scalar = sim::FromBits<T>(sim::runtime::CompareMask(site));
+  const T scalar = sim::FromBits<T>(sim::runtime::CompareMask(sim::kTypeOf<T>, site));
   Select<T, U, false>(dst, selMask, src0, scalar, SELMODE::VSEL_TENSOR_SCALAR_MODE, MASK_PLACEHOLDER,
                       repeatTime, params, site);
 }

@@ -9,8 +9,9 @@
 using namespace AscendC;
 
 struct Request {
-  char name[63];
+  char name[61];
   bool faulty;
+  int16_t undefined_block;
 };
 
 // The launch's buffers.
@@ -19,6 +20,7 @@ struct Memory {
   GM_ADDR y;
   GM_ADDR workspace;
   GM_ADDR tiling;
+  int16_t undefined_block;  // Of a Bench's a and b together, or -1.
 };
 
 struct Case {
@@ -47,7 +49,7 @@ extern "C" __global__ __aicore__ void bench(GM_ADDR x, GM_ADDR y, GM_ADDR worksp
   GET_TILING_DATA(request, tiling);
   const Case* found = Case::last;
   while (std::strcmp(found->name, request.name) != 0) found = found->previous;
-  found->body({x, y, GetUserWorkspace(workspace), tiling}, request.faulty);
+  found->body({x, y, GetUserWorkspace(workspace), tiling, request.undefined_block}, request.faulty);
 }
 
 template <typename T>
@@ -82,6 +84,10 @@ struct Bench {
     DataCopy(a, x, kFloats);
     DataCopy(b, x[kFloats], kFloats);
     Duplicate(c, 0.0f, kFloats);
+    PipeBarrier<PIPE_ALL>();
+    if (memory.undefined_block < 0) return;
+    const uint32_t first = memory.undefined_block * 8;
+    DataCopy((first < kFloats ? a : b)[first % kFloats], workspace[4096 * 8 - 8], 8);
     PipeBarrier<PIPE_ALL>();
   }
 

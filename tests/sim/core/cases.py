@@ -26,9 +26,10 @@ class Request(NamedTuple):
     blocks: int = 1
     x: bytes = bytes(2 * BYTES)
     pure_output: bool = False
+    undefined_block: int = -1
 
     def tiling(self):
-        return struct.pack("63s?", self.name.encode(), self.faulty)
+        return struct.pack("61s?h", self.name.encode(), self.faulty, self.undefined_block)
 
 
 class RuleCase(NamedTuple):

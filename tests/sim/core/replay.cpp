@@ -36,6 +36,7 @@ int main(int, char** arguments) {
     launch.chip = sim::FindChip(arguments[1]);
     launch.kernel = kBench;
     launch.blocks = record.blocks;
+    launch.keep_going = true;  // So that the sanitizers also see what follows a report.
     launch.buffers = {
         {"x", sim::Role::kInput, record.x, sizeof record.x},
         {"y", record.pure_output ? sim::Role::kOutput : sim::Role::kInOut, y.data(), y.size()},
@@ -44,12 +45,12 @@ int main(int, char** arguments) {
         {"tiling", sim::Role::kTiling, record.tiling, sizeof record.tiling},
     };
     const sim::Outcome outcome = sim::Run(launch);
-    std::printf("%s %u", outcome.report ? outcome.report->rule.c_str() : "passed", Adler32(y));
+    std::printf("%s %u", outcome.reports.empty() ? "passed" : outcome.reports[0].rule.c_str(), Adler32(y));
     const std::vector<sim::Instruction>& checked = outcome.trace.blocks[0].instructions;
     for (const sim::Instruction& instruction : checked) {
       std::printf(" %s:%s", NameOf(instruction.pipe), NameOf(instruction.op));
     }
-    if (!outcome.report) {
+    if (outcome.reports.empty()) {
       launch.mode = sim::Mode::kTraceOnly;
       if (sim::Run(launch).trace.blocks[0].instructions.size() != checked.size()) {
         std::printf(" differs-without-data");

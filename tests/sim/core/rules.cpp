@@ -4,3 +4,5 @@
 #include "rules/operands.cpp"
 #include "rules/ordering.cpp"
 #include "rules/queues.cpp"
+#include "rules/several.cpp"
+#include "rules/unwritten.cpp"

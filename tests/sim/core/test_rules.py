@@ -45,6 +45,35 @@ def test_a_missing_flag_is_reported_with_both_calls_the_address_and_the_cure():
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "pattern"),
+    [
+        (
+            "full_mask_division_of_a_short_row",
+            r"DataCopy: writes byte 160 of outputs\[0\], which is undefined: "
+            r"it began at Div at unwritten\.cpp:\d+, "
+            r"which read bytes that nothing had written, first at UB 0x60a0",
+        ),
+        ("scalar_reads_a_masked_lane", r"GetValue: reads UB 0x600c, which nothing had written"),
+        ("padding_left_to_chance", r"bytes that DataCopyPad at memory\.cpp:\d+ had left undefined"),
+        (
+            "contents_do_not_outlive_a_free",
+            r"reduces an enabled lane, .* FreeTensor at queues\.cpp:\d+ had left",
+        ),
+        ("workspace_read_first", r"bytes that no core had written, first at byte 32 of workspace"),
+        ("gather_offset", r"Gather: uses offset 7, which is undefined"),
+    ],
+)
+def test_an_undefined_value_is_reported_with_where_it_began(name, pattern):
+    assert re.search(pattern, str(report(name)))
+
+
+def test_a_widening_cast_from_the_upper_half_gives_every_value():
+    halves = np.arange(BYTES, dtype=np.float16)
+    y = launch(RULES, "910b", Request("widened_in_place", x=halves.tobytes()))
+    np.testing.assert_array_equal(y.view(np.float32), halves[BYTES // 4 : BYTES // 2])
+
+
 def test_a_race_is_reported_with_both_cores_and_the_byte():
     error = report("cores_write_one_element")
     assert error.core == 1

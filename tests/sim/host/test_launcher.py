@@ -20,7 +20,7 @@ PROJECT = Path(__file__).parent / "project"
 X, LABEL = np.arange(64, dtype=np.float32).reshape(2, 32), np.zeros(1, np.int8)
 # ProbeFault, from 1.
 TILING_REFUSES, INFERENCE_REFUSES, NO_BLOCKS, NO_DTYPE, STRAY_DTYPE, READS_WORKSPACE = range(1, 7)
-MIXED, MIXED_WITHOUT_WORKSPACE, PLAIN_KEY_WITHOUT_WORKSPACE = 7, 8, 9
+MIXED, MIXED_WITHOUT_WORKSPACE, PLAIN_KEY_WITHOUT_WORKSPACE, OVERWRITES_WHAT_IT_READ = 7, 8, 9, 10
 
 
 def tile(chip="ascend910b", inputs=(X, LABEL), fault=0):
@@ -135,6 +135,11 @@ def test_a_kernel_with_a_mixed_key_needs_a_workspace_under_every_key(fault):
         run(fault=fault)
     assert caught.value.rule == "tiling"
     np.testing.assert_array_equal(run(fault=MIXED).outputs[0], X)
+
+
+def test_an_operator_needs_a_flag_even_after_a_scalar_read():
+    with pytest.raises(SimulationError, match="GetValue .* may still be reading; they need the flag S_V"):
+        run(fault=OVERWRITES_WHAT_IT_READ)
 
 
 def test_the_workspace_starts_unwritten():

@@ -59,15 +59,34 @@ RULES = [
     ),
     twins("missing-sync", "<VEC_STORE, VEC_STORE>", f"Put(a); [|{STORE_STORE}] Put(a)"),
     twins("missing-sync", "<VEC_STORE, VEC_STORE>", f"Put(a); {STORE_LOAD} LoadAlign(b, out); Put([a|b])"),
-    twins("unwritten-read", "value stored", f"{PARTLY_WRITTEN} StoreAlign(out, b, [all|ten])"),
-    twins("unwritten-read", "value stored", f"{PARTLY_WRITTEN} Add(c, a, b, [all|ten]); Put(c)"),
-    twins(
-        "unwritten-read", "value stored", f"{PARTLY_WRITTEN} Reduce<ReduceType::MAX>(c, b, [all|ten]); Put(c)"
-    ),
-    twins("unwritten-read", "value stored", f"{PARTLY_WRITTEN} Select(c, b, a, [all|ten]); Put(c)"),
+    twins("unwritten-read", "began at LoadAlign", f"{PARTLY_WRITTEN} StoreAlign(out, b, [all|ten])"),
+    twins("unwritten-read", "began at LoadAlign", f"{PARTLY_WRITTEN} Add(c, a, b, [all|ten]); Put(c)"),
     twins(
         "unwritten-read",
-        "value stored",
+        "reduces an enabled lane",
+        f"{PARTLY_WRITTEN} Reduce<ReduceType::MAX>(c, b, [all|ten]); Put(c)",
+    ),
+    twins(
+        "unwritten-read",
+        "began at LoadAlign",
+        f"{PARTLY_WRITTEN} ReduceDataBlock<ReduceType::MAX>(c, b, all); Store(out, c, [2|1])",
+    ),
+    twins("unwritten-read", "began at LoadAlign", f"LoadAlign(b, blank); Put(b); [|{STORE_STORE} Put(a)]"),
+    twins(
+        "unwritten-read",
+        "began at LoadAlign",
+        "Duplicate(index, [1|0]); RegTensor<uint32_t> u; LoadAlign(u, (uint32_t*)blank); "
+        "And(u, u, index, all); Put(u)",
+    ),
+    twins(
+        "unwritten-read",
+        "negative amount",
+        "RegTensor<int32_t> by; Duplicate(by, [-1|1]); ShiftLeft(by, by, by, all); Put(by)",
+    ),
+    twins("unwritten-read", "began at LoadAlign", f"{PARTLY_WRITTEN} Select(c, b, a, [all|ten]); Put(c)"),
+    twins(
+        "unwritten-read",
+        "began at LoadAlign",
         f"{PARTLY_WRITTEN} a = b; {cast().replace('all', '[all|ten]')}; Put(y)",
     ),
     twins(
@@ -75,9 +94,15 @@ RULES = [
         "of the mask",
         f"{PARTLY_WRITTEN} Compare(m, a, b, [all|ten]); StoreAlign(out, a, m)",
     ),
-    twins("unwritten-read", "value stored", "LoadAlign(b, in + 176); StoreAlign(out, b, [all|ten])"),
-    twins("unwritten-read", "value stored", "[|Duplicate(c, 0);] Max<T, kMerging>(c, a, a, ten); Put(c)"),
-    twins("unwritten-read", "value stored", "[|Duplicate(c, 0);] MulAddDst(c, a, a, all); Put(c)"),
+    twins(
+        "unwritten-read",
+        "past the end of the buffer",
+        "LoadAlign(b, in + 176); StoreAlign(out, b, [all|ten])",
+    ),
+    twins(
+        "unwritten-read", "began in a register", "[|Duplicate(c, 0);] Max<T, kMerging>(c, a, a, ten); Put(c)"
+    ),
+    twins("unwritten-read", "began in a register", "[|Duplicate(c, 0);] MulAddDst(c, a, a, all); Put(c)"),
     twins("unwritten-read", "of the mask", "StoreAlign(out, a, [m|all])"),
     twins("unwritten-read", "index 0", "[|Duplicate(index, 0);] Gather(b, in, index, all)"),
     twins("alignment", "on 32 bytes", "LoadAlign(b, in + [4|8])"),

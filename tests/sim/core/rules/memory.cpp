@@ -1,17 +1,49 @@
 // The rules for what UB and global memory hold, and for copies between them.
 #include "../bench.h"
 
+constexpr uint32_t kUbBytes = (__NPU_ARCH__ == 2201 ? 192 : __NPU_ARCH__ == 2002 ? 256 : 248) * 1024;
+constexpr uint32_t kScratchArea = (__NPU_ARCH__ == 2201 ? 184 : 248) * 1024;
+
+// Gives the kernel all of UB up to `end`.
+static void FillUb(Bench& k, uint32_t end) { k.Reserve((end - 3 * kBytes) / sizeof(float)); }
+
 RULE(ub_full, "ub-capacity", "all") {
   Bench k(memory);
-  constexpr uint32_t kRest = (__NPU_ARCH__ == 2201 ? 184 : 248) * 1024 - 3 * kBytes;
   TBuf<> rest;
-  k.pipe.InitBuffer(rest, kRest + faulty);  // Blamed.
+  k.pipe.InitBuffer(rest, kUbBytes - 3 * kBytes + faulty);  // Blamed.
+  Duplicate(rest.Get<float>(), 1.0f, (kUbBytes - 3 * kBytes) / sizeof(float));
 }
 
-RULE(static_tensor_in_the_scratch_area, "ub-capacity", "all") {
-  constexpr uint32_t kLastBlock = (__NPU_ARCH__ == 2201 ? 184 : 248) * 1024 - 32;
-  const LocalTensor<float> last(TPosition::VECCALC, kLastBlock, faulty ? 9 : 8);  // Blamed.
+RULE(static_tensor_past_ub, "ub-capacity", "all") {
+  const LocalTensor<float> last(TPosition::VECCALC, kUbBytes - 32, faulty ? 9 : 8);  // Blamed.
   Duplicate(last, 1.0f, 8);
+}
+
+RULE(select_needs_the_scratch_area, "ub-capacity", "310p 910b") {
+  Bench k(memory);
+  FillUb(k, kScratchArea + 4 * faulty);
+  Select(k.b, As<uint8_t>(k.c), k.a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // Blamed.
+}
+
+RULE(select_in_mode_0_needs_no_scratch, "ub-capacity", "310p 910b") {
+  Bench k(memory);
+  FillUb(k, kUbBytes);
+  const SELMODE mode = faulty ? SELMODE::VSEL_TENSOR_TENSOR_MODE : SELMODE::VSEL_CMPMASK_SPR;
+  Select(k.b, As<uint8_t>(k.c), k.a, k.b, mode, 64);  // Blamed.
+}
+
+RULE(brcb_needs_the_scratch_area, "ub-capacity", "310p") {
+  const LocalTensor<float> source(TPosition::VECCALC, 0, 8),
+      last(TPosition::VECCALC, kScratchArea - 256, 64 + faulty);
+  Brcb(last, source, 1, {1, 8});  // Blamed.
+}
+
+RULE(reset_frees_the_scratch_area, "ub-capacity", "310p 910b") {
+  Bench k(memory);
+  FillUb(k, faulty ? 3 * kBytes + 32 : kUbBytes);
+  k.pipe.Reset();
+  const LocalTensor<float> values = k.Reserve((faulty ? kUbBytes : kScratchArea) / sizeof(float));
+  Select(values, As<uint8_t>(values[64]), values, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // Blamed.
 }
 
 RULE(vector_past_its_tensor, "ub-bounds", "all") {
@@ -50,22 +82,9 @@ RULE(tensor_without_memory, "ub-bounds", "all") {
   Duplicate(faulty ? LocalTensor<float>() : k.c, 1.0f, 8);  // Blamed.
 }
 
-RULE(vector_reads_unwritten, "unwritten-read", "all") {
-  Bench k(memory);
-  const LocalTensor<float> fresh = k.Reserve(64);
-  Duplicate(fresh, 1.0f, faulty ? 62 : 63);
-  PipeBarrier<PIPE_V>();
-  Abs(k.c, fresh, 63);  // Blamed.
-}
-
 RULE(copy_reads_unwritten, "unwritten-read", "all") {
   Bench k(memory);
   DataCopy(k.y, faulty ? k.Reserve(8) : k.a, 8);  // Blamed.
-}
-
-RULE(axpy_adds_to_unwritten, "unwritten-read", "all") {
-  Bench k(memory);
-  Axpy(faulty ? k.Reserve(8) : k.c, k.a, 2.0f, 8);  // Blamed.
 }
 
 RULE(scalar_reads_a_masked_lane, "unwritten-read", "all") {
@@ -80,15 +99,15 @@ RULE(scalar_reads_a_masked_lane, "unwritten-read", "all") {
 RULE(padding_left_to_chance, "unwritten-read", "910b 950") {
   Bench k(memory);
   DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {!faulty, 0, 1, 0.0f});
-  Sync<HardEvent::MTE2_V>();
-  Abs(k.a, k.c, 8);  // Blamed.
+  Sync<HardEvent::MTE2_MTE3>();
+  DataCopy(k.y, k.c, 8);  // Blamed.
 }
 
 RULE(padding_of_no_elements, "unwritten-read", "910b 950") {
   Bench k(memory);
   DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {true, 0, faulty ? 0 : 5, 0.0f});
-  Sync<HardEvent::MTE2_V>();
-  Abs(k.a, k.c, 8);  // Blamed.
+  Sync<HardEvent::MTE2_MTE3>();
+  DataCopy(k.y, k.c, 8);  // Blamed.
 }
 
 RULE(reduction_scratch_is_spent, "unwritten-read", "310p 910b") {
@@ -102,14 +121,9 @@ RULE(workspace_read_first, "unwritten-read", "all") {
   Bench k(memory);
   DataCopy(k.workspace, k.a, 8);
   Sync<HardEvent::MTE3_MTE2>();
-  DataCopy(k.c, k.workspace, faulty ? 16 : 8);  // Blamed.
-}
-
-RULE(atomic_add_to_unwritten, "unwritten-read", "all") {
-  Bench k(memory);
-  SetAtomicAdd<float>();
-  DataCopy(faulty ? k.workspace : k.y, k.a, 8);  // Blamed.
-  SetAtomicNone();
+  DataCopy(k.c, k.workspace, 16);
+  Sync<HardEvent::MTE2_MTE3>();
+  DataCopy(k.y, k.c, faulty ? 16 : 8);  // Blamed.
 }
 
 RULE(copy_of_part_of_a_block, "alignment", "all") {
@@ -221,8 +235,8 @@ RULE(output_with_a_hole, "output-unwritten", "all") {
 RULE(block_left_out_of_a_reduction, "unwritten-read", "310p") {
   Bench k(memory);
   BlockReduceMax(k.c, k.a, 1, faulty ? 56 : 57, 1, 1, 8);
-  PipeBarrier<PIPE_V>();
-  Abs(k.b, k.c, 8);  // Blamed.
+  Sync<HardEvent::V_MTE3>();
+  DataCopy(k.y, k.c, 8);  // Blamed.
 }
 
 RULE(whole_tensor_from_a_shorter_one, "ub-bounds", "all") {

@@ -70,6 +70,43 @@ RULE(widening_cast_in_place, "overlap", "all") {
   if (!faulty) Cast(As<half>(k.a), k.a, RoundMode::CAST_NONE, 128);
 }
 
+RULE(widening_cast_from_the_upper_half, "overlap", "all") {
+  Bench k(memory);
+  Cast(k.a, As<half>(k.a)[faulty ? 240 : 256], RoundMode::CAST_NONE, 256);  // Blamed.
+}
+
+CASE(widened_in_place) {
+  Bench k(memory);
+  Cast(k.a, As<half>(k.a)[kFloats], RoundMode::CAST_NONE, kFloats);
+  Sync<HardEvent::V_MTE3>();
+  DataCopy(k.y, k.a, kFloats);
+}
+
+RULE(widening_cast_of_a_ragged_count, "overlap", "all") {
+  Bench k(memory);
+  Cast(k.a, As<half>(k.a)[208], RoundMode::CAST_NONE, 208 + faulty);  // Blamed.
+}
+
+RULE(widening_cast_within_one_repeat, "overlap", "all") {
+  Bench k(memory);
+  Cast(k.a, As<half>(k.a)[faulty ? 48 : 64], RoundMode::CAST_NONE, 64, 1, {1, 1, 8, 4});  // Blamed.
+}
+
+RULE(widening_cast_from_the_lower_half, "overlap", "all") {
+  Bench k(memory);
+  Cast(k.a[faulty ? 24 : 32], As<half>(k.a), RoundMode::CAST_NONE, 64);  // Blamed.
+}
+
+RULE(fourfold_cast_from_the_last_quarter, "overlap", "950") {
+  Bench k(memory);
+  Cast(As<int32_t>(k.a), As<int8_t>(k.a)[faulty ? 256 : 768], RoundMode::CAST_NONE, 256);  // Blamed.
+}
+
+RULE(widening_axpy_from_the_upper_half, "overlap", "all") {
+  Bench k(memory);
+  Axpy(k.a, As<half>(k.a)[faulty ? 64 : 128], half(2), 64);  // Blamed.
+}
+
 RULE(brcb_in_place, "overlap", "all") {
   Bench k(memory);
   Brcb(k.a[faulty ? 0 : 8], k.a, 1, {1, 8});  // Blamed.

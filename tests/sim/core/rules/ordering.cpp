@@ -54,16 +54,27 @@ RULE(vector_read_after_scalar_write, "missing-sync", "all") {
   Conflict<SetValue, Sync<HardEvent::S_V>, Compute>(memory, faulty);
 }
 
-RULE(vector_write_after_scalar_read, "missing-sync", "all") {
-  Conflict<GetValue, Sync<HardEvent::S_V>, Fill>(memory, faulty);
+// A scalar read has ended before any later call starts, and a scalar write has not.
+RULE(vector_write_after_scalar_access, "missing-sync", "all") {
+  Bench k(memory);
+  faulty ? SetValue(k) : GetValue(k);
+  Fill(k);
 }
 
 RULE(scalar_read_after_load_write, "missing-sync", "all") {
   Conflict<Load, Sync<HardEvent::MTE2_S>, GetValue>(memory, faulty);
 }
 
-RULE(load_write_after_scalar_read, "missing-sync", "all") {
-  Conflict<GetValue, Sync<HardEvent::S_MTE2>, Load>(memory, faulty);
+RULE(load_write_after_scalar_access, "missing-sync", "all") {
+  Bench k(memory);
+  faulty ? SetValue(k) : GetValue(k);
+  Load(k);
+}
+
+RULE(store_over_what_was_read, "missing-sync", "all") {
+  Bench k(memory);
+  faulty ? DataCopy(k.a, k.y, 8) : void(k.y.GetValue(0));
+  Store(k);
 }
 
 RULE(store_read_after_scalar_write, "missing-sync", "all") {

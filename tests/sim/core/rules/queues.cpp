@@ -55,7 +55,7 @@ RULE(contents_do_not_outlive_a_free, "unwritten-read", "all") {
   LocalTensor<float> tile = k.Fetch();
   k.in.FreeTensor(tile);
   tile = faulty ? k.in.AllocTensor<float>() : k.Fetch();
-  Abs(k.c, tile, 8);  // Blamed.
+  WholeReduceSum(k.c, tile, 8, 1, 1, 1, 8);  // Blamed.
   k.in.FreeTensor(tile);
 }
 
@@ -77,11 +77,11 @@ RULE(input_queue_does_not_order_a_store, "missing-sync", "all") {
   k.in.FreeTensor(tile);
 }
 
-RULE(free_does_not_wait_for_a_scalar_read, "missing-sync", "all") {
+RULE(free_does_not_wait_for_a_scalar_write, "missing-sync", "all") {
   Queues k(memory);
   LocalTensor<float> tile = k.Fetch();
   Sync<HardEvent::V_S>();
-  tile.GetValue(0);
+  tile.SetValue(0, 1.0f);
   if (!faulty) Sync<HardEvent::S_MTE2>();
   k.in.FreeTensor(tile);
   tile = k.in.AllocTensor<float>();

@@ -14,7 +14,7 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR /*label*/, GM_ADD
   REGISTER_TILING_DEFAULT(ProbeTiling);
   GET_TILING_DATA(plan, tiling);
   GlobalTensor<DTYPE_X> source, target;
-  if (TILING_KEY_IS(0) || TILING_KEY_IS(7) || TILING_KEY_IS(8) || TILING_KEY_IS(9)) {
+  if (TILING_KEY_IS(0) || TILING_KEY_IS(7) || TILING_KEY_IS(8) || TILING_KEY_IS(9) || TILING_KEY_IS(10)) {
     source.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(x));
   } else if (TILING_KEY_IS(6)) {
     source.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(GetUserWorkspace(workspace)));
@@ -25,5 +25,9 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR /*label*/, GM_ADD
   pipe.InitBuffer(buffer, plan.count * sizeof(DTYPE_X));
   DataCopy(buffer.Get<DTYPE_X>(), source, plan.count);
   PipeBarrier<PIPE_ALL>();
+  if (TILING_KEY_IS(10)) {
+    buffer.Get<DTYPE_X>().GetValue(0);
+    Duplicate(buffer.Get<DTYPE_X>(), DTYPE_X(0), 1);
+  }
   DataCopy(target, buffer.Get<DTYPE_X>(), plan.count);
 }

@@ -23,4 +23,5 @@ enum ProbeFault : int64_t {
   kMixedKernel,
   kMixedKernelWithoutWorkspace,
   kPlainKeyWithoutWorkspace,
+  kKernelOverwritesWhatItRead,
 };
