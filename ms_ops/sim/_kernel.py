@@ -59,7 +59,8 @@ class Kernel:
 
     `entry` is the kernel function, by default named like the file. `defines` are macros, such as the
     `{"DTYPE_X": "half"}` that CANN's build would set. A source that does not compile raises SimulationError.
-    `waive` names rules that its launches may break.
+    `waive` names rules that its launches may break. `strict` also holds them to what CANN's reference
+    asks for but shipped kernels do without.
     """
 
     def __init__(
@@ -71,8 +72,10 @@ class Kernel:
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[str | os.PathLike[str]] = (),
         waive: str | Iterable[str] = (),
+        strict: bool = False,
     ) -> None:
         self._chip = chips.find(chip)
+        self._strict = bool(strict)
         self._waived = _waivers.names_of(waive, Path(source))
         self._name = entry or Path(source).stem
         if not all(part.isidentifier() for part in self._name.split("::")):
@@ -152,6 +155,7 @@ class Kernel:
             (_runtime.Buffer * len(buffers))(*buffers),
             _whole("block_dim", block_dim, 1, _MOST_BLOCKS),
             _whole("tiling_key", tiling_key, 0, 2**64 - 1),
+            self._strict,
             bool(keep_going),
             len(self._waived),
             (ctypes.c_char_p * len(self._waived))(*map(str.encode, self._waived)),

@@ -48,6 +48,7 @@ class KernelCall(ctypes.Structure):
         ("buffers", POINTER(Buffer)),
         ("block_dim", c_uint32),
         ("tiling_key", c_uint64),
+        ("strict", c_bool),
         ("keep_going", c_bool),
         ("waived_count", c_int),
         ("waived", POINTER(c_char_p)),

@@ -44,11 +44,18 @@ Cause Causes::LeftHere() {
   return known ? known : Add({here.ToString() + " had left undefined", false, here});
 }
 
+Cause Causes::ClobberedHere() {
+  const Origin& here = Core::running->origin;
+  if (const Cause known = Find(kDefined)) return known;
+  return Add({here.ToString() + " had overwritten, since it takes the last 8 KiB of UB as scratch", false,
+              here, kDefined, rule::kUbCapacity});
+}
+
 Cause Causes::AddRead(Cause parent, const std::string& place) {
   const Origin& here = Core::running->origin;
   return Add(
       {"at " + here.ToString() + ", which read bytes that " + entries_[parent].text + ", first at " + place,
-       true, here, parent});
+       true, here, parent, RuleOf(parent)});
 }
 
 std::string Causes::Explain(const std::string& use, Cause cause) const {
@@ -57,7 +64,7 @@ std::string Causes::Explain(const std::string& use, Cause cause) const {
 }
 
 void Causes::Complain(const std::string& use, Cause cause) const {
-  sim::Complain(rule::kUnwrittenRead, "%s", Explain(use, cause).c_str());
+  sim::Complain(RuleOf(cause), "%s", Explain(use, cause).c_str());
 }
 
 std::string DescribeUb(uint64_t address) {

@@ -21,6 +21,8 @@ class Causes {
 
   // For bytes that the running call leaves undefined.
   Cause LeftHere();
+  // For the kernel's bytes that it overwrites in the scratch area. To use these breaks ub-capacity.
+  Cause ClobberedHere();
   // For a value that the running call takes from bytes with this cause. place() says where those are.
   template <typename Place>
   Cause ReadHere(Cause cause, Place place) {
@@ -31,6 +33,7 @@ class Causes {
 
   // Complains that the running call needs an undefined value. `use` is such as "reads UB 0x40".
   void Complain(const std::string& use, Cause cause) const;
+  const char* RuleOf(Cause cause) const { return entries_[cause].rule; }
   // "reads UB 0x40, which nothing had written"
   std::string Explain(const std::string& use, Cause cause) const;
 
@@ -40,6 +43,7 @@ class Causes {
     bool is_value;  // If not, the bytes have yet to be read, and `text` follows "which".
     Origin origin{};
     Cause parent = kDefined;
+    const char* rule = rule::kUnwrittenRead;
   };
 
   Cause Find(Cause parent) const;

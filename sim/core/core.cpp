@@ -20,9 +20,10 @@ Core::Core(Device& device, uint32_t index)
       chip(*device.launch.chip),
       index(index),
       checked(device.launch.mode == Mode::kChecked),
+      strict(device.launch.strict),
       trace(device.outcome.trace.blocks[index]),
       causes(device.causes),
-      order(device.launch.scalar_reads_need_flags),
+      order(strict),
       // With the rule waived, memory keeps what it held, as a chip's does.
       ub(chip.ub_bytes, order, checked, device.Waives(rule::kUnwrittenRead) ? nullptr : &causes) {
   modes.control = InitialControl();
@@ -103,8 +104,10 @@ void Core::ClaimUb(uint64_t end) {
   if (end > chip.ub_usable_bytes && !scratch_claimant_.call) scratch_claimant_ = origin;
 }
 
-void Core::UseScratchArea() const {
-  if (!scratch_claimant_.call) return;
+void Core::UseScratchArea(uint32_t bytes) {
+  if (!scratch_claimant_.call || device.Waives(rule::kUbCapacity)) return;
+  // Shipped kernels take all of UB as one buffer, and keep nothing that they need at its end.
+  if (!strict) return checked ? ub.Clobber(chip.ub_usable_bytes, bytes) : void();
   Complain(rule::kUbCapacity,
            "on %s it overwrites the scratch area from UB 0x%x on, which %s gave to a tensor", chip.family,
            chip.ub_usable_bytes, scratch_claimant_.ToString().c_str());

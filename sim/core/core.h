@@ -72,8 +72,9 @@ class Core {
   // Gives the kernel the bytes of UB up to `end`, which must exist, until ReleaseUb.
   void ClaimUb(uint64_t end);
   void ReleaseUb() { scratch_claimant_ = {}; }
-  // For a call that CANN implements with the last 8 KiB of UB: the kernel must have left them free.
-  void UseScratchArea() const;
+  // For a vector instruction that CANN implements with the first `bytes` of the scratch area, UB's last 8
+  // KiB.
+  void UseScratchArea(uint32_t bytes);
 
   // Whether a result of this type is clamped: for a float, infinities and NaN too.
   bool Saturates(Type result) const;
@@ -86,6 +87,7 @@ class Core {
   const Chip& chip;
   const uint32_t index;
   const bool checked;  // False in Mode::kTraceOnly.
+  const bool strict;   // See Launch.
   CoreTrace& trace;
   Causes& causes;
 

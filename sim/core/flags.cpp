@@ -80,10 +80,11 @@ void Flags::RequireAllReleased() {
 namespace runtime {
 namespace {
 
-// Queues take their ids from the same pool, so one that the kernel made up may be theirs.
+// Queues take their ids from the same pool, so one that the kernel made up may be theirs. Where it is, the
+// flag is set twice or waited for twice, and that is reported in any launch.
 Flags& FlagsForId(const char* call, Event event, int id, Site site) {
   Core& core = Enter(call, site);
-  if (!core.flags.WasHandedOut(event, id) && core.pipe->alive()) {
+  if (core.strict && !core.flags.WasHandedOut(event, id) && core.pipe->alive()) {
     Complain(rule::kEventId, "id %d of %s did not come from FetchEventID or AllocEventID", id,
              NameOf(event).c_str());
   }

@@ -189,7 +189,8 @@ void GlobalBuffer::RequireDefined() const {
   for (const auto& [offset, segment] : segments_) {
     if (!segment.shadow.bits || segment.write.core < 0) continue;
     const std::string detail = device.causes.Explain("writes " + Describe(offset), segment.shadow.cause);
-    device.Complain(Blame(rule::kUnwrittenRead, segment.write.core, segment.write.origin, detail));
+    device.Complain(
+        Blame(device.causes.RuleOf(segment.shadow.cause), segment.write.core, segment.write.origin, detail));
   }
 }
 
@@ -220,7 +221,8 @@ GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes) const {
   }
   const uintptr_t start = reinterpret_cast<uintptr_t>(buffer->data());
   const int64_t offset = tensor.address - start;
-  const bool declared = tensor.end && tensor.end - start < buffer->size();
+  // CANN keeps SetGlobalBuffer's size only for GetSize, so shipped kernels give wrong ones.
+  const bool declared = Device::running->launch.strict && tensor.end && tensor.end - start < buffer->size();
   const uint64_t limit = declared ? tensor.end - start : buffer->size();
   if (offset < 0 || offset + bytes > limit) {
     const bool can_run_on = offset >= 0 && offset + bytes <= buffer->size() + kMaxOverrun;

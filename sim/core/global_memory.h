@@ -87,7 +87,7 @@ class GlobalMemory {
     GlobalBuffer& buffer;
     uint64_t offset;
   };
-  // Fails unless the bytes are within one buffer, and within the tensor's own size if it has one.
+  // Fails unless the bytes are within one buffer, and in a strict launch within the tensor's own size.
   Place Locate(GmRef tensor, uint64_t bytes) const;
   // Null if the address is near no buffer.
   GlobalBuffer* Near(uintptr_t address) const;

@@ -59,8 +59,8 @@ struct Launch {
   bool record_trace = true;
   bool keep_going = false;          // After a report, wherever the kernel can run on.
   std::vector<std::string> waived;  // From rule::kWaivable.
-  // Demands a flag between GetValue and another pipe's write over the element. See ordering.h.
-  bool scalar_reads_need_flags = false;
+  // Also demands what CANN's reference asks for but its headers and shipped kernels do without.
+  bool strict = false;
 };
 
 // A rule that a launch broke.

@@ -22,8 +22,9 @@ class Ordering {
   explicit Ordering(bool scalar_reads_need_flags) : scalar_reads_need_flags(scalar_reads_need_flags) {}
 
   // The scalar pipe runs in order and issues all other work, so GetValue has its element before a later
-  // call starts. CANN's ReduceMax relies on that when dst is also its scratch tensor, and so do shipped
-  // kernels. CANN's guide ("Scalar读写数据") asks for a flag all the same, so a launch can demand one.
+  // call starts. CANN's ReduceSum for 310P relies on that when dst is also its scratch tensor, and so do
+  // shipped kernels. CANN's guide ("Scalar读写数据") asks for a flag all the same, so a strict launch demands
+  // one.
   const bool scalar_reads_need_flags;
 
   // Starts the next instruction. Accesses until the next one are its own, and never conflict with each other.

@@ -64,10 +64,10 @@ void Brcb(const VectorCall& call) {
   ResetMask(core);
   const Lanes lanes = WholeRepeats(call);
   if (!RequireWork(core, lanes.size())) return;
-  if (core.chip.arch == Arch::k310P) core.UseScratchArea();
   const UbOperand traced_source{static_cast<uint32_t>(call.src0.ref.address), 1, 1, 1};
   core.Issue(call.op, Pipe::kVector, call.dst.type, call.dst.type).vector = {
       lanes.Describe(call.dst), traced_source, {}, lanes.repeats(), false};
+  if (core.chip.arch == Arch::k310P) core.UseScratchArea(2048);
   if (!core.checked) return;
 
   const uint32_t width = WidthOf(call.dst), elements = lanes.repeats() * kBlocksPerRepeat;

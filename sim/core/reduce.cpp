@@ -88,7 +88,7 @@ uint64_t Lay(Order order, uint64_t value, uint64_t index, uint32_t bits) {
   return order == Order::kValue ? value : index;
 }
 
-// The flags and barriers inside CANN's ReduceMax cost time, but a kernel may not lean on them for order.
+// The flags and barriers inside CANN's ReduceMax cost time.
 void RecordLaterRounds(Core& core, const VectorCall& call, UbRef scratch, uint32_t repeats,
                        uint32_t per_repeat) {
   const UbOperand partials{static_cast<uint32_t>(scratch.address), 1, kBlocksPerRepeat, kBlocksPerRepeat};
@@ -105,6 +105,22 @@ void RecordLaterRounds(Core& core, const VectorCall& call, UbRef scratch, uint32
     core.Record(Op::kSetFlag, event.from).flag = flag;
     core.Record(Op::kWaitFlag, event.to).flag = flag;
   }
+}
+
+// 910B adds the repeats up in a register, and its page says that it leaves the scratch tensor alone.
+bool SumsInRegister(const Core& core, const VectorCall& call) {
+  return core.chip.arch == Arch::k910B && call.op == Op::kWholeReduceSum &&
+         call.extent.form == Extent::kCount;
+}
+
+// Whether CANN's ReduceMax, ReduceMin or ReduceSum ends with V_S, a scalar store of the result, S_V and
+// S_MTE3. The headers of 8.1 and 9.1 agree. The reference does not promise it, but shipped kernels lean on
+// it.
+bool EndsWithFlags(const Core& core, const VectorCall& call, const Lanes& lanes) {
+  if (core.chip.arch == Arch::k950) return false;
+  if (call.op == Op::kWholeReduceSum)
+    return SumsInRegister(core, call) || lanes.repeats() <= lanes.per_repeat();
+  return !call.mode || lanes.repeats() > 1;
 }
 
 bool IssueReduction(Core& core, const VectorCall& call, const Lanes& lanes, uint32_t result_bytes) {
@@ -223,16 +239,20 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
 
   // Each round's results follow the last's when the index is wanted, and replace them otherwise.
   uint64_t scratch_bytes = 0;
-  for (uint32_t results = lanes.repeats(); core.chip.arch != Arch::k950;
+  for (uint32_t results = lanes.repeats(); core.chip.arch != Arch::k950 && !SumsInRegister(core, call);
        results = CeilDiv(2 * results, lanes.per_repeat())) {
     scratch_bytes += AlignUp(results * width * (fold == Fold::kSum ? 1 : 2), kBlockBytes);
     if (!call.mode || results == 1) break;
   }
-  core.Write(scratch, 0, scratch_bytes);
+  if (scratch_bytes) core.Write(scratch, 0, scratch_bytes);
   core.ub.Forget(scratch.address, scratch_bytes);
   const uint64_t bits =
       Lay(Order::kValueIndex, reducer.Encode(totals[0].value), totals[0].index, BitsOf(type));
   std::memcpy(core.Write(call.dst.ref, 0, result_bytes), &bits, result_bytes);
+  if (core.strict || !EndsWithFlags(core, call, lanes)) return;
+  core.order.Acquire(Pipe::kScalar, core.order.Release(Pipe::kVector));
+  for (const Pipe pipe : {Pipe::kVector, Pipe::kMte3})
+    core.order.Acquire(pipe, core.order.Release(Pipe::kScalar));
 }
 
 }  // namespace sim::runtime

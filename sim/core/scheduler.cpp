@@ -139,7 +139,10 @@ void SyncAll(Core& core, uint32_t cores) {
 void HardwareSyncAll(Site site) {
   Require(Core::running->chip.arch != Arch::k310P, "SyncAll without a workspace", site);
   Core& core = Enter("SyncAll", site);
-  if (core.kernel_type() != KernelType::kMixedVectorOnly) {
+  // CANN's operator build finds this call in a kernel that declares no type, and makes the kernel a mixed
+  // one.
+  const bool inferred = core.kernel_type() == KernelType::kDefault && !core.strict;
+  if (core.kernel_type() != KernelType::kMixedVectorOnly && !inferred) {
     Fail(rule::kDeadlock, "without a workspace it needs KERNEL_TYPE_MIX_AIV_1_0");
   }
   SyncAll(core, BlockCount());

@@ -99,7 +99,6 @@ namespace {
 void RecordPreparation(Core& core, Selection selection) {
   if (core.chip.arch == Arch::k950) return;
   if (selection != Selection::kSameBitsEachRepeat) {
-    core.UseScratchArea();
     const UbOperand scratch{core.chip.ub_usable_bytes, 1, kBlocksPerRepeat, 4};
     core.Record(Op::kDuplicate, Pipe::kVector, Type::kUint32, Type::kUint32).vector = {
         scratch, {}, {}, 1, true};
@@ -122,7 +121,11 @@ void SelectBy(const VectorCall& call, std::optional<UbRef> selector) {
     RecordPreparation(core, selection);
     core.modes.compare_mask.reset();
   }
-  if (!IssueVector(core, call, lanes)) return;
+  const bool execute = IssueVector(core, call, lanes);
+  if (call.extent.sets_mask && selection != Selection::kSameBitsEachRepeat && lanes.size()) {
+    core.UseScratchArea(32 * sizeof(uint32_t));
+  }
+  if (!execute) return;
 
   const uint32_t bits_per_repeat = selection == Selection::kSameBitsEachRepeat ? 0 : lanes.per_repeat();
   uint32_t bit_count = 0;

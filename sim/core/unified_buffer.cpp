@@ -35,6 +35,8 @@ class UnifiedBuffer::Access {
     if (!ub.order_.scalar_reads_need_flags) latest_[kPipeCount + IndexOf(Pipe::kScalar)] = now_;
   }
 
+  void Ignore(Pipe pipe) { latest_[IndexOf(pipe)] = latest_[kPipeCount + IndexOf(pipe)] = now_; }
+
   void operator()(uint32_t block, uint32_t byte_mask) const {
     if (byte_mask == kWholeBlock && !ub_.is_split_[block]) {
       return Touch(ub_.history_[block], block * kBlockBytes);
@@ -166,8 +168,17 @@ void UnifiedBuffer::PutShadows(uint32_t address, uint32_t bytes, const Shadows& 
 }
 
 void UnifiedBuffer::Forget(uint32_t address, uint32_t bytes) {
-  if (!causes_ || bytes == 0) return;
-  const Cause cause = causes_->LeftHere();
+  if (causes_ && bytes) Poison(address, bytes, causes_->LeftHere());
+}
+
+void UnifiedBuffer::Clobber(uint32_t address, uint32_t bytes) {
+  Access<true> access(*this);
+  access.Ignore(Pipe::kVector);
+  ForEachBlock(address, bytes, access);
+  if (causes_) Poison(address, bytes, causes_->ClobberedHere());
+}
+
+void UnifiedBuffer::Poison(uint32_t address, uint32_t bytes, Cause cause) {
   std::memset(data() + address, kPoison, bytes);
   ForEachBlock(address, bytes, [&](uint32_t block, uint32_t byte_mask) {
     if ((byte_mask | defined_[block]) == kWholeBlock) {

@@ -28,6 +28,8 @@ class UnifiedBuffer {
   void Write(uint32_t address, uint32_t bytes);
   // As Write, but the bytes keep their shadows.
   void Rewrite(uint32_t address, uint32_t bytes);
+  // As Write and then Forget, for the scratch area. CANN puts barriers around such a write.
+  void Clobber(uint32_t address, uint32_t bytes);
   // As Read, for the bytes of one block that have their bit set.
   void ReadInBlock(uint32_t block, uint32_t byte_mask);
 
@@ -54,6 +56,7 @@ class UnifiedBuffer {
   // Calls visit(address, shadow) for each byte that has an undefined bit.
   template <typename Visit>
   void ForEachUndefined(uint32_t address, uint32_t bytes, Visit visit) const;
+  void Poison(uint32_t address, uint32_t bytes, Cause cause);
   void SetShadow(uint32_t address, Shadow shadow);
 
   const Ordering& order_;

@@ -172,6 +172,7 @@ const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimO
     launch.kernel = LoadKernel(call->name, call->library);
     launch.blocks = call->block_dim;
     launch.tiling_key = call->tiling_key;
+    launch.strict = call->strict;
     launch.keep_going = call->keep_going;
     launch.waived.assign(call->waived, call->waived + call->waived_count);
     for (const MsOpsSimBuffer* buffer = call->buffers; buffer < call->buffers + call->count; ++buffer) {

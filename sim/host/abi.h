@@ -40,7 +40,8 @@ struct MsOpsSimKernelCall {
   const MsOpsSimBuffer* buffers;
   uint32_t block_dim;
   uint64_t tiling_key;
-  // An operator's call has no such fields: it always stops at its first report.
+  // An operator's call has no such fields: it is strict, and stops at its first report.
+  bool strict;
   bool keep_going;
   int waived_count;
   const char* const* waived;

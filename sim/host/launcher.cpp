@@ -59,7 +59,7 @@ Record LaunchOperator(const Operator& op, const Chip& chip, const Plan& plan, co
   launch.chip = &chip;
   launch.blocks = plan.block_dim;
   launch.tiling_key = plan.tiling_key;
-  launch.scalar_reads_need_flags = true;  // Our operators keep to the letter of CANN's guide.
+  launch.strict = true;
   launch.kernel = LoadOperatorKernel(op.project, op.type, VariantMacros(op, chip, row));
   if (launch.kernel.argument_count != launch.buffers.size()) {
     throw BrokenRule(op.type, "op-def",

@@ -21,7 +21,9 @@ pytestmark = [
 @cache
 def kernel(chip, code, out):
     source = Path(__file__).with_name("anti_quant_user.cpp")
-    return Kernel(source, chip, defines={"CODE": code, "OUT": out}, include_dirs=[root() / "op_kernel"])
+    return Kernel(
+        source, chip, defines={"CODE": code, "OUT": out}, include_dirs=[root() / "op_kernel"], strict=True
+    )
 
 
 def check(chip, code, out, has_offset, rows, columns, group=None, transpose=False):

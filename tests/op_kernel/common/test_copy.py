@@ -18,7 +18,9 @@ BLOCK_BYTES = 32
 @cache
 def kernel(chip, dtype):
     source = Path(__file__).with_name("copy_rows.cpp")
-    return Kernel(source, chip, defines={"ELEMENT": f"{dtype}_t"}, include_dirs=[root() / "op_kernel"])
+    return Kernel(
+        source, chip, defines={"ELEMENT": f"{dtype}_t"}, include_dirs=[root() / "op_kernel"], strict=True
+    )
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint32"])

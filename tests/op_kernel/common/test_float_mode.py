@@ -11,5 +11,5 @@ from ms_ops.sim import Kernel
 def test_codes_saturate_whatever_mode_the_core_was_left_in():
     source = Path(__file__).with_name("narrow_codes.cpp")
     values, codes = np.linspace(-315, 315, 64, dtype=np.float32), np.zeros(64, np.int8)
-    Kernel(source, "ascend910b", include_dirs=[root() / "op_kernel"]).launch([values], [codes])
+    Kernel(source, "ascend910b", include_dirs=[root() / "op_kernel"], strict=True).launch([values], [codes])
     np.testing.assert_array_equal(codes, np.clip(values, -128, 127))

@@ -25,7 +25,7 @@ def test_a_fused_kernel_equals_its_two_steps(chip, dtype, symmetric, code_max, c
     coding = symmetric, dtype == "int4", code_max, code_span, least_scale
     source = Path(__file__).with_name("multiply_and_quantize.cpp")
 
-    kernel = Kernel(source, chip, include_dirs=[root() / "op_kernel"])
+    kernel = Kernel(source, chip, include_dirs=[root() / "op_kernel"], strict=True)
     kernel.launch([a, b], outputs, tiling=struct.pack("5I3f", rows, columns, tile_rows, *coding))
 
     for got, wanted in zip(outputs, expected, strict=True):

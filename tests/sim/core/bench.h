@@ -41,7 +41,8 @@ struct Case {
   static void name([[maybe_unused]] const Memory& memory, [[maybe_unused]] bool faulty)
 
 // A kernel that breaks `rule` on `chips` if `faulty`, at the line marked "Blamed", and otherwise breaks none.
-// cases.py reads the arguments; the last may be the number of blocks.
+// cases.py reads the arguments; the last may be the number of blocks. After "strict" among the chips,
+// only a strict launch minds the fault.
 #define RULE(name, rule, ...) CASE(name)
 
 extern "C" __global__ __aicore__ void bench(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {

@@ -27,6 +27,7 @@ class Request(NamedTuple):
     x: bytes = bytes(2 * BYTES)
     pure_output: bool = False
     undefined_block: int = -1
+    strict: bool = False
 
     def tiling(self):
         return struct.pack("61s?h", self.name.encode(), self.faulty, self.undefined_block)
@@ -39,9 +40,12 @@ class RuleCase(NamedTuple):
     blocks: int
     file: str
     line: int | None
+    strict: bool
 
     def request(self, faulty):
-        return Request(self.name, faulty, self.blocks, pure_output=self.rule == "output-unwritten")
+        return Request(
+            self.name, faulty, self.blocks, pure_output=self.rule == "output-unwritten", strict=self.strict
+        )
 
 
 def _rule_cases():
@@ -53,23 +57,24 @@ def _rule_cases():
             name, rule, chips, blocks, body = match.groups()
             blamed = body.find("// Blamed.")
             line = source.count("\n", 0, match.start(5) + blamed) + 1 if blamed >= 0 else None
+            strict, chips = chips.startswith("strict "), chips.removeprefix("strict ")
             chips = CHIPS if chips == "all" else tuple(chips.split())
-            yield RuleCase(name, rule, chips, int(blocks or 1), path.name, line)
+            yield RuleCase(name, rule, chips, int(blocks or 1), path.name, line, strict)
 
 
 RULE_CASES = list(_rule_cases())
 
 
 @cache
-def kernel(source, chip):
-    return Kernel(source, f"ascend{chip}", entry="bench", include_dirs=[HERE])
+def kernel(source, chip, strict=False):
+    return Kernel(source, f"ascend{chip}", entry="bench", include_dirs=[HERE], strict=strict)
 
 
 def launch(source, chip, request):
     """Returns y's bytes."""
     x, y = np.frombuffer(request.x, np.uint8), np.zeros(BYTES, np.uint8)
     inputs = [x] if request.pure_output else [x, y]
-    kernel(source, chip).launch(
+    kernel(source, chip, request.strict).launch(
         inputs, [y], block_dim=request.blocks, tiling=request.tiling(), workspace=WORKSPACE_BYTES
     )
     return y

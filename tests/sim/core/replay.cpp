@@ -13,7 +13,8 @@ namespace {
 struct Record {
   char tiling[64];
   uint32_t blocks;
-  uint32_t pure_output;
+  uint16_t pure_output;
+  uint16_t strict;
   uint32_t workspace_bytes;
   uint8_t x[16384];
 };
@@ -36,6 +37,7 @@ int main(int, char** arguments) {
     launch.chip = sim::FindChip(arguments[1]);
     launch.kernel = kBench;
     launch.blocks = record.blocks;
+    launch.strict = record.strict;
     launch.keep_going = true;  // So that the sanitizers also see what follows a report.
     launch.buffers = {
         {"x", sim::Role::kInput, record.x, sizeof record.x},

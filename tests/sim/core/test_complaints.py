@@ -19,13 +19,15 @@ WAIVABLE = re.findall(
 
 
 @cache
-def kernel(waive=(), chip="910b"):
-    return Kernel(HERE / "rules.cpp", f"ascend{chip}", entry="bench", include_dirs=[HERE], waive=waive)
+def kernel(waive=(), chip="910b", strict=False):
+    return Kernel(
+        HERE / "rules.cpp", f"ascend{chip}", entry="bench", include_dirs=[HERE], waive=waive, strict=strict
+    )
 
 
 def launch(request, waive=(), y=None, chip="910b", **options):
     y = np.full(BYTES // 4, UNTOUCHED, np.float32) if y is None else y
-    kernel(waive, chip).launch(
+    kernel(waive, chip, request.strict).launch(
         [X] if request.pure_output else [X, y],
         [y],
         block_dim=request.blocks,

@@ -28,6 +28,8 @@ def test_the_faulty_kernel_is_rejected_and_its_twin_passes(case, chip):
     if case.line:
         assert (Path(error.file).name, error.line) == (case.file, case.line), error
     launch(RULES, chip, case.request(faulty=False))
+    if case.strict:
+        launch(RULES, chip, case.request(faulty=True)._replace(strict=False))
 
 
 def test_every_rule_has_a_case_and_a_row_in_the_docs():

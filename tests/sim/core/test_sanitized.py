@@ -55,7 +55,9 @@ def replay(chip, tmp_path_factory):
 
     def run(requests):
         records = (
-            one.tiling() + struct.pack("III", one.blocks, one.pure_output, WORKSPACE_BYTES) + one.x
+            one.tiling()
+            + struct.pack("IHHI", one.blocks, one.pure_output, one.strict, WORKSPACE_BYTES)
+            + one.x
             for one in requests
         )
         done = subprocess.run([program, f"ascend{chip}"], input=b"".join(records), capture_output=True)

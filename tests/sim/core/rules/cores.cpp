@@ -130,6 +130,11 @@ RULE(sync_all_in_a_vector_only_kernel, "deadlock", "910b 950", 2) {
   SyncAll();  // Blamed.
 }
 
+RULE(sync_all_without_a_kernel_type, "deadlock", "strict 910b 950", 2) {
+  if (!faulty) KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
+  SyncAll();  // Blamed.
+}
+
 RULE(counters_zeroed_by_one_core, "deadlock", "all", 2) {
   Bench k(memory);
   if (!faulty || GetBlockIdx() == 0) DataCopy(k.workspace, k.c, 16);

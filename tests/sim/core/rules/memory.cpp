@@ -19,31 +19,60 @@ RULE(static_tensor_past_ub, "ub-capacity", "all") {
   Duplicate(last, 1.0f, 8);
 }
 
-RULE(select_needs_the_scratch_area, "ub-capacity", "310p 910b") {
+RULE(select_needs_the_scratch_area, "ub-capacity", "strict 310p 910b") {
   Bench k(memory);
   FillUb(k, kScratchArea + 4 * faulty);
   Select(k.b, As<uint8_t>(k.c), k.a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // Blamed.
 }
 
-RULE(select_in_mode_0_needs_no_scratch, "ub-capacity", "310p 910b") {
+RULE(select_in_mode_0_needs_no_scratch, "ub-capacity", "strict 310p 910b") {
   Bench k(memory);
   FillUb(k, kUbBytes);
   const SELMODE mode = faulty ? SELMODE::VSEL_TENSOR_TENSOR_MODE : SELMODE::VSEL_CMPMASK_SPR;
   Select(k.b, As<uint8_t>(k.c), k.a, k.b, mode, 64);  // Blamed.
 }
 
-RULE(brcb_needs_the_scratch_area, "ub-capacity", "310p") {
+RULE(brcb_needs_the_scratch_area, "ub-capacity", "strict 310p") {
   const LocalTensor<float> source(TPosition::VECCALC, 0, 8),
       last(TPosition::VECCALC, kScratchArea - 256, 64 + faulty);
+  Duplicate(source, 1.0f, 8);
+  PipeBarrier<PIPE_V>();
   Brcb(last, source, 1, {1, 8});  // Blamed.
 }
 
-RULE(reset_frees_the_scratch_area, "ub-capacity", "310p 910b") {
+RULE(reset_frees_the_scratch_area, "ub-capacity", "strict 310p 910b") {
   Bench k(memory);
   FillUb(k, faulty ? 3 * kBytes + 32 : kUbBytes);
   k.pipe.Reset();
   const LocalTensor<float> values = k.Reserve((faulty ? kUbBytes : kScratchArea) / sizeof(float));
   Select(values, As<uint8_t>(values[64]), values, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // Blamed.
+}
+
+RULE(select_overwrites_the_scratch_area, "ub-capacity", "310p 910b") {
+  Bench k(memory);
+  FillUb(k, kScratchArea);
+  const LocalTensor<float> last = k.Reserve(kFloats);
+  DataCopy(last, k.x, kFloats);
+  Sync<HardEvent::MTE2_V>();
+  Select(k.a, As<uint8_t>(k.c), k.a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+  Select(k.b, As<uint8_t>(k.c), k.b, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);
+  Sync<HardEvent::V_MTE3>();
+  DataCopy(k.y, last[faulty ? 24 : 32], 64);  // Blamed.
+}
+
+RULE(select_overtakes_a_copy_from_the_scratch_area, "missing-sync", "310p 910b") {
+  Bench k(memory);
+  FillUb(k, kScratchArea);
+  DataCopy(k.workspace, k.Reserve(8), 8);
+  if (!faulty) Sync<HardEvent::MTE3_V>();
+  Select(k.a, As<uint8_t>(k.c), k.a, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // Blamed.
+}
+
+RULE(sum_by_count_needs_no_scratch, "unwritten-read", "910b") {
+  Bench k(memory);
+  faulty ? ReduceSum(k.c, k.a, k.a, 64, 2, 8) : ReduceSum(k.c, k.a, k.a, 128);
+  PipeBarrier<PIPE_ALL>();
+  k.a.GetValue(0);  // Blamed.
 }
 
 RULE(vector_past_its_tensor, "ub-bounds", "all") {
@@ -194,7 +223,7 @@ RULE(last_burst_past_an_output, "gm-bounds", "all") {
   DataCopy(k.y, k.a, {2, 1, 0, faulty ? 255 : 254});  // Blamed.
 }
 
-RULE(past_the_declared_size, "gm-bounds", "all") {
+RULE(past_the_declared_size, "gm-bounds", "strict all") {
   Bench k(memory);
   k.y.SetGlobalBuffer(reinterpret_cast<float*>(memory.y), 16);
   DataCopy(k.y[8 + faulty], k.a, 8);  // Blamed.

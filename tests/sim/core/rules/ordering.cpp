@@ -61,6 +61,40 @@ RULE(vector_write_after_scalar_access, "missing-sync", "all") {
   Fill(k);
 }
 
+RULE(vector_write_after_scalar_read, "missing-sync", "strict all") {
+  Conflict<GetValue, Sync<HardEvent::S_V>, Fill>(memory, faulty);
+}
+
+RULE(load_write_after_scalar_read, "missing-sync", "strict all") {
+  Conflict<GetValue, Sync<HardEvent::S_MTE2>, Load>(memory, faulty);
+}
+
+RULE(flags_inside_a_reduction, "missing-sync", "strict 310p 910b") {
+  Bench k(memory);
+  ReduceSum(k.c, k.a, k.b, 200);
+  if (!faulty) Sync<HardEvent::V_MTE3>();
+  Store(k);
+}
+
+RULE(reduction_with_an_index_in_one_repeat_has_no_flags, "missing-sync", "310p 910b") {
+  Bench k(memory);
+  ReduceMax(k.c, k.a, k.b, 64 + !faulty, true);
+  k.c.GetValue(0);  // Blamed.
+}
+
+RULE(long_sum_has_no_flags, "missing-sync", "310p 910b") {
+  Bench k(memory);
+  ReduceSum(k.c, k.a, k.b, 64, 64 + faulty, 0);
+  k.c.GetValue(0);  // Blamed.
+}
+
+RULE(reduction_on_950_has_no_flags, "missing-sync", "950") {
+  Bench k(memory);
+  ReduceSum(k.c, k.a, k.b, 64);
+  if (!faulty) Sync<HardEvent::V_S>();
+  k.c.GetValue(0);  // Blamed.
+}
+
 RULE(scalar_read_after_load_write, "missing-sync", "all") {
   Conflict<Load, Sync<HardEvent::MTE2_S>, GetValue>(memory, faulty);
 }
@@ -233,11 +267,22 @@ RULE(id_beyond_seven, "event-id", "all") {
   WaitFlag<HardEvent::V_S>(7);
 }
 
-RULE(id_not_from_the_pipe, "event-id", "all") {
+RULE(id_not_from_the_pipe, "event-id", "strict all") {
   Bench k(memory);
   const TEventID id = faulty ? 0 : k.pipe.FetchEventID(HardEvent::V_S);
   SetFlag<HardEvent::V_S>(id);  // Blamed.
   WaitFlag<HardEvent::V_S>(id);
+}
+
+RULE(made_up_id_that_a_queue_has, "unpaired-flag", "all") {
+  Bench k(memory);
+  TQue<TPosition::VECIN, 1> queue;
+  k.pipe.InitBuffer(queue, 1, 32);
+  queue.EnQue(queue.AllocTensor<float>());
+  SetFlag<HardEvent::MTE2_V>(faulty ? EVENT_ID0 : EVENT_ID1);  // Blamed.
+  WaitFlag<HardEvent::MTE2_V>(faulty ? EVENT_ID0 : EVENT_ID1);
+  LocalTensor<float> tile = queue.DeQue<float>();
+  queue.FreeTensor(tile);
 }
 
 RULE(ids_exhausted, "event-id", "all") {
