@@ -17,6 +17,7 @@ Causes::Causes()
                {"nothing had written", false},
                {"no core had written", false},
                {"lay past the end of the buffer", false},
+               {"lay past the end of the buffer", false, {}, kDefined, rule::kGmBounds},
                {"in a register that its vector function had not written", true},
                {"at a shift by a negative amount", true},
                {"at one of more places than the simulator tells apart", true}} {}

@@ -11,8 +11,8 @@ namespace sim {
 
 using Cause = uint8_t;
 
-constexpr Cause kDefined = 0, kNeverWritten = 1, kNoCoreWrote = 2, kPastTheEnd = 3, kUnwrittenRegister = 4,
-                kNegativeShift = 5;
+constexpr Cause kDefined = 0, kNeverWritten = 1, kNoCoreWrote = 2, kPastTheEnd = 3, kRoundedUp = 4,
+                kUnwrittenRegister = 5, kNegativeShift = 6;
 
 // Those of one launch. Memory starts with a plain cause, and the first call that reads it adds its own name.
 class Causes {

@@ -79,13 +79,20 @@ Layout Begin(Op op, const Bursts& bursts, Site site) {
   return layout;
 }
 
+// CANN's guide ("非对齐场景") loads a ragged tail by rounding it up to a block, and shipped kernels do so at
+// a tensor's end. That is a fault only if the extra bytes are used, so their shadows must be followed.
+uint32_t SlackAtTheEnd(const Core& core, Op op) {
+  const bool allowed = op == Op::kCopyIn && !core.strict && !core.device.Waives(rule::kUnwrittenRead);
+  return allowed ? kBlockBytes - 1 : 0;
+}
+
 // Checks the far ends of a copy between global memory and UB, and issues it.
 GlobalMemory::Place IssueTransfer(Core& core, Op op, GmRef gm, int64_t gm_pitch, UbRef ub, uint64_t ub_pitch,
                                   const Bursts& bursts, const Layout& layout) {
   core.RequireOperand(ub, "the LocalTensor");
   core.Locate(ub, (layout.count - 1) * ub_pitch, layout.bytes);
   const GlobalMemory::Place place =
-      core.device.memory.Locate(gm, (layout.count - 1) * gm_pitch + layout.bytes);
+      core.device.memory.Locate(gm, (layout.count - 1) * gm_pitch + layout.bytes, SlackAtTheEnd(core, op));
   if (!IsPadded(bursts) && place.offset * 8 % BitsOf(bursts.type)) {
     Fail(rule::kAlignment, "%s is not on an element of %s", place.buffer.Describe(place.offset).c_str(),
          NameOf(bursts.type));

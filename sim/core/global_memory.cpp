@@ -88,7 +88,11 @@ void GlobalBuffer::Read(const Core& core, uint64_t offset, uint64_t bytes, Shado
     shadow.cause = core.causes.ReadHere(shadow.cause, [&] { return Describe(start); });
     for (uint64_t byte = start; byte < stop; ++byte) shadows.Add(first + byte - offset, shadow);
   };
-  if (offset + bytes > size_) take(std::max(offset, size_), offset + bytes, Shadow::Whole(kPastTheEnd));
+  if (offset + bytes > size_) {
+    // To use these bytes breaks gm-bounds. With that waived, they are still undefined.
+    const Cause cause = core.device.Waives(rule::kGmBounds) ? kPastTheEnd : kRoundedUp;
+    take(std::max(offset, size_), offset + bytes, Shadow::Whole(cause));
+  }
   if (read_only()) return;
   const auto end = SplitAt(offset + bytes);
   for (auto at = SplitAt(offset); at != end; ++at) {
@@ -214,7 +218,7 @@ GlobalBuffer* GlobalMemory::Near(uintptr_t address) const {
   return nullptr;
 }
 
-GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes) const {
+GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes, uint32_t slack) const {
   GlobalBuffer* buffer = Near(tensor.address);
   if (!buffer) {
     Fail(rule::kGmBounds, "address 0x%" PRIxPTR " is in none of the launch's buffers", tensor.address);
@@ -224,13 +228,13 @@ GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes) const {
   // CANN keeps SetGlobalBuffer's size only for GetSize, so shipped kernels give wrong ones.
   const bool declared = Device::running->launch.strict && tensor.end && tensor.end - start < buffer->size();
   const uint64_t limit = declared ? tensor.end - start : buffer->size();
-  if (offset < 0 || offset + bytes > limit) {
+  if (offset < 0 || offset + bytes > limit + slack) {
     const bool can_run_on = offset >= 0 && offset + bytes <= buffer->size() + kMaxOverrun;
     (can_run_on ? Complain : Fail)(
         rule::kGmBounds, "touches %" PRIu64 " bytes from %s, which %s at byte %" PRIu64, bytes,
         buffer->Describe(offset).c_str(), declared ? "SetGlobalBuffer ends" : "ends", limit);
-    if (offset + bytes > buffer->size()) buffer->Unprotect(offset + bytes);
   }
+  if (offset + bytes > buffer->size()) buffer->Unprotect(offset + bytes);
   return {*buffer, static_cast<uint64_t>(offset)};
 }
 

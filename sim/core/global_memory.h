@@ -88,7 +88,8 @@ class GlobalMemory {
     uint64_t offset;
   };
   // Fails unless the bytes are within one buffer, and in a strict launch within the tensor's own size.
-  Place Locate(GmRef tensor, uint64_t bytes) const;
+  // They may pass its end by `slack`.
+  Place Locate(GmRef tensor, uint64_t bytes, uint32_t slack = 0) const;
   // Null if the address is near no buffer.
   GlobalBuffer* Near(uintptr_t address) const;
 

@@ -1,5 +1,7 @@
 """For every call: an undefined block is reported exactly if its contents could change the output."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -35,6 +37,11 @@ def matters(calls, chip, request, block):
 def test_an_undefined_block_is_reported_if_and_only_if_it_matters(chip):
     calls, wrong = CALLS_BY_CHIP[chip], []
     for number, call in enumerate(calls):
+        # A call that reads x itself passes the undefined block by, and a NaN hides any other input.
+        if re.search(r"k\.x\b|memory\.x\b", call.code) or any(
+            np.isnan(a.astype(np.float32)).any() for a in call.inputs()
+        ):
+            continue
         for block in np.random.default_rng(number).choice(BLOCKS, 3, replace=False).tolist():
             request = call.request()
             reported = outcome(calls, chip, request._replace(undefined_block=block)) == "unwritten-read"

@@ -208,9 +208,26 @@ RULE(empty_copy, "zero-count", "310p") {
   DataCopy(k.c, k.x, faulty ? 0 : 8);  // Blamed.
 }
 
-RULE(read_past_an_input, "gm-bounds", "all") {
+RULE(read_past_an_input, "gm-bounds", "strict all") {
   Bench k(memory);
   DataCopy(k.c, k.x[2 * kFloats - 8 + faulty], 8);  // Blamed.
+}
+
+RULE(read_of_a_whole_block_past_an_input, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.c, k.x[2 * kFloats - 9 + faulty], 16);  // Blamed.
+}
+
+RULE(use_of_what_lay_past_an_input, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.c, k.x[2 * kFloats - 5], 8);
+  Sync<HardEvent::MTE2_S>();
+  k.c.GetValue(4 + faulty);  // Blamed.
+}
+
+RULE(store_rounded_up_past_an_output, "gm-bounds", "all") {
+  Bench k(memory);
+  DataCopy(k.y[kFloats - 8 + faulty], k.a, 8);  // Blamed.
 }
 
 RULE(read_before_an_input, "gm-bounds", "all") {
