@@ -70,7 +70,8 @@ void Multiply(const Product& product, const std::vector<float>& weight) {
     for (int64_t channel = 0; channel < p.channels; ++channel) {
       const double sum = std::inner_product(x.begin(), x.end(), weight.begin() + channel * p.depth, 0.0,
                                             std::plus<double>(), std::multiplies<double>());
-      one.Write(&sum, 0, 0, &worth, channel, 1);
+      const Product::Sums sums = {static_cast<float>(product.is_exact ? sum : sum * worth)};
+      one.Write(&sums, &worth, channel, 1);
     }
   }
 }

@@ -107,6 +107,7 @@ MS_OPS_INLINE Ints DotShorts(Ints sum, Ints w, Ints x) {
 //   Term        what x and the weights are held as
 //   kBias       what is added to each code, to make it unsigned
 //   kMostSteps  how often Add() may be repeated before a sum could overflow
+//   kWraps      whether sums wrap as int32 does, so that an exact product may go past kMostSteps
 //   Add()       adds each lane's products to a sum, and Total() makes int32 of that
 //   Split()     turns a vector of stored codes into kParts of terms: term j of part p is value j * kParts + p
 //   Load()      reads a vector of terms in their own order
@@ -116,6 +117,7 @@ template <DType kCode>
 struct ShortDots {
   using Term = int16_t;
   static constexpr int kBias = 0, kMostSteps = 128, kBits = BitsOf(kCode), kParts = 16 / kBits;
+  static constexpr bool kWraps = true;
   static constexpr DType kCodeType = kCode;
 
   static MS_OPS_INLINE Ints Add(Ints sum, Ints w, Ints x) { return DotShorts(sum, w, x); }
@@ -154,12 +156,14 @@ struct ByteTerms {
 template <DType kCode>
 struct Int8Dots : ByteTerms<kCode, kByteDotsAreUnsigned> {
   static constexpr int kMostSteps = 128;
+  static constexpr bool kWraps = true;
   static MS_OPS_INLINE Ints Add(Ints sum, Ints w, Ints x) { return DotBytes(sum, w, x); }
   static MS_OPS_INLINE Ints Total(Ints sum) { return sum; }
 };
 #elif defined(MS_OPS_NIBBLE_DOTS)
 struct NibbleDots : ByteTerms<DType::kInt4, true> {
   static constexpr int kMostSteps = INT16_MAX / (2 * 15 * 128);
+  static constexpr bool kWraps = false;
   static MS_OPS_INLINE Ints Add(Ints sums, Ints w, Ints x) { return DotNibbles(sums, w, x); }
   static MS_OPS_INLINE Ints Total(Ints sums) {
     return MS_OPS_X86(madd_epi16, Raw(sums), Raw(Ints{} + 0x10001));
@@ -175,6 +179,11 @@ using Int8Dots = ShortDots<kCode>;
 // The values of x or of the weights in one lane.
 template <typename Dots>
 constexpr int kTermsPerLane = 4 / sizeof(typename Dots::Term);
+
+template <typename Dots>
+MS_OPS_INLINE constexpr int64_t MostSteps(bool is_exact) {
+  return is_exact && Dots::kWraps ? INT32_MAX : Dots::kMostSteps;
+}
 
 // Each lane's sum of its terms.
 template <typename Dots>

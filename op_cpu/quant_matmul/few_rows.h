@@ -30,7 +30,7 @@ class FewRows {
           self.kind_, [](auto kind) { return &FewRows::Multiply<decltype(rows)::value, kind>; });
     });
     // Further rows count too: they take arithmetic, which a second thread shares.
-    const Work work{p.channels, p.channels * p.depth * (product.rows + 1) / 2, 2 * kChannels};
+    const Work work{p.channels, p.channels * p.depth * (product.rows + 1) / 2, kBlock};
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) { (self.*multiply)(begin, end); });
   }
 
@@ -38,7 +38,9 @@ class FewRows {
   using Term = typename Dots::Term;
   static constexpr int kParts = Dots::kParts;
   static constexpr int kValues = kLanes * kTermsPerLane<Dots> * kParts;  // In a vector of codes.
-  static constexpr int kChannels = 2;                                    // At a time, to share loads of x.
+  // At a time. Their sums for all rows fill whole groups of four, but for three rows.
+  template <int kRows>
+  static constexpr int kTileChannels = kRows == 1 ? 4 : 2;
   static constexpr int64_t kMostGroups = 2048;
   static constexpr int64_t kStagedScales = 512;  // More would stall the loop while they arrive.
   // A float sum of more terms than this could lose more than the contract allows. Then doubles take over.
@@ -49,18 +51,28 @@ class FewRows {
     int64_t group;  // The first that it touches.
   };
 
+  struct Channel {
+    const char* codes;
+    const float *scales, *offsets;
+  };
+
   explicit FewRows(const Product& product) : product_(product), p_(product.p) {
     vectors_ = DivideUp(p_.depth, kValues);
     padded_groups_ = DivideUp(p_.groups, kLanes) * kLanes;
     const bool in_group = p_.groups == 1 || p_.group_size % kValues == 0;
     kind_ = product.is_exact ? Runs::kExact : in_group ? Runs::kInGroup : Runs::kOfOne;
-    const int64_t tile_bytes = kChannels * BytesOf(Dots::kCodeType, p_.depth);
-    ahead_ = DivideUp(kLookAhead, tile_bytes) * tile_bytes;
+    // A channel's last vector reaches into the next channel, where x is zeros. The last channels are copied.
+    bytes_ = BytesOf(Dots::kCodeType, p_.depth);
+    const int64_t excess = vectors_ * kVectorBytes - bytes_;
+    first_copied_ = Larger<int64_t>(0, p_.channels - DivideUp(excess, bytes_));
+    const int64_t copied = (p_.channels - first_copied_) * bytes_;
     Term* in_order;
     scratch_.Carve(Take(&terms_, vectors_ * product.rows * kParts), Take(&unbias_, vectors_ * product.rows),
                    Take(&lane_groups_, vectors_), Take(&runs_, vectors_),
                    Take(&group_sums_, product.rows * padded_groups_),
-                   Take(&in_order, (vectors_ + 1) * kValues));
+                   Take(&in_order, (vectors_ + 1) * kValues), Take(&last_codes_, copied + excess));
+    std::memcpy(last_codes_, product.Codes(first_copied_), copied);
+    std::memset(last_codes_ + copied, 0, excess);
     FindRuns();
     for (int64_t row = 0; row < product.rows; ++row) Prepare(row, in_order);
   }
@@ -76,7 +88,7 @@ class FewRows {
         }
       } else {
         const int64_t group_end = Smaller(vectors_, DivideUp((group + 1) * p_.group_size, kValues));
-        end = Smaller(v + Dots::kMostSteps / kParts, group_end);
+        end = Smaller(v + MostSteps<Dots>(product_.is_exact) / kParts, group_end);
       }
       runs_[run_count_] = {end, group};
     }
@@ -112,13 +124,14 @@ class FewRows {
 
   template <int kRows, Runs kKind>
   void Multiply(int64_t begin, int64_t end) const {
-    constexpr int kRoom = kChannels * kMostGroups + kLanes;
+    constexpr int kChannels = kTileChannels<kRows>, kRoom = kChannels * kMostGroups + kLanes;
     float scale_room[kRoom], offset_room[kRoom];
     const int64_t groups = p_.groups;
     const int64_t staged = Larger<int64_t>(1, kStagedScales / groups / kChannels) * kChannels;
     for (int64_t first = begin; first < end; first += Product::kMostChannels) {
       const int64_t count = Smaller<int64_t>(Product::kMostChannels, end - first);
-      double sums[Product::kMostChannels][kRows] = {};
+      Product::Sums sums[kRows];
+      product_.RequestChannels(first, count);
       for (int64_t at = 0; at < count; at += staged) {
         const int64_t channels = Smaller(staged, count - at);
         const float* const scales =
@@ -126,14 +139,22 @@ class FewRows {
         const float* const offsets =
             p_.has_offset ? AsFloats(product_.offset, first + at, channels, offset_room) : offset_room;
         for (int64_t c = 0; c < channels; c += kChannels) {
-          // A last odd channel is multiplied twice.
-          const int64_t step = c + 1 < channels;
-          AddChannels<kRows, kKind>(first + at + c, step, scales + c * groups, offsets + c * groups,
-                                    sums + at + c);
+          Channel tile[kChannels];
+          MS_OPS_UNROLL
+          for (int i = 0; i < kChannels; ++i) {
+            const int64_t own = Smaller(c + i, channels - 1);  // The last channel fills up its tile.
+            tile[i] = {Codes(first + at + own), scales + own * groups, offsets + own * groups};
+          }
+          MultiplyTile<kRows, kKind>(tile, sums, at + c);
         }
       }
-      product_.Write(&sums[0][0], 1, kRows, worth_, first, count);
+      product_.Write(sums, worth_, first, count);
     }
+  }
+
+  MS_OPS_INLINE const char* Codes(int64_t channel) const {
+    return channel < first_copied_ ? product_.codes + channel * bytes_
+                                   : last_codes_ + (channel - first_copied_) * bytes_;
   }
 
   // A vector can be read past their end. They are copied to `room` only if need be.
@@ -146,88 +167,105 @@ class FewRows {
     return room;
   }
 
-  template <typename Vector>
-  static MS_OPS_INLINE auto SumLanes(Vector lanes) {
-    typedef std::decay_t<decltype(lanes[0])> Four __attribute__((vector_size(16)));
-    Four quarters[kLanes / 4];
-    std::memcpy(quarters, &lanes, sizeof lanes);
-    Four sum = quarters[0];
-    MS_OPS_UNROLL
-    for (int i = 1; i < kLanes / 4; ++i) sum += quarters[i];
-    sum += Four{sum[2], sum[3], sum[2], sum[3]};
-    return sum[0] + sum[1];
-  }
-
+  // Puts its results into sums[row], from `place` on.
   template <int kRows, Runs kKind>
-  MS_OPS_INLINE void AddChannels(int64_t channel, int64_t step, const float* scales, const float* offsets,
-                                 double (*sums)[kRows]) const {
-    const int64_t bytes = BytesOf(Dots::kCodeType, p_.depth), whole = bytes / kVectorBytes;
-    const char* const codes[kChannels] = {product_.Codes(channel), product_.Codes(channel + step)};
-    const int64_t scale_step = step * p_.groups;
-    const bool is_read_once = Fetch::CanSpareLastCache();
-    Ints tails[kChannels];
-    for (int c = 0; c < kChannels && whole < vectors_; ++c) {
-      tails[c] = Ints{};
-      std::memcpy(&tails[c], codes[c] + whole * kVectorBytes, bytes % kVectorBytes);
-    }
-
+  MS_OPS_INLINE void MultiplyTile(const Channel* tile, Product::Sums* sums, int64_t place) const {
+    constexpr bool kExact = kKind == Runs::kExact;
+    constexpr int kChannels = kTileChannels<kRows>, kFours = DivideUp(kChannels * kRows, 4);
+    using Total = std::conditional_t<kExact, Words, Floats>;
+    using Four = std::conditional_t<kExact, FourWords, FourFloats>;
+    double wide[kFours * 4] = {};  // [row][channel]
+    FourWords exact[kFours] = {};
     for (int64_t run = 0, v = 0, group = 0; run < run_count_;) {
-      std::conditional_t<kKind == Runs::kExact, Words, Floats> totals[kChannels][kRows] = {};
-      for (const int64_t last = Smaller(run + kMostFloatTerms, run_count_); run < last; ++run) {
+      Total totals[kChannels][kRows];
+      Clear(totals);
+      const int64_t last = kExact ? run_count_ : Smaller(run + kMostFloatTerms, run_count_);
+      for (; run < last; ++run) {
         Ints dots[kChannels][kRows] = {};
+        const int64_t end = kKind == Runs::kOfOne ? v + 1 : runs_[run].end;
         do {
+          RequestLater<kChannels>(tile[0].codes, v);
           MS_OPS_UNROLL
           for (int c = 0; c < kChannels; ++c) {
-            const char* const from = codes[c] + v * kVectorBytes;
-            const Fetch later{reinterpret_cast<uintptr_t>(from) + ahead_, 0};
-            is_read_once ? later.RequestLineOnce() : later.RequestLine();
-            const Ints stored = __builtin_expect(v < whole, true) ? LoadAs<Ints>(from) : tails[c];
-            MS_OPS_UNROLL
-            for (int part = 0; part < kParts; ++part) {
-              const Ints w = Dots::Split(stored, part);
-              MS_OPS_UNROLL
-              for (int r = 0; r < kRows; ++r) {
-                dots[c][r] = Dots::Add(dots[c][r], w, terms_[(v * kRows + r) * kParts + part]);
-              }
-            }
-            if (kKind == Runs::kOfOne) AddRun<kRows, kKind>(run, dots[c], scales + c * scale_step, totals[c]);
+            AddVector<kRows>(tile[c].codes, v, dots[c]);
+            if (kKind == Runs::kOfOne) AddRun<kRows, kKind>(run, dots[c], tile[c].scales, totals[c]);
           }
-          ++v;
-        } while (kKind != Runs::kOfOne && v < runs_[run].end);
+        } while (++v < end);
+        if (kKind == Runs::kOfOne) continue;
         MS_OPS_UNROLL
-        for (int c = 0; c < kChannels; ++c) {
-          if (kKind != Runs::kOfOne) AddRun<kRows, kKind>(run, dots[c], scales + c * scale_step, totals[c]);
-        }
+        for (int c = 0; c < kChannels; ++c) AddRun<kRows, kKind>(run, dots[c], tile[c].scales, totals[c]);
+        if (kRows > 2) KeepInMemory(totals);
       }
-      if constexpr (kKind != Runs::kExact) {
+      if constexpr (!kExact) {
         const int64_t end = !p_.has_offset ? 0 : run < run_count_ ? runs_[run].group : p_.groups;
         for (; group < end; group += kLanes) {
           MS_OPS_UNROLL
-          for (int c = 0; c < kChannels; ++c) {
-            AddOffsets<kRows>(group, scales + c * scale_step, offsets + c * scale_step, totals[c]);
-          }
+          for (int c = 0; c < kChannels; ++c) AddOffsets<kRows>(group, tile[c], totals[c]);
         }
       }
       MS_OPS_UNROLL
-      for (int c = 0; c < kChannels; ++c) {
-        MS_OPS_UNROLL
-        for (int r = 0; r < kRows; ++r) {
-          const auto total = SumLanes(totals[c][r]);
-          sums[c][r] += kKind == Runs::kExact ? static_cast<double>(static_cast<int32_t>(total)) : total;
+      for (int four = 0; four < kFours; ++four) {
+        const auto total = [&](int i) MS_OPS_INLINE_LAMBDA {
+          return totals[i % kChannels][Smaller((4 * four + i) / kChannels, kRows - 1)];
+        };
+        const Four sum = SumLanes<Four, Total>({total(0), total(1), total(2), total(3)});
+        if constexpr (kExact) {
+          exact[four] = sum;
+        } else {
+          for (int i = 0; i < 4; ++i) wide[4 * four + i] += sum[i];
         }
       }
+    }
+    MS_OPS_UNROLL
+    for (int i = 0; i < kChannels * kRows; ++i) {
+      float& sum = sums[i / kChannels][place + i % kChannels];
+      if constexpr (kExact) {
+        sum = static_cast<int32_t>(exact[i / 4][i % 4]);
+      } else {
+        sum = wide[i] * worth_[i / kChannels];
+      }
+    }
+  }
+
+  // A tile's channels follow each other, so the codes are requested in order, at the pace of their use.
+  template <int kChannels>
+  MS_OPS_INLINE void RequestLater(const char* tile, int64_t v) const {
+    constexpr int kBytes = kChannels * kVectorBytes;
+    const Fetch later = Fetch::Ahead(tile, DType::kInt8, (kChannels - 1) * bytes_ + kLookAhead + v * kBytes);
+    Request<kBytes>(later);
+  }
+
+  template <int kBytes = kCacheLine>
+  MS_OPS_INLINE void Request(const Fetch& fetch) const {
+    MS_OPS_UNROLL
+    for (int byte = 0; byte < kBytes; byte += kCacheLine) {
+      is_read_once_ ? fetch.RequestLineOnce(byte) : fetch.RequestLine(byte);
+    }
+  }
+
+  template <int kRows>
+  MS_OPS_INLINE void AddVector(const char* codes, int64_t v, Ints* dots) const {
+    const Ints stored = LoadAs<Ints>(codes + v * kVectorBytes);
+    const Ints* x = terms_ + v * kRows * kParts;
+    if (kRows * kParts > kRegisters / 4) x = ReadAnew(x);
+    MS_OPS_UNROLL
+    for (int part = 0; part < kParts; ++part) {
+      const Ints w = Dots::Split(stored, part);
+      MS_OPS_UNROLL
+      for (int r = 0; r < kRows; ++r) dots[r] = Dots::Add(dots[r], w, x[r * kParts + part]);
     }
   }
 
   template <int kRows, Runs kKind, typename Total>
   MS_OPS_INLINE void AddRun(int64_t run, const Ints* dots, const float* scales, Total* totals) const {
+    const Ints* const unbias = kRows > 2 ? ReadAnew(unbias_ + run * kRows) : unbias_ + run * kRows;
     Floats scale = {};
     if (kKind == Runs::kInGroup) scale = Splat(LoadAs<float>(scales + runs_[run].group));
     if (kKind == Runs::kOfOne) scale = Pick(LoadAs<Floats>(scales + runs_[run].group), lane_groups_[run]);
     MS_OPS_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Ints sum = Dots::Total(dots[r]);
-      if (Dots::kBias != 0) sum += unbias_[run * kRows + r];
+      if (Dots::kBias != 0) sum = WrappingAdd(sum, unbias[r]);
       if constexpr (kKind == Runs::kExact) {
         totals[r] += BitCast<Words>(sum);
       } else {
@@ -238,10 +276,10 @@ class FewRows {
 
   // An offset is the same throughout its group, so it multiplies the group's sum of x.
   template <int kRows>
-  MS_OPS_INLINE void AddOffsets(int64_t group, const float* scales, const float* offsets,
-                                Floats* totals) const {
-    Fetch::Ahead(scales + group, DType::kFloat32, kLookAhead / 2).RequestLine();
-    Fetch::Ahead(offsets + group, DType::kFloat32, kLookAhead / 2).RequestLine();
+  MS_OPS_INLINE void AddOffsets(int64_t group, const Channel& channel, Floats* totals) const {
+    const auto [codes, scales, offsets] = channel;
+    Request(Fetch::Ahead(scales + group, DType::kFloat32, kLookAhead / 2));
+    Request(Fetch::Ahead(offsets + group, DType::kFloat32, kLookAhead / 2));
     // The next channel's scale may be infinite.
     const Ints is_own = LeadingLanes{Smaller<int64_t>(kLanes, p_.groups - group)}.At(0);
     const Floats shift = LoadAs<Floats>(scales + group) * LoadAs<Floats>(offsets + group);
@@ -256,13 +294,15 @@ class FewRows {
   const QuantMatmulProblem& p_;
   Runs kind_;
   int64_t vectors_, padded_groups_, run_count_ = 0;
-  int64_t ahead_;  // In bytes: the same place in a later tile of channels.
+  int64_t bytes_, first_copied_;  // Of a channel's codes, and the first channel in last_codes_.
+  bool is_read_once_ = Fetch::CanSpareLastCache();
   double worth_[kMostRows];
   Scratch scratch_;
   Ints* terms_;        // [vector][row][part]
   Ints* unbias_;       // [run][row]: what takes the codes' bias out of a run's sum.
   Ints* lane_groups_;  // [vector]: each lane's group, counted from the vector's first.
   Span* runs_;
+  char* last_codes_;
   float* group_sums_;  // [row][group]
 };
 

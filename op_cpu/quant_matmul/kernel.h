@@ -22,10 +22,11 @@ void MultiplyWith(const Schedule& schedule, const Product& product) {
 }
 
 inline void WriteBias(const Schedule&, const Product& product) {
-  const double zero = 0, one = 1;
+  const Product::Sums zeros = {};
+  const double one = 1;
   for (int64_t row = 0; row < product.rows; ++row) {
     for (int64_t first = 0; first < product.p.channels; first += Product::kMostChannels) {
-      product.Rows(row, 1).Write(&zero, 0, 0, &one, first,
+      product.Rows(row, 1).Write(&zeros, &one, first,
                                  Smaller<int64_t>(Product::kMostChannels, product.p.channels - first));
     }
   }

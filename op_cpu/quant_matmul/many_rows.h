@@ -20,7 +20,7 @@ class ManyRows {
       for (int64_t strip = begin; strip < end; ++strip) self.Prepare(strip);
     });
     // Four rows take about as long as reading a weight.
-    const Work work{p.channels, p.channels * p.depth * DivideUp(product.rows, 4), kTileChannels};
+    const Work work{p.channels, p.channels * p.depth * DivideUp(product.rows, 4), kPanelChannels};
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) {
       for (int64_t first = begin; first < end; first += kPanelChannels) {
         self.Multiply(first, Smaller<int64_t>(kPanelChannels, end - first));
@@ -35,10 +35,10 @@ class ManyRows {
   static constexpr int kTileVectors = 2, kStripRows = kTileVectors * kLanes;
   static constexpr int kTileChannels = kRegisters * 3 / 4 / kTileVectors;
   static constexpr int kPanelChannels = 48;
-  // A strip of x then takes half of the first cache.
-  static constexpr int kPanelSteps = Smaller(256, (16 << 10) / (kTileVectors * kVectorBytes));
-  static constexpr int kMostRuns =
-      32;  // In a panel. A longer float sum could lose more than the contract allows.
+  // A strip of x then takes about half of the first cache.
+  static constexpr int kPanelSteps = Smaller(288, (18 << 10) / (kTileVectors * kVectorBytes));
+  // In a panel. A longer float sum could lose more than the contract allows.
+  static constexpr int kMostRuns = 32;
   // A panel's rows are not a power of two apart, or they would compete for the same cache sets.
   static constexpr int kPanelWidth = kPanelSteps + kCacheLine / 4;
   static_assert(kPanelChannels <= Product::kMostChannels && kPanelChannels % kTileChannels == 0);
@@ -61,16 +61,20 @@ class ManyRows {
     const Span *begin, *end;
   };
 
+  // A channel's sums for the rows of a strip: in doubles between panels, and in floats after the last.
+  using Totals = double[kStripRows];
+  using Finished = float[kStripRows];
+
   explicit ManyRows(const Product& product) : product_(product), p_(product.p) {
-    constexpr int64_t kLongestRun = Smaller(Dots::kMostSteps, kPanelSteps) * kTerms;
+    const int64_t longest_run = Smaller<int64_t>(MostSteps<Dots>(product.is_exact), kPanelSteps) * kTerms;
     strips_ = DivideUp(product.rows, kStripRows);
-    const int64_t most_runs = p_.groups * DivideUp(p_.group_size, kLongestRun);
+    const int64_t most_runs = p_.groups * DivideUp(p_.group_size, longest_run);
     const int64_t most_steps = p_.groups * DivideUp(p_.group_size, kTerms);
     row_room_ = p_.depth + 2 * kLanes;
     scratch_.Carve(Take(&runs_, most_runs + 1), Take(&terms_, strips_ * most_steps * kTileVectors),
                    Take(&sums_, strips_ * most_runs), Take(&in_order_, strips_ * 4 * row_room_));
     for (int64_t group = 0, first = 0; first < p_.depth; ++run_count_) {
-      const int64_t count = Smaller(kLongestRun, Smaller((group + 1) * p_.group_size, p_.depth) - first);
+      const int64_t count = Smaller(longest_run, Smaller((group + 1) * p_.group_size, p_.depth) - first);
       runs_[run_count_] = {first, count, group, steps_, DivideUp(count, kTerms)};
       steps_ += runs_[run_count_].steps;
       first += count;
@@ -88,7 +92,7 @@ class ManyRows {
     for (int lane = 0; lane < kStripRows; lane += 4) {
       for (int i = 0; i < 4; ++i) {
         const int64_t row = strip * kStripRows + lane + i, filled = row < product_.rows ? p_.depth : 0;
-        if (filled) worth_[row] = product_.ToTerms(row, in_order + i * row_room_);
+        worth_[row] = filled ? product_.ToTerms(row, in_order + i * row_room_) : 0;
         std::memset(in_order + i * row_room_ + filled, 0, (row_room_ - filled) * sizeof(Term));
       }
       char* to = reinterpret_cast<char*>(terms) + lane * 4;
@@ -115,8 +119,8 @@ class ManyRows {
 
   void Multiply(int64_t first, int64_t channels) const {
     Panel panel;
-    alignas(kCacheLine) double totals[kMostRows / kStripRows][kPanelChannels][kStripRows];
-    std::memset(totals, 0, strips_ * sizeof totals[0]);
+    alignas(kCacheLine) Totals totals[kMostRows / kStripRows][kPanelChannels];
+    alignas(kCacheLine) Finished finished[kPanelChannels];
     const auto add_tile = [&](int64_t rows) {
       return WithConstant<1, 2>(rows <= kLanes ? 1 : 2, [&](auto vectors) {
         constexpr int kVectors = decltype(vectors)::value;
@@ -125,6 +129,7 @@ class ManyRows {
                                  : &ManyRows::AddTile<kVectors, false, false>;
       });
     };
+    product_.RequestChannels(first, channels);
     uintptr_t later = reinterpret_cast<uintptr_t>(product_.Codes(first + channels));
     for (panel.end = runs_; panel.end < runs_ + run_count_;) {
       panel.begin = panel.end;
@@ -132,21 +137,46 @@ class ManyRows {
              panel.end[1].first_step - panel.begin->first_step <= kPanelSteps) {
         ++panel.end;
       }
-      for (int64_t strip = 0; strip < strips_; ++strip) {
-        const auto add = add_tile(product_.rows - strip * kStripRows);
+      const bool is_last = panel.end == runs_ + run_count_;
+      for (int64_t strip = 0, row = 0; strip < strips_; ++strip, row += kStripRows) {
+        const Product part = product_.Rows(row, Smaller<int64_t>(kStripRows, product_.rows - row));
+        const auto add = add_tile(part.rows);
+        // Tile by tile, so that the requests to memory are spread over the arithmetic.
         for (int64_t c = 0; c < channels; c += kTileChannels) {
-          // Tile by tile, so that the requests for the next panel are spread over this one's arithmetic.
           for (int64_t i = c; i < c + kTileChannels && strip == 0; ++i) {
             Fill(first + Smaller(i, channels - 1), i, &panel);
           }
-          (this->*add)(panel, c, strip, totals[strip] + c, &later);
+          if (is_last) RequestOutput(part, first, c / kTileChannels);
+          (this->*add)(panel, c, strip, totals[strip] + c, is_last ? finished + c : nullptr, &later);
         }
+        if (is_last) Write(part, finished, worth_ + row, first, channels);
       }
     }
-    for (int64_t strip = 0, row = 0; strip < strips_; ++strip, row += kStripRows) {
-      product_.Rows(row, Smaller<int64_t>(kStripRows, product_.rows - row))
-          .Write(&totals[strip][0][0], 1, kStripRows, worth_ + row, first, channels);
+  }
+
+  // A tile's share of what Write() is about to overwrite. The rows are far apart, so each would be a miss.
+  MS_OPS_INLINE void RequestOutput(const Product& strip, int64_t first, int64_t tile) const {
+    const int64_t bytes = BytesOf(p_.out_type, kPanelChannels);
+    for (int64_t row = tile; row < strip.rows; row += kPanelChannels / kTileChannels) {
+      const Fetch y = Fetch::Ahead(Advance(strip.y, p_.out_type, row * p_.channels + first), p_.out_type, 0);
+      for (int byte = 0; byte < bytes + kCacheLine; byte += kCacheLine) y.RequestLine(byte);
     }
+  }
+
+  static void Write(const Product& strip, const Finished* finished, const double* worth, int64_t first,
+                    int64_t channels) {
+    alignas(kCacheLine) Product::Sums by_row[kStripRows];
+    for (int64_t row = 0; row < strip.rows; row += 4) {
+      for (int64_t c = 0; c < channels; c += 4) {
+        FourFloats block[4];
+        MS_OPS_UNROLL
+        for (int i = 0; i < 4; ++i) block[i] = LoadAs<FourFloats>(&finished[c + i][row]);
+        Transpose(block);
+        MS_OPS_UNROLL
+        for (int i = 0; i < 4; ++i) StoreAs(&by_row[row + i][c], block[i]);
+      }
+    }
+    strip.Write(by_row, worth, first, channels);
   }
 
   // Puts a channel into a row of the panel, and requests what that row will hold next.
@@ -155,15 +185,18 @@ class ManyRows {
     constexpr int kValues = kLanes * kTerms;
     const char* const codes = product_.Codes(channel);
     const int64_t first = panel->begin->first, count = panel->end->first - first;
-    for (int64_t byte = 0; byte < BytesOf(kCode, kPanelSteps * kTerms); byte += kCacheLine) {
+    const int64_t next = Smaller<int64_t>(kPanelSteps * kTerms, p_.depth - first - count);
+    for (int64_t byte = 0; byte < BytesOf(kCode, next); byte += kCacheLine) {
       Fetch{reinterpret_cast<uintptr_t>(codes) + BytesOf(kCode, first + count) + byte, 0}.RequestLine();
     }
 
     Term* const terms = reinterpret_cast<Term*>(panel->terms[place]);
     int64_t done = 0;
-    for (; done + kValues <= count && !is_padded_; done += kValues) {
-      StoreAs(terms + done, Dots::Load(codes + BytesOf(kCode, first + done)));
-    }
+    const char* from = codes + BytesOf(kCode, first);
+    const int64_t whole = is_padded_ ? 0 : count / kValues * kValues;
+#pragma GCC unroll 4
+    for (; done < whole; done += kValues, from += BytesOf(kCode, kValues))
+      StoreAs(terms + done, Dots::Load(from));
     if (done < count) FillOneByOne(codes, first + done, *panel, terms);
 
     if (product_.is_exact) return;
@@ -207,14 +240,11 @@ class ManyRows {
   // The first strip's tiles also request the next channels' codes from `later` on, at the pace that they use
   // codes. A burst of requests would stall the arithmetic.
   template <int kVectors, bool kExact, bool kHasOffset>
-  void AddTile(const Panel& panel, int64_t channel, int64_t strip, double (*totals)[kStripRows],
+  void AddTile(const Panel& panel, int64_t channel, int64_t strip, Totals* totals, Finished* finished,
                uintptr_t* later) const {
     using Partial = std::conditional_t<kExact, Ints, Floats>;
     Partial partial[kTileChannels][kVectors];
-    MS_OPS_UNROLL
-    for (auto& row : partial) {
-      for (Partial& one : row) one = Partial{};  // An initializer would become a slow `rep stos`.
-    }
+    Clear(partial);
     const Ints* x = terms_ + (strip * steps_ + panel.begin->first_step) * kTileVectors;
     const int32_t* w = panel.terms[channel];
     Fetch fetch{*later, 0};
@@ -254,17 +284,27 @@ class ManyRows {
       KeepInMemory(partial);
     }
     *later = fetch.address;
+
+    const double* const worth = worth_ + strip * kStripRows;
+    const bool is_first = panel.begin == runs_;
     for (int c = 0; c < kTileChannels; ++c) {
-      for (int v = 0; v < kVectors; ++v) {
-        for (int lane = 0; lane < kLanes; ++lane) totals[c][v * kLanes + lane] += partial[c][v][lane];
+      MS_OPS_UNROLL
+      for (int lane = 0; lane < kVectors * kLanes; lane += kLanes / 2) {
+        typedef double Doubles __attribute__((vector_size(kVectorBytes)));
+        typedef float HalfFloats __attribute__((vector_size(kVectorBytes / 2)));
+        typedef int32_t HalfInts __attribute__((vector_size(kVectorBytes / 2)));
+        using Half = std::conditional_t<kExact, HalfInts, HalfFloats>;
+        Doubles total =
+            __builtin_convertvector(LoadAs<Half>(reinterpret_cast<char*>(partial[c]) + 4 * lane), Doubles);
+        if (!is_first) total += LoadAs<Doubles>(totals[c] + lane);
+        if (finished == nullptr) {
+          StoreAs(totals[c] + lane, total);
+        } else {
+          if (!kExact) total *= LoadAs<Doubles>(worth + lane);
+          StoreAs(finished[c] + lane, __builtin_convertvector(total, HalfFloats));
+        }
       }
     }
-  }
-
-  // Or they would compete with the tile's sums for registers.
-  template <typename T>
-  static MS_OPS_INLINE void KeepInMemory(T& values) {
-    asm("" : "+m"(values));
   }
 
   const Product& product_;

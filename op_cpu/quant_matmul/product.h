@@ -2,6 +2,7 @@
 #pragma once
 
 #include "op_cpu/quant_matmul/dots.h"
+#include "op_cpu/quant_matmul/tiles.h"
 #include "op_cpu/runtime/schedule.h"
 #include "op_cpu/runtime/scratch.h"
 #include "op_cpu/simd/map.h"
@@ -75,22 +76,31 @@ struct Product {
     return worth;
   }
 
-  // Writes `count` channels of each row in turn. Row r's sum for channel c is sums[r * row_step + c * step],
-  // in units of worth[r]. It holds the weight's scales already, unless the product is exact.
-  void Write(const double* sums, int64_t row_step, int64_t step, const double* worth, int64_t first,
-             int64_t count) const {
-    float scales[kMostChannels], biases[kMostChannels], values[kMostChannels];
+  // What Write() will read for these channels.
+  MS_OPS_INLINE void RequestChannels(int64_t first, int64_t count) const {
+    const auto request = [&](const char* from, DType type) MS_OPS_INLINE_LAMBDA {
+      const Fetch fetch = Fetch::Ahead(from, type, BytesOf(type, first));
+      for (int byte = 0; byte < BytesOf(type, count) + kCacheLine; byte += kCacheLine)
+        fetch.RequestLine(byte);
+    };
+    if (p.groups == 1) request(scale, p.scale_type);
+    if (p.has_bias) request(bias, p.bias_type);
+  }
+
+  // Writes `count` channels of each row. An exact product's sums are those of the integers. Any other's hold
+  // the weight's scales and the row's worth already.
+  using Sums = float[kMostChannels];
+  void Write(const Sums* sums, const double* worth, int64_t first, int64_t count) const {
+    float scales[kMostChannels], biases[kMostChannels];
     is_exact ? Widen(p.scale_type, scale, first, count, scales) : Repeat(1, count, scales);
     p.has_bias ? Widen(p.bias_type, bias, first, count, biases) : Repeat(0, count, biases);
     WithFloatType(p.out_type, [&](auto type) {
       for (int64_t row = 0; row < rows; ++row) {
-        const double before = is_exact ? 1 : worth[row];
-        const float after = is_exact ? worth[row] : 1;
-        for (int64_t c = 0; c < count; ++c) values[c] = sums[row * row_step + c * step] * before;
-        const auto formula = [after](Floats sum, Floats scale, Floats bias) {
-          return sum * scale * after + bias;
+        const float token_scale = is_exact ? worth[row] : 1;
+        const auto formula = [token_scale](Floats sum, Floats scale, Floats bias) {
+          return sum * scale * token_scale + bias;
         };
-        Map<type>(Advance(y, type, row * p.channels + first), count, false, formula, Staged(values),
+        Map<type>(Advance(y, type, row * p.channels + first), count, false, formula, Staged(sums[row]),
                   Staged(scales), Staged(biases));
       }
     });

@@ -18,8 +18,9 @@ namespace {
 
 // Bridges the gap between neighbouring operators of a graph, and costs about as much as one wake-up.
 constexpr std::chrono::microseconds kSpinTime{50};
-// A range is this fraction of a thread's share of what is left: long streams first, an even finish last.
+// A range is this fraction of what is left of a share: long streams first, an even finish last.
 constexpr int kRangesPerShare = 4;
+constexpr int kMostShares = 64;
 
 template <typename Condition>
 bool SpinUntil(Condition is_met) {
@@ -31,24 +32,49 @@ bool SpinUntil(Condition is_met) {
   return true;
 }
 
+// Each thread starts on a share of its own, so that its ranges follow each other and what it prefetches is
+// its own. Then it helps with the others.
 struct Job {
+  struct alignas(64) Share {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+
   RangeFunction function;
   const void* context;
   Work work;
   int64_t least;  // Items in a range.
   int threads;
+  int share_count = std::min(threads, kMostShares);
   int callers_core = sched_getcpu();
   std::atomic<int> joined{1};
-  std::atomic<int64_t> next{0};
+  Share shares[kMostShares];
 
-  void Drain() {
-    for (int64_t begin = next; begin < work.count;) {
-      const int64_t size = std::max(least, (work.count - begin) / (kRangesPerShare * threads));
-      const int64_t end =
-          std::min(work.count, begin + (size + work.multiple - 1) / work.multiple * work.multiple);
-      if (!next.compare_exchange_weak(begin, end)) continue;
-      function(context, begin, end);
-      begin = next;
+  Job(RangeFunction function, const void* context, const Work& work, int64_t chunks, int threads)
+      : function(function),
+        context(context),
+        work(work),
+        least(std::max<int64_t>(1, work.count / chunks / kRangesPerShare)),
+        threads(threads) {
+    const int64_t steps = RoundUp(work.count) / work.multiple;
+    for (int i = 0; i < share_count; ++i) {
+      shares[i].next.store(steps * i / share_count * work.multiple, std::memory_order_relaxed);
+      shares[i].end = std::min(work.count, steps * (i + 1) / share_count * work.multiple);
+    }
+  }
+
+  int64_t RoundUp(int64_t items) const { return (items + work.multiple - 1) / work.multiple * work.multiple; }
+
+  void Drain(int thread) {
+    for (int i = 0; i < share_count; ++i) {
+      Share& share = shares[(thread + i) % share_count];
+      for (int64_t begin = share.next; begin < share.end;) {
+        const int64_t size = std::max(least, (share.end - begin) / kRangesPerShare);
+        const int64_t end = std::min(share.end, begin + RoundUp(size));
+        if (!share.next.compare_exchange_weak(begin, end)) continue;
+        function(context, begin, end);
+        begin = share.next;
+      }
     }
     FinishStreamingStores();
   }
@@ -76,7 +102,7 @@ class Pool {
       Synchronize();
       for (int i = 1; i < job->threads; ++i) job_posted_.notify_one();
     }
-    job->Drain();
+    job->Drain(0);
     job_ = nullptr;
     const auto all_left = [&] { return visitors_ == 0; };
     if (!SpinUntil(all_left)) {
@@ -116,10 +142,10 @@ class Pool {
       const uint64_t seen = generation_;
       ++visitors_;
       Job* const job = job_;
-      if (job != nullptr && job->joined++ < job->threads) {
+      if (const int thread = job == nullptr ? 0 : job->joined++; thread > 0 && thread < job->threads) {
         // Linux wakes a worker on its caller's core when the others look busy, as with MindSpore's spinning.
         LeaveCore(job->callers_core);
-        job->Drain();
+        job->Drain(thread);
       }
       if (--visitors_ == 0 && is_waiting_) {
         Synchronize();
@@ -153,8 +179,7 @@ void RunInParallel(const Schedule& schedule, const Work& work, RangeFunction fun
   if (work.count == 0) return;
   if (schedule.threads > 1 && work.bytes >= 2 * schedule.chunk_bytes && work.count > work.multiple) {
     const int64_t chunks = std::min(work.bytes / schedule.chunk_bytes, (work.count - 1) / work.multiple + 1);
-    Job job{function, context, work, work.count / chunks,
-            static_cast<int>(std::min<int64_t>(schedule.threads, chunks))};
+    Job job(function, context, work, chunks, std::min<int64_t>(schedule.threads, chunks));
     if (Pool::Get().TryRun(&job)) return;
   }
   function(context, 0, work.count);

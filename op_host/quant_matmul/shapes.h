@@ -33,14 +33,15 @@ namespace quant_matmul_rules {
 // Returns the size of a group.
 inline int64_t CheckScale(const TensorSpec& scale, Shape channels, int64_t depth, int64_t size,
                           Verdict* verdict) {
-  const std::string depth_text = "K = " + std::to_string(depth);
+  const auto depth_text = [=] { return "K = " + std::to_string(depth); };
   const int rank = static_cast<int>(channels.size());
   verdict->NeedRank("scale", scale, rank, rank + 1);
   if (scale.Rank() == rank) {
     verdict->NeedShape("scale", scale, channels, "one per channel");
     if (size > 0 && size < depth) {
       verdict->RefuseShape(
-          "scale", scale, "be per group, since group_size " + std::to_string(size) + " splits " + depth_text);
+          "scale", scale,
+          "be per group, since group_size " + std::to_string(size) + " splits " + depth_text());
     }
     return depth;
   }
@@ -48,7 +49,7 @@ inline int64_t CheckScale(const TensorSpec& scale, Shape channels, int64_t depth
   if (size == 0 && depth > 0 && (groups <= 0 || depth % groups != 0)) {
     verdict->RefuseShape(
         "scale", scale,
-        "have a number of groups that divides " + depth_text + ", unless group_size is given");
+        "have a number of groups that divides " + depth_text() + ", unless group_size is given");
   }
   channels.push_back(groups);
   verdict->NeedShape("scale", scale, channels, "one per channel and group");

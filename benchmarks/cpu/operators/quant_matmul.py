@@ -98,9 +98,7 @@ def measure(
     for tokens in token_counts:
         if count != (count := min(len(weights), max(1, round(_PRODUCTS_PER_CALL / size / tokens)))):
             peer = onnx_peer.layers(weights[:count], scheme.quantizes_inputs, threads)
-        passes = (
-            max(1, round(_WEIGHTS * _PASSES / size / len(weights) / tokens)) if count < _MOST_LAYERS else 1
-        )
+        passes = max(1, round(_PASSES / tokens**0.5))
         ours = Layers(weights[:count], scheme, depth, passes)
         x = np.random.default_rng(1).standard_normal((tokens, depth), np.float32)
         tensor = Tensor(x)
@@ -171,6 +169,7 @@ def main() -> int:
     parser.add_argument("--write", action="store_true", help="rewrite the table in docs/performance-cpu.md")
     options = parser.parse_args()
     ms.set_context(mode=ms.GRAPH_MODE)
+    ms.set_recursion_limit(10 * _MOST_LAYERS * _PASSES)  # A graph unrolls its loop by recursion.
     results, peaks = {}, []
     for name, place in itertools.product(options.scheme, options.shape):
         for tokens, times in measure(
