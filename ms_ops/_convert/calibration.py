@@ -1,4 +1,4 @@
-"""Watches what reaches each layer while the float network runs, and derives SmoothQuant's factors from it."""
+"""Watches what reaches each layer while the float network runs, and derives smoothing factors from it."""
 
 import contextlib
 import functools
@@ -16,11 +16,14 @@ from ms_ops._runtime.tensors import from_stored, to_stored
 from ms_ops.nn._quantized import Quantized
 from ms_ops.nn._scheme import slices
 
-# SmoothQuant's alpha: the share of an outlier that moves into the weight. Its authors' default.
-_ALPHA = 0.5
 # The rows kept to measure each layer's error: enough to rank layers, and small beside their weights.
 _ROWS_PER_CALL = 32
 _SAMPLED_ROWS = 128
+
+
+def _energy(rows: np.ndarray) -> np.ndarray:
+    """In float64, where no float32's square overflows."""
+    return np.einsum("ij,ij->j", rows, rows, dtype=np.float64)
 
 
 class Inputs:
@@ -28,15 +31,15 @@ class Inputs:
 
     def __init__(self, weight_shape: tuple[int, ...]) -> None:
         *experts, _, depth = weight_shape
-        self.peak = np.zeros((*(experts or [1]), depth), np.float32)  # Each channel's largest magnitude.
+        self.energy = np.zeros((*(experts or [1]), depth))  # Each channel's sum of squares.
         self.rows = np.zeros((0, depth), np.float32)  # A sample.
         self.owners = np.zeros(0, int)  # The expert of each of those rows.
 
     def record(self, x: Tensor, group_index: Tensor | None = None) -> None:
-        rows = to_stored(x).astype(np.float32, copy=False).reshape(-1, self.peak.shape[-1])
+        rows = to_stored(x).astype(np.float32, copy=False).reshape(-1, self.energy.shape[-1])
         ends = [len(rows)] if group_index is None else group_index.asnumpy()
-        for peak, own in zip(self.peak, np.split(rows, ends[:-1]), strict=True):
-            np.maximum(peak, np.abs(own).max(0, initial=0), out=peak)  # NaN stays.
+        for energy, own in zip(self.energy, np.split(rows, ends[:-1]), strict=True):
+            energy += _energy(own)
         if count := min(len(rows), _ROWS_PER_CALL, _SAMPLED_ROWS - len(self.rows)):
             picks = (2 * np.arange(count) + 1) * len(rows) // (2 * count)
             self.rows = np.concatenate([self.rows, rows[picks]])
@@ -117,7 +120,7 @@ def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any])
         for number, batch in enumerate(batches, 1):
             _run(net, batch, number)
             for name, inputs in seen.items():
-                if not np.isfinite(inputs.peak).all():
+                if not np.isfinite(inputs.energy).all():
                     raise ValueError(
                         f"quantize: calibration batch {number} fed NaN or Inf to layer {name!r}; "
                         "it must give finite values"
@@ -128,17 +131,19 @@ def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any])
 
 
 def smoothing(weight: np.ndarray, inputs: Inputs) -> np.ndarray:
-    """What to divide each input channel by, `[..., K]`. A channel that saw nothing gets a typical factor."""
-    weight_peak = np.zeros((*weight.shape[:-2], weight.shape[-1]), np.float32)
+    """What to divide each input channel by, `[..., K]`. A channel that saw nothing gets a typical factor.
+
+    SmoothQuant balances a channel's largest input and weight. Balancing their energies loses less, since a
+    few tokens do not then decide for all.
+    """
+    weight_energy = np.zeros((*weight.shape[:-2], weight.shape[-1]))
     for rows in slices(weight.shape):
-        peak = weight_peak[rows[:-1]]
-        np.maximum(peak, np.abs(weight[rows].astype(np.float32)).max(0), out=peak)
-    factors = np.ones_like(inputs.peak)
-    for expert, (seen, held) in enumerate(zip(inputs.peak, weight_peak.reshape(factors.shape), strict=True)):
+        weight_energy[rows[:-1]] += _energy(weight[rows].astype(np.float32))
+    factors = np.ones(inputs.energy.shape, np.float32)
+    for own, seen, held in zip(factors, inputs.energy, weight_energy.reshape(factors.shape), strict=True):
         live = (seen > 0) & (held > 0)
         if live.any():
             # The floors keep a channel that happened to be quiet from becoming the next outlier.
-            seen, held = np.maximum(seen, seen.max() * 1e-4), np.maximum(held, held.max() * 1e-4)
-            balanced = seen**_ALPHA / held ** (1 - _ALPHA)
-            factors[expert] = np.where(inputs.peak[expert] > 0, balanced, np.median(balanced[live]))
-    return factors.reshape(weight_peak.shape)
+            balanced = (np.maximum(seen, seen.max() * 1e-8) / np.maximum(held, held.max() * 1e-8)) ** 0.25
+            own[:] = np.where(seen > 0, balanced / np.median(balanced[live]), 1)
+    return factors.reshape(weight_energy.shape)
