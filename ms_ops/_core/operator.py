@@ -86,6 +86,11 @@ class Operator:
         """The scalars that follow the inputs in a launch: the optional inputs' flags, then the options."""
         return {one.flag: attribute.flag() for one in self.inputs.values() if one.flag} | dict(self.options)
 
+    @property
+    def arguments(self) -> list[str]:
+        """What a launch takes, in order."""
+        return [*self.inputs, *self.attributes]
+
     @cached_property
     def axes(self) -> dict[str, Axis]:
         found: dict[str, Axis] = {}

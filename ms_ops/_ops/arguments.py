@@ -1,16 +1,15 @@
 """Turns an operator's arguments into a launch."""
 
 import functools
-import linecache
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numpy as np
 from mindspore import Tensor, ops
 
 from ms_ops._core.operator import Operator, Variant
 from ms_ops._core.shape import Spec
-from ms_ops._runtime import binding
+from ms_ops._runtime import binding, source
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.folding import folded, need_tensor
 
@@ -28,14 +27,9 @@ def _stand_in(known: Any, dtype: str) -> Tensor | None:
     return None if isinstance(known, Spec) else _constant(0 if known is None else known, dtype)
 
 
-def _without_gradients(operator: Operator) -> Callable[..., tuple[None, ...]]:
-    """A bprop that stops every gradient. A graph reads a bprop's source, and takes no *args there."""
-    names = [*operator.inputs, *operator.attributes]
-    source = f"def bprop({', '.join(names)}, _outputs, _gradients):\n    return {(None,) * len(names)}\n"
-    file_name, scope = f"<bprop of {operator.name}>", {"__name__": __name__}
-    linecache.cache[file_name] = (len(source), None, source.splitlines(keepends=True), file_name)
-    exec(compile(source, file_name, "exec"), scope)
-    return cast(Any, scope["bprop"])
+def _without_gradients(operator: Operator) -> Any:
+    stopped = (None,) * len(operator.arguments)
+    return source.function("bprop", [*operator.arguments, "_outputs", "_gradients"], f"return {stopped}")
 
 
 def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[Any, ...]]:

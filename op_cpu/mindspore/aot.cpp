@@ -3,10 +3,10 @@
 #include <atomic>
 #include <cstring>
 #include <functional>
-#include <list>
 #include <numeric>
-#include <sstream>
 #include <stdexcept>
+
+#include "op_cpu/mindspore/constants.h"
 
 namespace ms_ops::aot {
 namespace {
@@ -16,14 +16,6 @@ using LaunchHook = const char* (*)(const char* op_type, int count, void** data, 
                                    const char** dtypes);
 
 std::atomic<LaunchHook> launch_hook{nullptr};
-
-// An argument of one element: a scalar, or a placeholder.
-struct Constant {
-  int place, rank;
-  std::string dtype;
-  uint64_t bits;
-  int64_t extent = 1;
-};
 
 // MindSpore leaves the underscores out of our names.
 bool IsSpelt(const char* given, const char* ours) {
@@ -69,26 +61,20 @@ MS_OPS_EXPORT std::atomic<int> MsOpsFailedLaunches;
 std::atomic<int> MsOpsFailedLaunches{0};
 
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes) try {
-  if (!attributes->Has("ms_ops_constants")) return run(launch);
-  std::vector<void*> data(launch.data, launch.data + launch.count);
-  std::vector<int> ranks(launch.shapes.ranks, launch.shapes.ranks + launch.count);
-  std::vector<int64_t*> extents(launch.shapes.extents, launch.shapes.extents + launch.count);
-  std::vector<const char*> dtypes(launch.dtypes, launch.dtypes + launch.count);
-
-  std::list<Constant> constants;
-  std::istringstream words(attributes->Text("ms_ops_constants"));
-  for (Constant read; words >> read.place >> read.dtype >> read.rank >> read.bits;) {
-    Constant& constant = constants.emplace_back(read);
-    data.insert(data.begin() + constant.place, &constant.bits);
-    ranks.insert(ranks.begin() + constant.place, constant.rank);
-    extents.insert(extents.begin() + constant.place, &constant.extent);
-    dtypes.insert(dtypes.begin() + constant.place, constant.dtype.c_str());
+  Constants constants(attributes);
+  void* data[kMostArguments];
+  int ranks[kMostArguments];
+  int64_t one = 1, *extents[kMostArguments];
+  const char* dtypes[kMostArguments];
+  int count = 0;
+  for (int passed = 0; passed < launch.count && count < kMostArguments; ++count) {
+    Constants::Constant* const constant = constants.At(count);
+    data[count] = constant ? &constant->bits : launch.data[passed];
+    ranks[count] = constant ? constant->rank : launch.shapes.ranks[passed];
+    extents[count] = constant ? &one : launch.shapes.extents[passed];
+    dtypes[count] = constant ? constant->dtype : launch.dtypes[passed++];
   }
-  run({launch.op_type,
-       static_cast<int>(data.size()),
-       data.data(),
-       {ranks.data(), extents.data()},
-       dtypes.data()});
+  run({launch.op_type, count, data, {ranks, extents}, dtypes});
 } catch (...) {
   ++MsOpsFailedLaunches;
   throw;

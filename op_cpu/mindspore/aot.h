@@ -63,8 +63,7 @@ bool Simulate(const Problem&, const Launch& launch) {
 }
 bool Simulate(const QuantMatmulProblem& problem, const Launch& launch);
 
-// Calls `run` on the launch. An eager call leaves its constant arguments on the primitive, as text: they
-// are put back in their places.
+// Calls `run` on the launch, with the constants of constants.h back in their places.
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes);
 
 }  // namespace ms_ops::aot

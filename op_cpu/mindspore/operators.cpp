@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "op_cpu/mindspore/aot.h"
+#include "op_cpu/mindspore/constants.h"
 #include "op_cpu/runtime/launch.h"
 
 namespace ms_ops::aot {
@@ -33,6 +33,7 @@ void CheckAndRun(const Launch& launch,
   Call call;
   LaunchReader read{launch};
   call.Visit(read);
+  static_assert(sizeof...(Buffers) <= kMostArguments / 2, "leave room for the attributes");
   Problem problem;
   std::string error = Describe(call, &problem);
   if (error.empty()) error = CheckValues(problem, launch.data);
@@ -47,11 +48,12 @@ void CheckAndRun(const Launch& launch,
 struct PrimitiveReader {
   Shapes shapes;
   Attributes* attributes;
-  int inputs = 0;  // Read so far.
+  Constants constants{attributes};
+  int inputs = 0, passed = 0;  // Read so far.
 
   void Input(const char*, TensorSpec& tensor) {
     if (inputs == 0) Attribute("container", tensor.dtype);
-    tensor.shape = shapes[inputs++];
+    tensor.shape = constants.At(inputs++) ? Shape{1} : shapes[passed++];
   }
   template <typename T>
   void Attribute(const char* name, T& value) {

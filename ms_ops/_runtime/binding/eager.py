@@ -4,7 +4,6 @@ import ctypes
 import functools
 import itertools
 import operator
-import struct
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -19,6 +18,7 @@ from ms_ops._core.operator import Variant
 from ms_ops._core.shape import Shape
 from ms_ops._runtime import views
 from ms_ops._runtime.binding import primitives
+from ms_ops._runtime.binding.constants import Constants
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.tensors import OPAQUE_TYPES
 
@@ -27,31 +27,21 @@ Launcher = Callable[..., Any]
 _EXECUTOR = _pynative_executor._executor  # Below its Python wrapper, whose every call counts here.
 _NO_CASTS = MixedPrecisionType.NOTSET
 _shape_of = operator.itemgetter("shape")
-_SCALAR_FORMATS = {bool: ("bool", "?"), int: ("int64", "q"), float: ("float32", "f")}
 
 
 class LeanCustom(ops.Custom):
-    """For the CPU device. Each argument costs PyNative several microseconds, so constants are not passed."""
+    """For the CPU device, without what PyNative would spend time on at each call."""
 
     def __init__(self, variant: Variant) -> None:
-        constants = _constants(variant)
-        count = len(variant.operator.inputs) + len(variant.operator.attributes)
-        passed = [place for place in range(count) if place not in constants]
-
-        def bprop(*arguments: Any) -> tuple[Any, ...]:
-            every = constants | dict(zip(passed, arguments, strict=False))
-            every |= {place: float(every[place]) for place in range(count - len(variant.varying), count)}
-            gradients = variant.bprop(*(every[place] for place in range(count)), *arguments[-2:])
-            return tuple(gradients[place] for place in passed)
-
+        constants, arguments = Constants(variant), variant.operator.arguments
+        passed = list(map(arguments.index, constants.passed))
         # Given None for shapes and dtypes, MindSpore would infer in C++, and reopen the library for each.
-        super().__init__(primitives.cpu_entry(variant.operator), (), (), "aot", bprop)
+        super().__init__(primitives.cpu_entry(variant.operator), (), (), "aot", constants.bprop())
         # With the inputs' dtypes, the constants also tell the variants apart, which PyNative needs.
-        described = (_described(variant, *one) for one in constants.items())
-        self.add_prim_attr("ms_ops_constants", " ".join(described))
+        self.add_prim_attr("ms_ops_constants", constants.text)
         for unused in ("autodiff", "imply_path", "multi_output", "uniq_name"):  # Each call would copy them.
             self.del_prim_attr(unused)
-        self.is_passed = [place in passed for place in range(count)]
+        self.is_passed = [name in constants.passed for name in arguments]
         # Saves 13 us of each call.
         self._inferred = functools.lru_cache(maxsize=256)(functools.partial(_inferred, variant, passed))
 
@@ -62,21 +52,6 @@ class LeanCustom(ops.Custom):
 def as_tensor(varying: float) -> Tensor:
     """The kernel cannot tell it from a scalar, for each new value of which PyNative would compile anew."""
     return Tensor(np.array(varying, np.float32))
-
-
-def _constants(variant: Variant) -> dict[int, Any]:
-    """By place: None for each placeholder, and the attributes that never change."""
-    inputs = variant.operator.inputs
-    placeholders = {place: None for place, name in enumerate(inputs) if name in variant.absent}
-    return placeholders | dict(enumerate(variant.attributes, len(inputs)))
-
-
-def _described(variant: Variant, place: int, value: Any) -> str:
-    """As op_cpu/mindspore/aot.cpp reads a constant: its place, dtype and rank, and its bytes as a number."""
-    if value is None:
-        return f"{place} {variant.input_types[place]} 1 0"
-    dtype, layout = _SCALAR_FORMATS[type(value)]
-    return f"{place} {dtype} 0 {int.from_bytes(struct.pack(layout, value), 'little')}"
 
 
 def _inferred(variant: Variant, passed: list[int], *shapes: Shape) -> dict[str, Any]:
@@ -126,7 +101,7 @@ def _for_any_shape(launch: Launcher, custom: Any) -> Launcher:
 
 
 def launcher(variant: Variant, custom: Any, any_shape: bool) -> Launcher:
-    """`custom` is a LeanCustom, or the primitive of a graph, as Ascend and a trace need."""
+    """`custom` is a LeanCustom, or what a graph calls, as Ascend and a trace need."""
     if isinstance(custom, LeanCustom):
         launch = _without_casts(functools.partial(_EXECUTOR.run_op_async, custom, "Custom"), custom.is_passed)
     else:

@@ -9,6 +9,7 @@ from mindspore._c_expression.typing import type_to_type_id
 from ms_ops._core import cpu_library
 from ms_ops._core.operator import Operator, Variant
 from ms_ops._runtime import npu
+from ms_ops._runtime.binding.constants import Constants
 from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops.sim import _session
 
@@ -42,7 +43,9 @@ def compiled(variant: Variant, ascend: bool, rank_zero: bool) -> Any:
         _load_library()
         return npu.bind(operator, dtype, variant.bprop, attributes)
 
-    custom = ops.Custom(cpu_entry(operator), None, dtype, "aot", variant.bprop)
+    constants = Constants(variant)
+    attributes["ms_ops_constants"] = constants.text
+    custom = ops.Custom(cpu_entry(operator), None, dtype, "aot", constants.bprop())
     for name, value in attributes.items():
         custom.add_prim_attr(name, value)
-    return custom
+    return constants.leaving_out(custom)
