@@ -1,4 +1,4 @@
-"""The AscendC simulator: runs our operators' kernels, or anyone's, on a machine without an NPU."""
+"""The AscendC simulator: runs our operators' kernels, or a user's, on a machine without an NPU."""
 
 from ._kernel import Kernel
 from ._results import Complaint, Launch, SimulationError

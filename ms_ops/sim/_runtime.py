@@ -37,7 +37,14 @@ class Options(ctypes.Structure):
 
 
 class Buffer(ctypes.Structure):
-    _fields_ = (("name", c_char_p), ("role", c_int), ("data", c_void_p), ("bytes", c_uint64))
+    _fields_ = (
+        ("name", c_char_p),
+        ("role", c_int),
+        ("data", c_void_p),
+        ("bytes", c_uint64),
+        ("list", c_int),
+        ("slot", c_uint64),
+    )
 
 
 class KernelCall(ctypes.Structure):
@@ -52,6 +59,7 @@ class KernelCall(ctypes.Structure):
         ("keep_going", c_bool),
         ("waived_count", c_int),
         ("waived", POINTER(c_char_p)),
+        ("auto_sync", c_bool),
     )
 
 

@@ -120,7 +120,9 @@ void ForEachRange(uint64_t offset, int64_t pitch, const Layout& layout, Visit vi
 
 // Padding that the kernel did not define is undefined.
 void Pad(Core& core, uint8_t* target, uint32_t bytes, const Padding& padding, uint32_t element_bytes) {
-  if (padding.defined && (padding.left || padding.right)) {
+  // The reference wants a width before it promises the value. CANN's own example does without, on 950.
+  const bool fills = padding.left || padding.right || (core.chip.arch == Arch::k950 && !core.strict);
+  if (padding.defined && fills) {
     for (uint32_t i = 0; i < bytes; i += element_bytes) {
       std::memcpy(target + i, &padding.value, element_bytes);
     }
@@ -131,16 +133,19 @@ void Pad(Core& core, uint8_t* target, uint32_t bytes, const Padding& padding, ui
 
 GlobalBuffer::WriteKind KindOfWrite(const Core& core, const GlobalBuffer& buffer, const uint8_t* data,
                                     uint64_t bytes) {
-  if (core.modes.atomic_add != Type::kNone) return GlobalBuffer::WriteKind::kAtomicAdd;
+  using Kind = GlobalBuffer::WriteKind;
+  if (const std::optional<Op> op = core.modes.atomic_op) {
+    if (core.modes.atomic_type == Type::kNone)
+      Fail(rule::kArgument, "an atomic copy needs SetAtomicType first");
+    return op == Op::kAdd ? Kind::kAtomicAdd : op == Op::kMax ? Kind::kAtomicMax : Kind::kAtomicMin;
+  }
   // SyncAll's page has every core zero the whole of its counters.
   const bool zeros = buffer.source().role == Role::kWorkspace &&
                      std::all_of(data, data + bytes, [](uint8_t byte) { return byte == 0; });
   return zeros ? GlobalBuffer::WriteKind::kWorkspaceZeros : GlobalBuffer::WriteKind::kPlain;
 }
 
-}  // namespace
-
-void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding) {
+void CopyInOnce(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding) {
   const Layout layout = Begin(Op::kCopyIn, bursts, site);
   Core& core = *Core::running;
   const uint32_t element_bytes = BitsOf(bursts.type) / 8;
@@ -178,7 +183,7 @@ void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding
   }
 }
 
-void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
+void CopyOutOnce(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
   const Layout layout = Begin(Op::kCopyOut, bursts, site);
   Core& core = *Core::running;
   if (layout.empty()) return;
@@ -199,13 +204,61 @@ void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
     uint8_t* target = place.buffer.data() + place.offset + burst * gm_pitch;
     const uint8_t* source = data + burst * ub_pitch;
-    if (const Type type = core.modes.atomic_add; type != Type::kNone) {
-      const VectorCall add{Op::kAdd, site, {}, {{}, type}, {{}, type}, {{}, type}};
+    if (const Type type = core.modes.atomic_type; core.modes.atomic_op) {
+      const VectorCall add{*core.modes.atomic_op, site, {}, {{}, type}, {{}, type}, {{}, type}};
       Compute(core, add, layout.bytes * 8 / BitsOf(type), target, source, nullptr, target);
     } else {
       std::memcpy(target, source, layout.bytes);
     }
   }
+}
+
+// Calls copy(dst, src) once, or in loop mode for each round.
+template <typename Dst, typename Src, typename Copy>
+void ForEachRound(const std::optional<CopyLoops>& mode, Dst dst, Src src, Copy copy) {
+  if (!mode) return copy(dst, src);
+  const auto& [inner, outer] = mode->loops;
+  for (uint64_t i = 0; i < outer.rounds; ++i) {
+    for (uint64_t j = 0; j < inner.rounds; ++j) {
+      Dst to = dst;
+      Src from = src;
+      to.address += i * outer.dst_step + j * inner.dst_step;
+      from.address += i * outer.src_step + j * inner.src_step;
+      copy(to, from);
+    }
+  }
+}
+
+}  // namespace
+
+void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& given) {
+  Modes& modes = Core::running->modes;
+  Padding padding = given;
+  if (given.defined) modes.pad_value.reset();  // The call has its own, and puts that in the same register.
+  if (modes.pad_value && IsPadded(bursts)) padding = {true, given.left, given.right, *modes.pad_value};
+  ForEachRound(modes.loops_in, dst, src,
+               [&](UbRef to, GmRef from) { CopyInOnce(to, from, bursts, site, padding); });
+}
+
+void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
+  ForEachRound(Core::running->modes.loops_out, dst, src,
+               [&](GmRef to, UbRef from) { CopyOutOnce(to, from, bursts, site); });
+}
+
+void SetCopyLoops(bool inward, const CopyLoops* loops, Site site) {
+  Require(Core::running->chip.arch == Arch::k950, "loop mode", site);
+  Core& core = Enter("SetLoopModePara", site);
+  std::optional<CopyLoops>& mode = inward ? core.modes.loops_in : core.modes.loops_out;
+  mode.reset();
+  if (!loops) return;
+  for (const auto& [rounds, src_step, dst_step] : loops->loops) {
+    RequireRange(rule::kCopyLimit, "a loop's size", rounds, 0, kMaxPaddedBytes);
+    RequireRange(rule::kCopyLimit, "a loop's stride in UB", inward ? dst_step : src_step, 0, kMaxPaddedBytes);
+    RequireRange(rule::kCopyLimit, "a loop's stride in global memory", inward ? src_step : dst_step, 0,
+                 kMax40);
+  }
+  mode = *loops;
+  core.modes.loops_setter = core.origin;
 }
 
 void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site) {

@@ -27,6 +27,7 @@ Core::Core(Device& device, uint32_t index)
       // With the rule waived, memory keeps what it held, as a chip's does.
       ub(chip.ub_bytes, order, checked, device.Waives(rule::kUnwrittenRead) ? nullptr : &causes) {
   modes.control = InitialControl();
+  order.auto_sync = device.launch.auto_sync;
 }
 
 uint64_t Core::InitialControl() const { return chip.arch == Arch::k950 ? control::kGlobalSaturation : 0; }
@@ -124,7 +125,7 @@ bool Core::Saturates(Type result) const {
 }
 
 void Core::ResetModes() {
-  modes.atomic_add = Type::kNone;
+  modes.atomic_op.reset();
   modes.counter = false;
   modes.mask_low = modes.mask_high = ~uint64_t{0};
   if (chip.arch == Arch::k950) modes.control = (modes.control & control::kKeepInfAndNan) | InitialControl();
@@ -140,9 +141,15 @@ void Core::Finish() {
   };
   require_restored(modes.control == InitialControl(), modes.control_setter, "CTRL changed");
   require_restored(!modes.counter, modes.counter_setter, "the mask in counter mode");
-  require_restored(modes.atomic_add == Type::kNone, modes.atomic_setter, "atomic copies on");
-  if (kernel_type() != KernelType::kMixedVectorOnly && !has_mixed_key) return;
+  require_restored(!modes.atomic_op, modes.atomic_setter, "atomic copies on");
+  require_restored(!modes.loops_in && !modes.loops_out, modes.loops_setter, "copies in loop mode");
+  for (const auto& [id, mutex] : mutexes) {
+    if (!mutex.holder) continue;
+    origin = mutex.locker;
+    Complain(rule::kUnpairedFlag, "mutex %u is never unlocked", id);
+  }
   origin = {};
+  if (kernel_type() != KernelType::kMixedVectorOnly && !has_mixed_key) return;
   for (const Buffer& buffer : device.launch.buffers) {
     if (buffer.role != Role::kWorkspace || buffer.bytes > 0) continue;
     Fail(rule::kTiling, "a kernel with any key of a mixed type cannot have a workspace of 0 bytes");

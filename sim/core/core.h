@@ -5,7 +5,9 @@
 #include <optional>
 
 #include "flags.h"
+#include "mutex.h"
 #include "ordering.h"
+#include "signals.h"
 #include "trace.h"
 #include "unified_buffer.h"
 
@@ -31,11 +33,14 @@ struct Modes {
   uint64_t control = 0;
   bool counter = false;
   uint64_t mask_low = ~uint64_t{0}, mask_high = ~uint64_t{0};
-  Type atomic_add = Type::kNone;
+  std::optional<Op> atomic_op;  // How copies out combine with memory, if they do.
+  Type atomic_type = Type::kNone;
+  std::optional<uint64_t> pad_value;
+  std::optional<CopyLoops> loops_in, loops_out;
   std::optional<uint16_t> deq_scale;
   std::optional<std::array<uint64_t, 2>> compare_mask;
   Shadows compare_mask_shadows;
-  Origin control_setter, counter_setter, atomic_setter;
+  Origin control_setter, counter_setter, atomic_setter, loops_setter;
 };
 
 std::unique_ptr<PipeCalls> MakePipe(Core& core);
@@ -76,6 +81,13 @@ class Core {
   // KiB.
   void UseScratchArea(uint32_t bytes);
 
+  // Whether another core has signalled that this instruction of its own has finished.
+  bool HasHeardOf(uint32_t other, Pipe pipe, Stamp stamp) const {
+    const auto known = tidings.find(other);
+    return known != tidings.end() && stamp <= known->second[IndexOf(pipe)];
+  }
+  uint32_t recorded() const { return recorded_; }
+
   // Whether a result of this type is clamped: for a float, infinities and NaN too.
   bool Saturates(Type result) const;
   // As TPipe's constructor leaves them.
@@ -94,12 +106,20 @@ class Core {
   Origin origin;       // The call that is running.
   uint32_t epoch = 0;  // How many SyncAlls it has passed.
   bool in_vector_function = false;
+  bool passes_cache_by = false;  // During a scalar access that goes straight to memory.
   uintptr_t polled_address = 0;
   uint64_t polls = 0;  // How often in a row GetValue has read it.
   KernelType default_type = KernelType::kDefault, key_type = KernelType::kDefault;
   KernelType kernel_type() const { return key_type == KernelType::kDefault ? default_type : key_type; }
   bool has_mixed_key = false;  // CANN then builds the entry of every key as a mixed one.
   Modes modes;
+  Tidings tidings;
+  std::map<uint32_t, Mutex> mutexes;
+  // The last sum of a whole tensor, and the instruction that the scalar pipe must wait for to read it.
+  std::optional<uint64_t> accumulator;
+  Stamp accumulated = 0;
+  std::optional<std::array<uint16_t, 4>> merged_counts;  // Of the last merge that stopped at a list's end.
+  Squeezed squeezed;
   Ordering order;
   UnifiedBuffer ub;
   Flags flags{*this};

@@ -91,7 +91,9 @@ class DataCache {
     return kWholeLine >> (kLineBytes - (end - first)) << (first - line);
   }
 
-  static bool IsScalar(const Core& core) { return core.order.pipe() == Pipe::kScalar; }
+  static bool IsScalar(const Core& core) {
+    return core.order.pipe() == Pipe::kScalar && !core.passes_cache_by;
+  }
 
   template <typename Visit>
   void ForEachLine(uint64_t offset, uint64_t bytes, Visit visit) {
@@ -104,8 +106,9 @@ class DataCache {
   void RequireWrittenBack(const Core& core, const Key& key, const Line& line, uint64_t byte_mask,
                           bool writes) const {
     const bool own = key.second == core.index;
-    const bool known =
-        own ? core.order.Precedes(Pipe::kScalar, line.cleaned_stamp) : line.cleaned_epoch < core.epoch;
+    const bool known = own ? core.order.Precedes(Pipe::kScalar, line.cleaned_stamp)
+                           : line.cleaned_epoch < core.epoch ||
+                                 core.HasHeardOf(key.second, Pipe::kScalar, line.cleaned_stamp);
     const uint64_t pending = byte_mask & (line.dirty | (known ? 0 : line.cleaned));
     if (!pending) return;
     Complain(rule::kDataCache,

@@ -37,6 +37,7 @@ struct Device {
   Causes causes;
   GlobalMemory memory;
   class Scheduler* scheduler = nullptr;  // While RunBlocks runs.
+  Channels channels;
   std::unordered_map<uint64_t, uint32_t> site_indices;
   bool key_tested = false, key_matched = false;
 };

@@ -11,7 +11,7 @@
 
 namespace sim::faults {
 
-constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+constexpr int kSignals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
 inline struct sigaction former_actions[std::size(kSignals)];
 
 inline thread_local sigjmp_buf* escape = nullptr;

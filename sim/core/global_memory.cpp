@@ -53,12 +53,19 @@ bool GlobalBuffer::Surrounds(uintptr_t address) const {
   return address - reinterpret_cast<uintptr_t>(data_ - kGuardBytes) < size_ + 2 * kGuardBytes;
 }
 
+void GlobalBuffer::SetAddressAt(uint64_t offset, const uint8_t* address) {
+  mprotect(data_, size_, PROT_READ | PROT_WRITE);
+  std::memcpy(data_ + offset, &address, sizeof address);
+  if (read_only()) mprotect(data_, size_, PROT_READ);
+}
+
 GlobalBuffer::Access GlobalBuffer::CurrentAccess(const Core& core) {
   return {static_cast<int32_t>(core.index), core.epoch, core.order.now(), core.order.pipe(), core.origin};
 }
 
 bool GlobalBuffer::Races(const Access& earlier, const Core& core) {
-  return earlier.core >= 0 && earlier.core != static_cast<int32_t>(core.index) && earlier.epoch >= core.epoch;
+  return earlier.core >= 0 && earlier.core != static_cast<int32_t>(core.index) &&
+         earlier.epoch >= core.epoch && !core.HasHeardOf(earlier.core, earlier.pipe, earlier.stamp);
 }
 
 void GlobalBuffer::RequireOrder(const Core& core, uint64_t offset, bool writes, const Access& earlier,
@@ -141,7 +148,7 @@ void GlobalBuffer::Write(const Core& core, uint64_t offset, uint64_t bytes, Writ
   const auto end = SplitAt(offset + bytes);
   for (auto at = SplitAt(offset); at != end; ++at) {
     Segment& segment = at->second;
-    if (kind != WriteKind::kAtomicAdd) segment.shadow = {};
+    if (kind < WriteKind::kAtomicAdd) segment.shadow = {};
     segment.shadow.cause = core.causes.ReadHere(segment.shadow.cause, [&] { return Describe(at->first); });
     for (const Access* read : {&segment.scalar_read, &segment.copy_read, &segment.rival_read}) {
       RequireOrder(core, at->first, true, *read, false);
@@ -156,7 +163,7 @@ void GlobalBuffer::Write(const Core& core, uint64_t offset, uint64_t bytes, Writ
     segment.kind = kind;
   }
   PutShadows(offset, bytes, shadows, first);
-  if (core.order.pipe() == Pipe::kScalar) RequireOwnLine(core, offset);
+  if (core.order.pipe() == Pipe::kScalar && !core.passes_cache_by) RequireOwnLine(core, offset);
   cache_.Write(core, offset, bytes);
 }
 
@@ -206,6 +213,12 @@ void GlobalMemory::Map(const Launch& launch, Trace& trace) {
         buffer.role == Role::kWorkspace ? std::min(buffer.bytes, SystemWorkspaceBytes(*launch.chip)) : 0;
     const uint64_t bytes = buffer.bytes - system;
     buffers_.push_back(std::make_unique<GlobalBuffer>(buffer, bytes, address, launch.mode == Mode::kChecked));
+    uint8_t* const data = buffer.role == Role::kAbsent ? nullptr : buffers_.back()->data();
+    if (buffer.list < 0) {
+      arguments_.push_back(data);
+    } else {
+      buffers_[buffer.list]->SetAddressAt(buffer.slot, data);
+    }
     trace.buffers.push_back({buffer.name, address, bytes});
     address += (bytes / kTensorAlignment + 1) * kTensorAlignment;
   }
@@ -221,7 +234,8 @@ GlobalBuffer* GlobalMemory::Near(uintptr_t address) const {
 GlobalMemory::Place GlobalMemory::Locate(GmRef tensor, uint64_t bytes, uint32_t slack) const {
   GlobalBuffer* buffer = Near(tensor.address);
   if (!buffer) {
-    Fail(rule::kGmBounds, "address 0x%" PRIxPTR " is in none of the launch's buffers", tensor.address);
+    Fail(rule::kGmBounds, "address 0x%" PRIxPTR " is in none of the launch's buffers%s", tensor.address,
+         tensor.address < kGuardBytes ? ": the tensor is null" : "");
   }
   const uintptr_t start = reinterpret_cast<uintptr_t>(buffer->data());
   const int64_t offset = tensor.address - start;

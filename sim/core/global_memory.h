@@ -26,6 +26,7 @@ class GlobalBuffer {
   bool read_only() const { return source_.role == Role::kInput || source_.role == Role::kTiling; }
   // Whether an address is in the buffer or in the guards around it.
   bool Surrounds(uintptr_t address) const;
+  void SetAddressAt(uint64_t offset, const uint8_t* address);
   // "byte 96 of y"
   std::string Describe(int64_t offset) const { return source_.Describe(offset); }
 
@@ -33,7 +34,14 @@ class GlobalBuffer {
   // The shadow of the first byte is shadows[at].
   void Read(const Core& core, uint64_t offset, uint64_t bytes, Shadows& shadows, size_t at = 0);
   // Writes of one kind commute, so cores may make them in any order.
-  enum class WriteKind : uint8_t { kPlain, kAtomicAdd, kWorkspaceZeros };
+  enum class WriteKind : uint8_t {
+    kPlain,
+    kWorkspaceZeros,
+    kAtomicAdd,
+    kAtomicMax,
+    kAtomicMin,
+    kScalarAtomic
+  };
   void Write(const Core& core, uint64_t offset, uint64_t bytes, WriteKind kind = WriteKind::kPlain,
              const Shadows& shadows = {}, size_t at = 0);
 
@@ -94,6 +102,7 @@ class GlobalMemory {
   GlobalBuffer* Near(uintptr_t address) const;
 
   const std::vector<std::unique_ptr<GlobalBuffer>>& buffers() const { return buffers_; }
+  uint8_t* const* arguments() const { return arguments_.data(); }
   // Checks that the outputs are complete and defined.
   void RequireResults() const;
   // Gives them to the caller.
@@ -101,6 +110,7 @@ class GlobalMemory {
 
  private:
   std::vector<std::unique_ptr<GlobalBuffer>> buffers_;
+  std::vector<uint8_t*> arguments_;
 };
 
 }  // namespace sim

@@ -15,9 +15,11 @@ void Validate(const Launch& launch) {
   if (launch.kernel.arch != launch.chip->arch) {
     Fail(rule::kLaunch, "the kernel was not compiled for %s", launch.chip->family);
   }
-  if (launch.buffers.size() != launch.kernel.argument_count) {
+  const size_t arguments = std::count_if(launch.buffers.begin(), launch.buffers.end(),
+                                         [](const Buffer& buffer) { return buffer.list < 0; });
+  if (arguments != launch.kernel.argument_count) {
     Fail(rule::kLaunch, "the kernel takes %u buffers, and was given %zu", launch.kernel.argument_count,
-         launch.buffers.size());
+         arguments);
   }
   RequireRange(rule::kLaunch, "the number of blocks", launch.blocks, 1, kMaxBlocks);
   for (const Buffer& buffer : launch.buffers) {

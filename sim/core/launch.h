@@ -9,7 +9,8 @@
 // TILING_KEY_IS compares with Launch::tiling_key as the kernel runs, so one build serves every key.
 // GET_TILING_DATA copies the struct that REGISTER_TILING_DEFAULT names out of the tiling buffer.
 //
-// The unit links against the runtime: sim/core/*.cpp, built with -std=c++17 -O2 -ffp-contract=off -pthread.
+// The unit links against the runtime: sim/{core,library}/*.cpp, built with -std=c++17 -O2 -ffp-contract=off
+// -pthread.
 #pragma once
 
 #include <cstdint>
@@ -27,14 +28,18 @@ enum class Role : uint8_t {
   kInOut,      // Starts with the caller's data, and may be written.
   kWorkspace,  // Starts unwritten, and `data` may be null. `bytes` includes the system's part, if any.
   kTiling,
+  kAbsent,  // An optional tensor that is left out: the kernel gets a null pointer.
 };
 
-// One GM_ADDR argument. The kernel works on a guarded copy, so a failed launch leaves `data` as it was.
+// One argument. The kernel works on a guarded copy, so a failed launch leaves `data` as it was.
 struct Buffer {
   std::string name;
   Role role;
   void* data;  // May be null in Mode::kTraceOnly: the buffer then reads as zeros.
   uint64_t bytes;
+  // A member of a list is no argument. Its address goes to byte `slot` of the earlier buffer `list`.
+  int32_t list = -1;
+  uint64_t slot = 0;
 
   std::string Describe(int64_t offset) const { return "byte " + std::to_string(offset) + " of " + name; }
 };
@@ -61,6 +66,7 @@ struct Launch {
   std::vector<std::string> waived;  // From rule::kWaivable.
   // Also demands what CANN's reference asks for but its headers and shipped kernels do without.
   bool strict = false;
+  bool auto_sync = false;  // As CANN's --cce-auto-sync.
 };
 
 // A rule that a launch broke.

@@ -66,14 +66,25 @@ class Ordering {
     for (Clock& clock : finished_) clock.fill(now());
   }
 
-  // Reports that the current instruction and an earlier one both touch `what`.
+  // Whether the kernel is built with CANN's --cce-auto-sync.
+  bool auto_sync = false;
+
+  // Reports that the current instruction and an earlier one both touch `what`, unless the compiler would
+  // have ordered them: it adds barriers on the vector pipe, and flags to and from the scalar pipe.
   void ComplainUnordered(const std::string& what, bool writes, Pipe earlier_pipe, Stamp earlier,
                          bool earlier_writes) const {
+    const bool automatic = earlier_pipe == Pipe::kScalar || pipe_ == Pipe::kScalar ||
+                           (earlier_pipe == Pipe::kVector && pipe_ == Pipe::kVector);
+    if (automatic && auto_sync) {
+      Clock clock = Release(earlier_pipe);
+      --clock[IndexOf(earlier_pipe)];  // The wait comes before the current instruction.
+      return const_cast<Ordering*>(this)->Acquire(pipe_, clock);
+    }
     const std::string from = NameOf(earlier_pipe), to = NameOf(pipe_);
     const std::string cure = from == to ? "PipeBarrier<PIPE_" + to + ">" : "the flag " + from + "_" + to;
-    Complain(rule::kMissingSync, "%s %s, which %s may still be %s; they need %s between them",
+    Complain(rule::kMissingSync, "%s %s, which %s may still be %s; they need %s between them%s",
              writes ? "writes" : "reads", what.c_str(), origin(earlier).ToString().c_str(),
-             earlier_writes ? "writing" : "reading", cure.c_str());
+             earlier_writes ? "writing" : "reading", cure.c_str(), automatic ? ", or auto_sync" : "");
   }
 
  private:

@@ -1,6 +1,7 @@
 // The buffers that TPipe cuts UB into, and the queues that lend them out.
 #include <cinttypes>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "device.h"
@@ -35,68 +36,92 @@ class PipeState final : public PipeCalls {
   void Reset() override {
     for (; first_live_buffer_ < buffers_.size(); ++first_live_buffer_) {
       Buffer& buffer = buffers_[first_live_buffer_];
-      if (buffer.queue && buffer.state != State::kFree) {
-        core_.origin = buffer.last_step;
-        Complain(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
-                 buffer.state == State::kQueued ? "dequeued" : "freed");
-      }
-      AwaitSignal(buffer);
+      Settle(buffer);
       buffer.state = State::kReset;
       buffer.last_step = core_.origin;
     }
     if (core_.checked) core_.ub.Forget(0, used_bytes_);
     first_live_queue_ = queues_.size();
-    used_bytes_ = 0;
+    first_live_pool_ = pools_.size();
+    used_bytes_ = own_buffers_ = 0;
     core_.ReleaseUb();
   }
 
-  void Destroy() override {
+  void Destroy(bool with_barrier) override {
     core_.origin = {"~TPipe", creation_.site};
     Reset();
-    core_.Barrier(Pipe::kAll);
+    if (with_barrier) core_.Barrier(Pipe::kAll);
     core_.flags.RequireAllWaitedFor();
     core_.flags.RequireAllReleased();
     object_ = nullptr;
+    places_tensors_ = false;
   }
 
-  UbRef AddBuffer(int64_t bytes) override {
+  UbRef AddBuffer(int64_t bytes) override { return AddOwn(bytes, 0); }
+
+  uint32_t Reserve(int64_t bytes) override {
     RequireAlive();
-    if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
-    if (buffers_.size() - first_live_buffer_ == kMaxBuffers) {
-      Complain(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
-    }
-    if (buffers_.size() + 1 == kStaticBuffer) {
-      Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
-           kStaticBuffer - 1);
-    }
+    if (places_tensors_) ComplainOfBoth();
     const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
     core_.ClaimUb(end);
-    buffers_.push_back({used_bytes_, static_cast<uint32_t>(end), 0, State::kHeld});
-    used_bytes_ = end;
-    return RefOf(buffers_.size() - 1);
+    return std::exchange(used_bytes_, end);
+  }
+
+  UbRef Stack() const override {
+    RequireAlive();
+    // CANN's stack ends where its scratch area begins.
+    return {used_bytes_, std::max(used_bytes_, core_.chip.ub_usable_bytes), kStaticBuffer};
+  }
+
+  uint32_t AddPool(uint32_t within, uint32_t address, uint32_t bytes, uint32_t most_buffers) override {
+    if (within != kWholePipe) RequireInPool(PoolOf(within), address, bytes);
+    pools_.push_back({address, address + WholeBlocks(bytes), most_buffers});
+    return pools_.size();
+  }
+
+  UbRef AddToPool(uint32_t handle, uint32_t address, uint32_t bytes, uint32_t queue) override {
+    Pool& pool = PoolOf(handle);
+    RequireInPool(pool, address, bytes);
+    if (++pool.buffers > pool.most_buffers) {
+      Complain(rule::kBufferLimit, "the pool has room for %u buffers; its bufIDSize says how many",
+               pool.most_buffers);
+    }
+    return Place(address, bytes, queue, handle);
+  }
+
+  void ResetPool(uint32_t handle) override {
+    PoolOf(handle).buffers = 0;
+    for (uint32_t i = first_live_buffer_; i < buffers_.size(); ++i) {
+      Buffer& buffer = buffers_[i];
+      if (buffer.pool != handle) continue;
+      Settle(buffer);
+      if (buffer.queue) queues_[buffer.queue - 1].holds_ids = false;
+      if (core_.checked) core_.ub.Forget(buffer.address, buffer.end - buffer.address);
+    }
   }
 
   UbRef StaticTensor(uint64_t address, uint64_t bytes) override {
-    if (alive()) Complain(rule::kQueueMisuse, "a kernel with a TPipe cannot place tensors itself");
+    if (used_bytes_ || (alive() && core_.strict)) ComplainOfBoth();
+    places_tensors_ |= alive();
     if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
     core_.ClaimUb(address + bytes);
     return {address, static_cast<uint32_t>(address + bytes), kStaticBuffer};
   }
 
   uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) override {
+    const uint32_t queue = AddEmptyQueue(filled, depth, buffers);
+    for (int64_t i = 0; i < buffers; ++i) AddOwn(bytes, queue);
+    return queue;
+  }
+
+  uint32_t AddEmptyQueue(Event filled, int32_t depth, int64_t buffers) override {
     RequireRange(rule::kBufferLimit, "the number of buffers", buffers, 1, Flags::kIds);
     int64_t sharing = buffers;
     for (uint32_t i = first_live_queue_; i < queues_.size(); ++i) {
       if (queues_[i].holds_ids && queues_[i].filled == filled) sharing += queues_[i].count;
     }
     RequireRange(rule::kBufferLimit, "the number of queue buffers at this position", sharing, 1, Flags::kIds);
-    queues_.push_back({filled, static_cast<uint32_t>(depth), static_cast<uint32_t>(buffers_.size()),
-                       static_cast<uint32_t>(buffers)});
-    for (int64_t i = 0; i < buffers; ++i) {
-      AddBuffer(bytes);
-      buffers_.back().queue = queues_.size();
-      buffers_.back().state = State::kFree;
-    }
+    queues_.push_back({filled, static_cast<uint32_t>(depth), static_cast<uint32_t>(buffers_.size())});
     return queues_.size();
   }
 
@@ -194,14 +219,23 @@ class PipeState final : public PipeCalls {
     }
   }
 
+  uint32_t EndOf(UbRef tensor) const override {
+    return tensor.buffer == kStaticBuffer ? core_.ub.size() : buffers_[tensor.buffer - 1].end;
+  }
+
   UbRef TensorAt(uint64_t address) const override {
-    if (!alive() && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
-    for (uint32_t i = first_live_buffer_; i < buffers_.size(); ++i) {
-      if (address >= buffers_[i].end) continue;
-      UbRef tensor = RefOf(i);
-      tensor.address = address;
-      return tensor;
+    if (!used_bytes_ && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
+    // The buffers of pools may share memory. The one that the kernel holds is meant, or else the latest.
+    UbRef tensor;
+    for (uint32_t i = buffers_.size(); i-- > first_live_buffer_;) {
+      if (address < buffers_[i].address || address >= buffers_[i].end) continue;
+      const bool held = buffers_[i].state == State::kHeld;
+      if (held || !tensor.buffer) tensor = RefOf(i);
+      if (held) break;
     }
+    if (!tensor.buffer && alive() && address >= used_bytes_) tensor = Stack();
+    tensor.address = address;
+    if (address < tensor.end) return tensor;
     Fail(rule::kUbBounds, "UB 0x%" PRIx64 " is in no buffer", address);
   }
 
@@ -213,6 +247,7 @@ class PipeState final : public PipeCalls {
   struct Buffer {
     uint32_t address, end;
     uint32_t queue;  // 0 for a TBuf.
+    uint32_t pool;   // 0 for the TPipe's own.
     State state;
     uint16_t lease = 0;
     Event event{};  // With `flag`, what its last EnQue or FreeTensor set.
@@ -221,10 +256,51 @@ class PipeState final : public PipeCalls {
   };
   struct Queue {
     Event filled;
-    uint32_t depth, first, count, cursor = 0;
+    uint32_t depth, first, count = 0, cursor = 0;
     bool holds_ids = true;
     std::deque<uint32_t> waiting{};
   };
+  struct Pool {
+    uint32_t address, end, most_buffers, buffers = 0;
+  };
+
+  UbRef AddOwn(int64_t bytes, uint32_t queue) {
+    if (own_buffers_++ == kMaxBuffers)
+      Complain(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
+    return Place(Reserve(bytes), bytes, queue, 0);
+  }
+
+  UbRef Place(uint32_t address, uint32_t bytes, uint32_t queue, uint32_t pool) {
+    if (bytes == 0) Fail(rule::kArgument, "a buffer cannot have 0 bytes");
+    if (buffers_.size() + 1 == kStaticBuffer) {
+      Fail(rule::kUnsupported, "the simulator follows %u buffers on a core, over all resets",
+           kStaticBuffer - 1);
+    }
+    if (queue && queues_[queue - 1].first + queues_[queue - 1].count++ != buffers_.size()) {
+      Fail(rule::kQueueMisuse, "a queue's buffers must be placed one after another");
+    }
+    buffers_.push_back(
+        {address, address + WholeBlocks(bytes), queue, pool, queue ? State::kFree : State::kHeld});
+    return RefOf(buffers_.size() - 1);
+  }
+
+  Pool& PoolOf(uint32_t handle) {
+    if (handle <= first_live_pool_ || handle > pools_.size()) {
+      Fail(rule::kQueueMisuse, "the pool has no memory: InitBufPool gives it some");
+    }
+    return pools_[handle - 1];
+  }
+
+  static void RequireInPool(const Pool& pool, uint64_t address, uint64_t bytes) {
+    if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
+    if (address >= pool.address && address + bytes <= pool.end) return;
+    Fail(rule::kUbCapacity, "UB 0x%" PRIx64 " to 0x%" PRIx64 " is not within the pool, 0x%x to 0x%x", address,
+         address + bytes, pool.address, pool.end);
+  }
+
+  static void ComplainOfBoth() {
+    Complain(rule::kQueueMisuse, "a kernel that takes buffers from a TPipe cannot also place tensors itself");
+  }
 
   void RequireAlive() const {
     if (!alive()) Fail(rule::kQueueMisuse, "the kernel has no TPipe");
@@ -236,7 +312,7 @@ class PipeState final : public PipeCalls {
   }
 
   Queue& QueueOf(uint32_t handle) {
-    if (handle <= first_live_queue_ || handle > queues_.size()) {
+    if (handle <= first_live_queue_ || handle > queues_.size() || !queues_[handle - 1].count) {
       Fail(rule::kQueueMisuse, "the queue has no buffers: InitBuffer gives it some");
     }
     return queues_[handle - 1];
@@ -259,6 +335,16 @@ class PipeState final : public PipeCalls {
     buffer.last_step = core_.origin;
   }
 
+  // Ends the use of a buffer.
+  void Settle(Buffer& buffer) {
+    if (buffer.queue && buffer.state != State::kFree) {
+      core_.origin = buffer.last_step;
+      Complain(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
+               buffer.state == State::kQueued ? "dequeued" : "freed");
+    }
+    AwaitSignal(buffer);
+  }
+
   void AwaitSignal(Buffer& buffer) {
     if (buffer.flag == kNoFlag) return;
     core_.flags.Wait(buffer.event, buffer.flag);
@@ -269,10 +355,13 @@ class PipeState final : public PipeCalls {
   Core& core_;
   void* object_ = nullptr;
   Origin creation_;
-  // Both keep what a Reset has ended, so that a stale handle is recognised.
+  bool places_tensors_ = false;  // While the TPipe is alive.
+  // These keep what a Reset has ended, so that a stale handle is recognised.
   std::vector<Buffer> buffers_;
   std::vector<Queue> queues_;
-  uint32_t first_live_buffer_ = 0, first_live_queue_ = 0, used_bytes_ = 0;
+  std::vector<Pool> pools_;
+  uint32_t first_live_buffer_ = 0, first_live_queue_ = 0, first_live_pool_ = 0;
+  uint32_t used_bytes_ = 0, own_buffers_ = 0;
 };
 
 }  // namespace
@@ -290,10 +379,10 @@ void ResetPipe(Site site) {
 }
 
 // A destructor cannot throw. The report stands, and ends the launch when the kernel returns.
-void DestroyPipe() noexcept {
+void DestroyPipe(bool with_barrier) noexcept {
   if (std::uncaught_exceptions()) return;
   try {
-    Core::running->pipe->Destroy();
+    Core::running->pipe->Destroy(with_barrier);
   } catch (const Abort&) {
   }
 }
@@ -305,6 +394,13 @@ UbRef Resize(UbRef tensor, uint64_t offset, uint64_t bytes, Site site) {
   tensor.address = core.Locate(tensor, offset, bytes);
   tensor.end = tensor.address + bytes;
   return tensor;
+}
+
+UbRef SetLength(UbRef tensor, uint64_t bytes, Site site) {
+  const Core& core = Enter("a tensor's size", site);
+  core.RequireOperand(tensor, "the buffer", 1);
+  tensor.end = core.pipe->EndOf(tensor);
+  return Resize(tensor, 0, bytes, site);
 }
 
 }  // namespace runtime

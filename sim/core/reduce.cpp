@@ -81,6 +81,21 @@ void ForEachRepeat(Core& core, const Operand& source, const Lanes& lanes, Visit 
   }
 }
 
+// Over all repeats.
+Partial Total(Core& core, const VectorCall& call, const Lanes& lanes, const Reducer& reducer) {
+  std::vector<Partial> totals;
+  ForEachRepeat(core, call.src0, lanes, [&](uint32_t repeat, Partial* partials) {
+    reducer.Reduce(partials, lanes.per_repeat());
+    totals.push_back(partials[0]);
+    totals.back().index += repeat * call.src0.repeat_stride * kBlockBytes * 8 / BitsOf(call.src0.type);
+  });
+  reducer.Reduce(totals.data(), totals.size());
+  ReductionVerdict verdict;
+  verdict.Count(totals[0].cause);
+  verdict.Give(core.causes);
+  return totals[0];
+}
+
 // The bits that stand in dst for one result.
 uint64_t Lay(Order order, uint64_t value, uint64_t index, uint32_t bits) {
   if (order == Order::kValueIndex) return value | index << bits;
@@ -219,22 +234,17 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
   Lanes lanes(core, first_repeat);
   if (call.extent.form != Extent::kCount) lanes.Repeat(call.extent.repeats);
   const bool execute = IssueReduction(core, call, lanes, 2 * width);
+  // CANN's ReduceSum by count waits for the accumulator itself.
+  const bool accumulates = fold == Fold::kSum && call.extent.form == Extent::kCount;
+  if (accumulates) core.accumulator = core.accumulated = 0;
   RecordLaterRounds(core, call, scratch, lanes.size() ? lanes.repeats() : 0, lanes.per_repeat());
   if (!execute) return;
 
   const Reducer reducer(core, call);
-  std::vector<Partial> totals;
-  ForEachRepeat(core, call.src0, lanes, [&](uint32_t repeat, Partial* partials) {
-    reducer.Reduce(partials, lanes.per_repeat());
-    totals.push_back(partials[0]);
-    totals.back().index += repeat * call.src0.repeat_stride * kBlockBytes / width;
-  });
-  reducer.Reduce(totals.data(), totals.size());
-  ReductionVerdict verdict;
-  verdict.Count(totals[0].cause);
-  verdict.Give(core.causes);
+  const Partial total = Total(core, call, lanes, reducer);
+  if (accumulates) core.accumulator = reducer.Encode(total.value);
   if (call.mode && type == Type::kHalf) {
-    RequireRange(rule::kArgument, "the index", totals[0].index, 0, kMax16Bits);
+    RequireRange(rule::kArgument, "the index", total.index, 0, kMax16Bits);
   }
 
   // Each round's results follow the last's when the index is wanted, and replace them otherwise.
@@ -246,13 +256,37 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
   }
   if (scratch_bytes) core.Write(scratch, 0, scratch_bytes);
   core.ub.Forget(scratch.address, scratch_bytes);
-  const uint64_t bits =
-      Lay(Order::kValueIndex, reducer.Encode(totals[0].value), totals[0].index, BitsOf(type));
+  const uint64_t bits = Lay(Order::kValueIndex, reducer.Encode(total.value), total.index, BitsOf(type));
   std::memcpy(core.Write(call.dst.ref, 0, result_bytes), &bits, result_bytes);
   if (core.strict || !EndsWithFlags(core, call, lanes)) return;
   core.order.Acquire(Pipe::kScalar, core.order.Release(Pipe::kVector));
   for (const Pipe pipe : {Pipe::kVector, Pipe::kMte3})
     core.order.Acquire(pipe, core.order.Release(Pipe::kScalar));
+}
+
+void Accumulate(const VectorCall& call) {
+  Require(Core::running->chip.arch == Arch::k910B, "vcadd into the accumulator", call.site);
+  Core& core = EnterVector(call, call.src0.type);
+  RequireStrided(core, call.src0, "src", kMax16Bits, kMax16Bits);
+  const Lanes lanes(core, call);
+  core.accumulator = 0;
+  if (!IssueReduction(core, call, lanes, 0)) return;
+  const Reducer reducer(core, call);
+  core.accumulator = reducer.Encode(Total(core, call, lanes, reducer).value);
+  core.accumulated = core.order.now();
+}
+
+uint64_t Accumulator(Site site) {
+  Require(Core::running->chip.arch != Arch::k310P, "GetAccVal", site);
+  Core& core = Enter("GetAccVal", site);
+  if (!core.accumulator) Fail(rule::kArgument, "it needs a ReduceSum by count first");
+  if (core.checked) {
+    core.order.Issue(Pipe::kScalar, core.origin);
+    if (!core.order.Precedes(Pipe::kVector, core.accumulated)) {
+      core.order.ComplainUnordered("the accumulator", false, Pipe::kVector, core.accumulated, true);
+    }
+  }
+  return *core.accumulator;
 }
 
 }  // namespace sim::runtime

@@ -42,13 +42,14 @@ constexpr char kModeNotRestored[] = "mode-not-restored";
 constexpr char kVectorFunction[] = "vector-function";
 constexpr char kTiling[] = "tiling";
 constexpr char kLaunch[] = "launch";
+constexpr char kAssertion[] = "assertion";
 constexpr char kCrash[] = "crash";
 
 // Those that Complain is called with.
 constexpr const char* kWaivable[] = {
-    kAlignment, kOverlap,      kZeroCount,       kUbCapacity, kUbBounds,       kUnwrittenRead, kUseAfterFree,
-    kGmBounds,  kInputWritten, kOutputUnwritten, kCoreRace,   kDataCache,      kMissingSync,   kUnpairedFlag,
-    kEventId,   kQueueMisuse,  kBufferLimit,     kLeak,       kModeNotRestored};
+    kAlignment, kOverlap,      kZeroCount,       kUbCapacity, kUbBounds,        kUnwrittenRead, kUseAfterFree,
+    kGmBounds,  kInputWritten, kOutputUnwritten, kCoreRace,   kDataCache,       kMissingSync,   kUnpairedFlag,
+    kEventId,   kQueueMisuse,  kBufferLimit,     kLeak,       kModeNotRestored, kAssertion};
 
 }  // namespace rule
 

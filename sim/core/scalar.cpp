@@ -2,6 +2,7 @@
 // modes.
 #include <cinttypes>
 #include <cstring>
+#include <set>
 
 #include "device.h"
 #include "numeric.h"
@@ -58,8 +59,7 @@ void Store(UbRef tensor, Type type, uint64_t bits, Site site) {
   std::memcpy(core.Write(tensor, 0, bytes), &bits, bytes);
 }
 
-uint64_t Load(GmRef tensor, Type type, Site site) {
-  Core& core = Enter("GetValue", site);
+static uint64_t Load(Core& core, GmRef tensor, Type type) {
   const auto [buffer, offset] = IssueGmAccess(core, Op::kGmLoad, tensor, type);
   core.polls = tensor.address == core.polled_address ? core.polls + 1 : 0;
   core.polled_address = tensor.address;
@@ -73,12 +73,51 @@ uint64_t Load(GmRef tensor, Type type, Site site) {
   return BitsAt(buffer.data() + offset, ScalarBytes(type));
 }
 
-void Store(GmRef tensor, Type type, uint64_t bits, Site site) {
-  Core& core = Enter("SetValue", site);
+static void Store(Core& core, GmRef tensor, Type type, uint64_t bits) {
   const auto [buffer, offset] = IssueGmAccess(core, Op::kGmStore, tensor, type);
   core.polls = 0;
   if (core.checked || buffer.read_only()) buffer.Write(core, offset, ScalarBytes(type));
   std::memcpy(buffer.data() + offset, &bits, ScalarBytes(type));
+}
+
+uint64_t Load(GmRef tensor, Type type, Site site) { return Load(Enter("GetValue", site), tensor, type); }
+void Store(GmRef tensor, Type type, uint64_t bits, Site site) {
+  Store(Enter("SetValue", site), tensor, type, bits);
+}
+
+namespace {
+
+// For as long as it lives, the core's scalar accesses go straight to memory.
+struct Uncached {
+  Uncached(const char* call, Site site) : core(Enter(call, site)) {
+    Require(core.chip.arch != Arch::k310P, call, site);
+    core.passes_cache_by = true;
+  }
+  ~Uncached() { core.passes_cache_by = false; }
+
+  Core& core;
+};
+
+}  // namespace
+
+uint64_t LoadUncached(const char* call, GmRef place, Type type, Site site) {
+  return Load(Uncached(call, site).core, place, type);
+}
+
+void StoreUncached(const char* call, GmRef place, Type type, uint64_t bits, Site site) {
+  Store(Uncached(call, site).core, place, type, bits);
+}
+
+uint64_t UpdateAtomically(const char* call, GmRef place, Type type, uint64_t (*update)(uint64_t, const void*),
+                          const void* operands, Site site) {
+  const Uncached access(call, site);
+  const auto [buffer, offset] = IssueGmAccess(access.core, Op::kGmStore, place, type);
+  const uint32_t bytes = ScalarBytes(type);
+  if (access.core.checked || buffer.read_only())
+    buffer.Write(access.core, offset, bytes, GlobalBuffer::WriteKind::kScalarAtomic);
+  const uint64_t old = BitsAt(buffer.data() + offset, bytes), bits = update(old, operands);
+  std::memcpy(buffer.data() + offset, &bits, bytes);
+  return old;
 }
 
 void CleanCache(GmRef tensor, bool entire, Site site) {
@@ -97,7 +136,14 @@ uint8_t* UbPointer(UbRef tensor) {
   return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(Core::running->ub.data()) + tensor.address);
 }
 
+UbRef TensorAt(const void* pointer, Site site) {
+  return Enter("a pointer to UB", site).TensorAt(reinterpret_cast<uintptr_t>(pointer));
+}
+
 uint32_t EncodeScalar(Type type, float value) { return EncodeFloat(type, value, Round::kNearestEven, false); }
+uint64_t RoundScalar(Type type, float value, Round round) {
+  return IsFloat(type) ? EncodeFloat(type, value, round, false) : EncodeInteger(type, value, round, true);
+}
 float DecodeScalar(Type type, uint32_t bits) { return DecodeFloat(type, bits); }
 
 uint32_t BlockIndex() { return Core::running->index; }
@@ -174,11 +220,48 @@ void SetControl(uint64_t bits, Site site) {
   core.modes.control_setter = core.origin;
 }
 
-void SetAtomicAdd(Type type, Site site) {
-  Core& core = Enter("SetAtomicAdd", site);
-  if (type != Type::kNone) RequireAtomicType(core.chip, type);
-  core.modes.atomic_add = type;
+void ResetModes(Site site) {
+  Core& core = Enter("InitSocState", site);
+  core.modes.atomic_op.reset();
+  if (core.chip.arch == Arch::k310P) return;
+  core.ResetModes();
+  if (core.chip.arch != Arch::k950) return;
+  core.modes.deq_scale = EncodeScalar(Type::kHalf, 1);
+  core.modes.loops_in = core.modes.loops_out = std::nullopt;
+}
+
+void SetAtomicOp(Op op, Site site) {
+  const char* call = op == Op::kAdd ? "SetAtomicAdd" : op == Op::kMax ? "SetAtomicMax" : "SetAtomicMin";
+  Require(op == Op::kAdd || Core::running->chip.arch != Arch::k310P, call, site);
+  Core& core = Enter(call, site);
+  core.modes.atomic_op = op;
   core.modes.atomic_setter = core.origin;
+}
+
+void SetAtomicNone(Site site) { Enter("DisableDmaAtomic", site).modes.atomic_op.reset(); }
+
+void SetAtomicType(Type type, Site site) {
+  Core& core = Enter("the type of atomic copies", site);
+  RequireAtomicType(core.chip, type);
+  core.modes.atomic_type = type;
+}
+
+void SetPadValue(uint64_t bits, Site site) {
+  Require(Core::running->chip.arch != Arch::k310P, "SetPadValue", site);
+  Core::running->modes.pad_value = bits;
+}
+
+void AwaitScalarAccesses(Site site) {
+  Require(Core::running->chip.arch != Arch::k310P, "DataSyncBarrier", site);
+  Ordering& order = Enter("DataSyncBarrier", site).order;
+  for (const Pipe pipe : {Pipe::kVector, Pipe::kMte2, Pipe::kMte3})
+    order.Acquire(pipe, order.Release(Pipe::kScalar));
+}
+
+const void* Intern(const void* data, size_t bytes) {
+  static std::set<std::vector<uint8_t>> known;
+  const auto* first = static_cast<const uint8_t*>(data);
+  return known.emplace(first, first + bytes).first->data();
 }
 
 void SetDeqScale(uint16_t bits) { Core::running->modes.deq_scale = bits; }

@@ -1,134 +1,121 @@
-// Runs a launch's blocks one at a time, so that results and reports are the same on every run.
-//
-// Blocks run one after another on the caller's thread. Only when block 0 reaches a SyncAll do the others that
-// take part get threads, and then they take turns from one SyncAll to the next.
-#include <cinttypes>
-#include <condition_variable>
-#include <cstdint>
-#include <cstring>
-#include <deque>
-#include <mutex>
-#include <thread>
+#include "scheduler.h"
 
-#include "device.h"
+#include <cinttypes>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
 #include "faults.h"
 
 namespace sim {
 
-class Scheduler {
- public:
-  explicit Scheduler(Device& device) : device_(device) {}
-
-  void RunBlocks() {
-    RunBlock(0);
-    if (!participants_.empty()) {
-      participants_[0].running = false;
-      PassTurn(0);
-      for (Participant& participant : participants_) {
-        if (participant.thread.joinable()) participant.thread.join();
-      }
-    }
-    for (uint32_t index = std::max<size_t>(participants_.size(), 1); index < device_.launch.blocks; ++index) {
-      RunBlock(index);
-    }
-  }
-
-  // Returns once blocks 0 to `cores` - 1 have all arrived.
-  void Rendezvous(Core& core, uint32_t cores) {
-    if (participants_.empty()) {
-      if (core.index != 0) Fail(rule::kDeadlock, "waits for core 0, which has ended");
-      participants_.resize(cores);
-      participants_[0].running = true;
-      for (uint32_t index = 1; index < cores; ++index) {
-        participants_[index].thread = std::thread(&Scheduler::RunParticipant, this, index);
-        participants_[index].running = true;
-      }
-    }
-    if (cores != participants_.size() || core.index >= cores) {
-      Fail(rule::kDeadlock, "waits for %u cores, where core 0's first SyncAll was for cores 0 to %zu", cores,
-           participants_.size() - 1);
-    }
-    const uint32_t arrivals = ++participants_[core.index].arrivals;
-    PassTurn(core.index);
-    AwaitTurn(core.index);
-    Core::running = &core;
-    if (device_.stopped) throw Abort{};
-    for (uint32_t index = 0; index < cores; ++index) {
-      if (participants_[index].arrivals < arrivals) {
-        Fail(rule::kDeadlock, "waits for core %u, which has ended", index);
-      }
-    }
-    ++core.epoch;
-  }
-
- private:
-  struct Participant {
-    std::thread thread;
-    std::condition_variable woken;
-    uint32_t arrivals = 0;
-    bool running = false;
-  };
-
-  void RunBlock(uint32_t index) {
-    if (device_.stopped) return;
-    std::vector<uint8_t*> arguments;
-    for (const auto& buffer : device_.memory.buffers()) arguments.push_back(buffer->data());
-    try {
-      const auto core = std::make_unique<Core>(device_, index);
-      Core::running = core.get();
-      faults::RunCatching(device_.launch.kernel, arguments.data());
-      core->Finish();
-    } catch (const Abort&) {
-    } catch (const std::exception& error) {
-      // The host is out of memory or threads. Other cores may be waiting for this one, so it must end
-      // normally.
-      device_.Stop(Blame(rule::kCrash, index, {}, error.what()));
-    }
-    Core::running = nullptr;
-  }
-
-  void RunParticipant(uint32_t index) {
-    AwaitTurn(index);
-    RunBlock(index);
-    participants_[index].running = false;
-    PassTurn(index);
-  }
-
-  void PassTurn(uint32_t from) {
-    const std::lock_guard lock(mutex_);
-    for (size_t step = 1; step <= participants_.size(); ++step) {
-      turn_ = (from + step) % participants_.size();
-      if (participants_[turn_].running) return participants_[turn_].woken.notify_one();
-    }
-  }
-
-  void AwaitTurn(uint32_t index) {
+void Scheduler::RunBlocks() {
+  while (started_ < device_.launch.blocks && blocks_.empty()) RunBlock(started_++);
+  if (blocks_.empty()) return;
+  PassTurn();
+  {
     std::unique_lock lock(mutex_);
-    participants_[index].woken.wait(lock, [&] { return turn_ == index; });
+    all_ended_.wait(lock, [&] { return turn_ == kNobody; });
   }
+  for (Block& block : blocks_) {
+    if (block.thread.joinable()) block.thread.join();
+  }
+}
 
-  Device& device_;
-  std::deque<Participant> participants_;
-  std::mutex mutex_;
-  uint32_t turn_ = 0;
-};
+bool Scheduler::Await(Core& core, const std::function<bool()>& ready) {
+  const uint32_t blocks = device_.launch.blocks;
+  if (blocks > core.chip.cores) {
+    Fail(rule::kDeadlock, "%u blocks cannot all wait at once on the %u cores of %s", blocks, core.chip.cores,
+         core.chip.soc);
+  }
+  blocks_.resize(blocks);
+  blocks_[core.index].ready = &ready;
+  PassTurn();
+  AwaitTurn(core.index);
+  blocks_[core.index].ready = nullptr;
+  Core::running = &core;
+  if (device_.stopped) throw Abort{};
+  return ready();
+}
+
+void Scheduler::Rendezvous(Core& core, uint32_t cores) {
+  if (!rendezvous_cores_) rendezvous_cores_ = cores;
+  if (cores != rendezvous_cores_ || core.index >= cores) {
+    Fail(rule::kDeadlock, "waits for %u cores, where the first SyncAll was for cores 0 to %u", cores,
+         rendezvous_cores_ - 1);
+  }
+  blocks_.resize(device_.launch.blocks);
+  const uint32_t arrivals = ++blocks_[core.index].arrivals;
+  uint32_t arrived = 0;
+  const auto all_arrived = [&] {
+    while (arrived < cores && blocks_[arrived].arrivals >= arrivals) ++arrived;
+    return arrived == cores;
+  };
+  if (!Await(core, all_arrived)) {
+    Fail(rule::kDeadlock, "waits for core %u, which %s", arrived,
+         blocks_[arrived].ready ? "waits for something else" : "has ended");
+  }
+  ++core.epoch;
+}
+
+void Scheduler::RunBlock(uint32_t index) {
+  if (device_.stopped) return;
+  try {
+    const auto core = std::make_unique<Core>(device_, index);
+    Core::running = core.get();
+    faults::RunCatching(device_.launch.kernel, device_.memory.arguments());
+    core->Finish();
+  } catch (const Abort&) {
+  } catch (const std::exception& error) {
+    // The host is out of memory. Other cores may be waiting for this one, so it must end normally.
+    device_.Stop(Blame(rule::kCrash, index, {}, error.what()));
+  }
+  Core::running = nullptr;
+}
+
+void Scheduler::PassTurn() {
+  const std::lock_guard lock(mutex_);
+  const auto first_waiting = [&](bool ready_only) {
+    return std::find_if(blocks_.begin(), blocks_.end(),
+                        [=](const Block& block) { return block.ready && (!ready_only || (*block.ready)()); });
+  };
+  auto next = first_waiting(true);
+  if (next == blocks_.end() && started_ < blocks_.size() && !device_.stopped) {
+    turn_ = started_++;
+    try {
+      blocks_[turn_].thread = std::thread([this, index = turn_] {
+        AwaitTurn(index);
+        RunBlock(index);
+        PassTurn();
+      });
+      return;
+    } catch (const std::system_error& error) {
+      device_.Stop(Blame(rule::kCrash, turn_, {}, error.what()));
+    }
+  }
+  // With nothing else to run, a block that waits in vain is woken to say so, or to unwind.
+  if (next == blocks_.end()) next = first_waiting(false);
+  turn_ = next == blocks_.end() ? kNobody : next - blocks_.begin();
+  (turn_ == kNobody ? all_ended_ : next->woken).notify_one();
+}
+
+void Scheduler::AwaitTurn(uint32_t index) {
+  std::unique_lock lock(mutex_);
+  blocks_[index].woken.wait(lock, [&] { return turn_ == index; });
+}
 
 void RunBlocks(Device& device) {
   const faults::Handlers handlers;
   Scheduler scheduler(device);
   device.scheduler = &scheduler;
   scheduler.RunBlocks();
+  std::fflush(stdout);  // What the kernel printed comes before what its caller does next.
 }
 
 namespace runtime {
 namespace {
 
 void SyncAll(Core& core, uint32_t cores) {
-  const uint32_t blocks = core.device.launch.blocks;
-  if (blocks > core.chip.cores) {
-    Fail(rule::kDeadlock, "%u blocks cannot all wait at once on the %u cores of %s", blocks, core.chip.cores,
-         core.chip.soc);
-  }
   core.order.Barrier(Pipe::kAll);
   core.Record(Op::kSyncAll, Pipe::kAll);
   core.device.scheduler->Rendezvous(core, cores);

@@ -3,6 +3,7 @@
 
 #include "numeric.h"
 #include "overlap.h"
+#include "support.h"
 
 namespace sim::runtime {
 namespace {
@@ -18,6 +19,32 @@ void CompareAs(const VectorCall& call, size_t count, const uint8_t* src0, const 
   decode(call.src0.type, src0, count, a.data());
   decode(call.src0.type, src1 ? src1 : reinterpret_cast<const uint8_t*>(&call.scalar), b.size(), b.data());
   for (size_t i = 0; i < count; ++i) outcomes[i] = Holds(call.mode, a[i], b[src1 ? i : 0]);
+}
+
+// A bit for each lane of each repeat, which is 0 where the mask leaves the lane out.
+std::vector<uint8_t> CompareLanes(Core& core, const VectorCall& call, const Lanes& lanes, Shadows& shadows) {
+  const Type type = call.src0.type;
+  static std::vector<uint8_t> scratch[2];
+  Shadows sources;  // Either spoils the outcome, so the two share their shadows.
+  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0], sources);
+  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1], sources);
+  std::vector<uint8_t> outcomes(lanes.size());
+  if (IsFloat(type)) {
+    CompareAs<float>(call, lanes.size(), src0, src1, DecodeFloats, outcomes.data());
+  } else {
+    CompareAs<int64_t>(call, lanes.size(), src0, src1, DecodeIntegers, outcomes.data());
+  }
+  std::vector<uint8_t> bits(lanes.repeats() * lanes.per_repeat() / 8);
+  size_t lane = 0;
+  for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
+    lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
+      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit, ++lane) {
+        bits[bit / 8] |= outcomes[lane] << bit % 8;
+        if (sources.any()) shadows.SpoilLane(bit, 1, sources.OfLane(lane, BitsOf(type)));
+      }
+    });
+  }
+  return bits;
 }
 
 void RequireOperands(const Core& core, const VectorCall& call) {
@@ -68,29 +95,30 @@ void Compare(const VectorCall& call) {
       RequireApart(call.dst.ref, bytes, *source, lanes, "dst and a source");
     }
   }
-  static std::vector<uint8_t> scratch[2];
-  Shadows sources;  // Either spoils the outcome, so the two share their shadows.
-  const uint8_t* src0 = LoadPacked(core, call.src0, lanes, scratch[0], sources);
-  const uint8_t* src1 = LoadPacked(core, call.src1, lanes, scratch[1], sources);
-  std::vector<uint8_t> outcomes(lanes.size());
-  if (IsFloat(type)) {
-    CompareAs<float>(call, lanes.size(), src0, src1, DecodeFloats, outcomes.data());
-  } else {
-    CompareAs<int64_t>(call, lanes.size(), src0, src1, DecodeIntegers, outcomes.data());
-  }
-  uint8_t* bits = core.Write(call.dst.ref, 0, bytes);
-  std::fill_n(bits, bytes, 0);
   Shadows shadows;
-  size_t lane = 0;
-  for (uint32_t repeat = 0; repeat < lanes.repeats(); ++repeat) {
-    lanes.ForEachRun(repeat, [&](uint32_t first, uint32_t count) {
-      for (uint32_t bit = repeat * lanes.per_repeat() + first; count--; ++bit, ++lane) {
-        bits[bit / 8] |= outcomes[lane] << bit % 8;
-        if (sources.any()) shadows.SpoilLane(bit, 1, sources.OfLane(lane, BitsOf(type)));
-      }
-    });
-  }
-  core.ub.PutShadows(call.dst.ref.address, bytes, shadows, 0);
+  const std::vector<uint8_t> bits = CompareLanes(core, call, lanes, shadows);
+  std::memcpy(core.Write(call.dst.ref, 0, bytes, shadows), bits.data(), bytes);
+}
+
+void CompareToMask(const VectorCall& call) {
+  Core& core = EnterVector(call, call.src0.type);
+  RequireIn(kF16 | kF32, core.chip, call.src0.type);
+  RequireOperands(core, call);
+  const Lanes lanes(core, call);
+  auto& mask = core.modes.compare_mask.emplace();
+  if (!IssueVector(core, call, lanes)) return;
+  const std::vector<uint8_t> bits = CompareLanes(core, call, lanes, core.modes.compare_mask_shadows = {});
+  std::memcpy(mask.data(), bits.data(), std::min(bits.size(), sizeof mask));
+}
+
+void GetCompareMask(UbRef dst, Site site) {
+  Core& core = Enter("GetCmpMask", site);
+  core.RequireOperand(dst, "dst");
+  const auto& mask = core.modes.compare_mask;
+  if (!mask) Fail(rule::kArgument, "it needs a Compare without a dst first");
+  const UbOperand block{static_cast<uint32_t>(dst.address), 1, kBlocksPerRepeat, 1};
+  core.Issue(Op::kCopyUb, Pipe::kVector, Type::kUint8, Type::kUint8).vector = {block, {}, {}, 1, false};
+  std::memcpy(core.Write(dst, 0, sizeof *mask, core.modes.compare_mask_shadows), mask->data(), sizeof *mask);
 }
 
 namespace {

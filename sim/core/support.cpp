@@ -8,19 +8,7 @@
 namespace sim {
 namespace {
 
-constexpr Set kFloats = kF16 | kF32;
-constexpr Set kArithmetic = kFloats | kI16 | kI32;
-constexpr Set kInts8 = kI8 | kU8, kInts16 = kI16 | kU16, kInts32 = kI32 | kU32, kInts64 = kI64 | kU64;
-constexpr Set kMovable = kFloats | kInts16 | kInts32;
-constexpr Set kBytes = kInts8 | kHif8 | kFp8;
-
-struct PerChip {
-  Set on_310p, on_910b, on_950;
-
-  Set On(const Chip& chip) const {
-    return chip.arch == Arch::k310P ? on_310p : chip.arch == Arch::k910B ? on_910b : on_950;
-  }
-};
+using namespace types;
 
 struct Types {
   PerChip always;
@@ -143,6 +131,8 @@ std::string List(Set set) {
   return names;
 }
 
+}  // namespace
+
 void RequireIn(Set types, const Chip& chip, Type type) {
   if (!types) Fail(rule::kUnsupported, "%s lacks it", chip.family);
   if (!Has(types, type)) {
@@ -150,8 +140,6 @@ void RequireIn(Set types, const Chip& chip, Type type) {
          NameOf(type));
   }
 }
-
-}  // namespace
 
 void RequireType(const Chip& chip, Op op, Type type, bool by_count) {
   const Types types = TypesOf(op);

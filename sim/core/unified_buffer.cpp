@@ -76,6 +76,8 @@ class UnifiedBuffer::Access {
   [[gnu::cold, gnu::noinline]] void Report(const History& history, uint32_t address) const {
     for (size_t slot = 0; slot < history.size(); ++slot) {
       if (!Unordered(history, slot) || history[slot] == reported_) continue;
+      // Auto-sync may have ordered them since this access began.
+      if (ub_.order_.Precedes(static_cast<Pipe>(slot % kPipeCount), history[slot])) continue;
       reported_ = history[slot];
       ub_.order_.ComplainUnordered(DescribeUb(address), writes, static_cast<Pipe>(slot % kPipeCount),
                                    history[slot], slot < kPipeCount);

@@ -159,7 +159,13 @@ const char* MsOpsSimLaunchInWorkspace(const MsOpsSimCall* call, const char* chip
 
 const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip) {
   return Answer([&] {
-    return Json::Object({{"argument_count", LoadKernel(name, library).argument_count},
+    const sim::Kernel kernel = LoadKernel(name, library);
+    const std::vector<sim::Parameter> parameters(kernel.parameters,
+                                                 kernel.parameters + kernel.argument_count);
+    const auto parameter = [](sim::Parameter one) {
+      return Json::Object({{"kind", std::string(1, one.kind)}, {"bytes", one.bytes}});
+    };
+    return Json::Object({{"parameters", Json::Array(parameters, parameter)},
                          {"waivable", Json::Array(sim::rule::kWaivable)},
                          {"system_workspace_bytes", sim::SystemWorkspaceBytes(ChipNamed(chip))}});
   });
@@ -175,9 +181,10 @@ const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimO
     launch.strict = call->strict;
     launch.keep_going = call->keep_going;
     launch.waived.assign(call->waived, call->waived + call->waived_count);
+    launch.auto_sync = call->auto_sync;
     for (const MsOpsSimBuffer* buffer = call->buffers; buffer < call->buffers + call->count; ++buffer) {
-      launch.buffers.push_back(
-          {buffer->name, static_cast<sim::Role>(buffer->role), buffer->data, buffer->bytes});
+      launch.buffers.push_back({buffer->name, static_cast<sim::Role>(buffer->role), buffer->data,
+                                buffer->bytes, buffer->list, buffer->slot});
     }
     return ToJson(LaunchKernel(call->name, std::move(launch), ReadOptions(*options)));
   });

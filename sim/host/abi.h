@@ -31,6 +31,8 @@ struct MsOpsSimBuffer {
   int role;  // sim::Role
   void* data;
   uint64_t bytes;
+  int list;  // As in sim::Buffer.
+  uint64_t slot;
 };
 
 struct MsOpsSimKernelCall {
@@ -45,6 +47,7 @@ struct MsOpsSimKernelCall {
   bool keep_going;
   int waived_count;
   const char* const* waived;
+  bool auto_sync;
 };
 
 // Comes first. `project` holds the launch hook's operators; `command` is as for SetBuildCommand.

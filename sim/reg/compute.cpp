@@ -70,6 +70,21 @@ void ApplyOwn(Form form, Operands<float>& x) {
       return x.Apply([=](float a, float b) { return Divide(form, a, b); });
     case Opcode::kExp:
       return x.Apply([=](float a, float) { return Flushed(form, std::exp(a)); });
+    case Opcode::kExpSub:
+      return x.Apply([=](float a, float b) { return Flushed(form, std::exp(a - b)); });
+    case Opcode::kSqrt:
+      return x.Apply([=](float a, float) { return std::sqrt(Flushed(form, a)); });
+    case Opcode::kLn:
+      return x.Apply([=](float a, float) { return std::log(Flushed(form, a)); });
+    case Opcode::kLog2:
+      return x.Apply([=](float a, float) { return std::log2(Flushed(form, a)); });
+    case Opcode::kLog10:
+      return x.Apply([=](float a, float) { return std::log10(Flushed(form, a)); });
+    case Opcode::kLeakyRelu:
+    case Opcode::kPrelu:
+      return x.Apply([](float a, float b) { return a > 0 ? a : a * b; });
+    case Opcode::kAbsSub:
+      return x.Apply([](float a, float b) { return std::fabs(a - b); });
     case Opcode::kTruncate:
       return x.Apply([=](float a, float) { return RoundToWhole(a, static_cast<Round>(form.mode)); });
     case Opcode::kMulDstAdd:

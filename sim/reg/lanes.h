@@ -81,6 +81,17 @@ void Shuffle(uint32_t width, Dst& __restrict dst, const Source& __restrict sourc
   });
 }
 
+// The mask whose bit i is bit pick(i) of `bytes`.
+template <typename Pick>
+Vector SpreadBits(const uint8_t* bytes, const uint8_t* undefined, Pick pick) {
+  Vector mask;
+  for (uint32_t i = 0; i < kBytes; ++i) {
+    mask.bytes[i] = bytes[pick(i) / 8] >> pick(i) % 8 & 1;
+    mask.undefined[i] = undefined[pick(i) / 8];
+  }
+  return mask;
+}
+
 // Lanes whose lowest mask bit is set come from `a`, the others from `b`. An undefined bit spoils its lane.
 inline Vector Blend(uint32_t width, const Vector& a, const Vector& b, const Vector& mask) {
   Vector result;

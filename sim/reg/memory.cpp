@@ -119,6 +119,34 @@ void StoreInterleaved(uint32_t width, void* pointer, const Vector& even, const V
 
 }  // namespace
 
+void LoadMask(Form form, Vector& dst, const void* address, Site site) {
+  if (!Issue(form, site)) return;
+  const auto dist = static_cast<MaskDist>(form.mode);
+  const uint32_t bits = dist == MaskDist::DIST_US   ? kBytes / 2
+                        : dist == MaskDist::DIST_DS ? kBytes * 2
+                                                    : kBytes;
+  Span span;
+  const Ancestry ancestry = hazards.NextAccess();
+  Read(Aligned(address, std::min(bits / 8, kBlockBytes)), 0, bits / 8, span.bytes, span.undefined);
+  Vector mask = SpreadBits(span.bytes, span.undefined, [=](uint32_t i) { return i * bits / kBytes; });
+  mask.ancestry = ancestry;
+  Assign(dst, mask);
+}
+
+void StoreMask(Form form, void* address, const Vector& mask, Site site) {
+  if (!Issue(form, site)) return;
+  hazards.NextAccess();
+  const Vector& bits = ValueOf(mask);
+  const uint32_t step = static_cast<MaskDist>(form.mode) == MaskDist::DIST_PACK ? 2 : 1,
+                 count = kBytes / step;
+  Vector packed = Zeros(bits.ancestry);
+  for (uint32_t i = 0; i < count; ++i) {
+    packed.bytes[i / 8] |= bits.bytes[i * step] << i % 8;
+    packed.undefined[i / 8] = std::max(packed.undefined[i / 8], bits.undefined[i * step]);
+  }
+  Write(Aligned(address, count / 8), 0, packed, 0, count / 8);
+}
+
 void Load(Form form, Vector& dst, Vector* second, const void* address, Site site) {
   if (!Issue(form, site)) return;
   const auto same = [](uint32_t i) { return i; };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api/compute.h"
+#include "api/former_names.h"
 #include "api/memory.h"
 #include "api/rearrange.h"
 

@@ -39,7 +39,9 @@ struct Stream {
   X(Compare) X(Compares) X(Select) \
   X(Cast) X(Reduce) X(ReduceDataBlock) X(PairReduceElem) X(Pack) X(UnPack) X(Interleave) X(DeInterleave) \
   X(CreateMask) X(UpdateMask) X(LoadAlign) X(LoadUnAlignPre) X(LoadUnAlign) X(Gather) \
-  X(StoreAlign) X(StoreUnAlign) X(StoreUnAlignPost) X(Scatter) X(LocalMemBar)
+  X(StoreAlign) X(StoreUnAlign) X(StoreUnAlignPost) X(Scatter) X(LocalMemBar) \
+  X(Sqrt) X(Ln) X(Log2) X(Log10) X(LeakyRelu) X(Prelu) X(AbsSub) X(ExpSub) \
+  X(Squeeze) X(Unsqueeze) X(Histograms) X(MaskGenWithRegTensor)
 // clang-format on
 
 enum class Opcode : uint8_t {
@@ -86,6 +88,11 @@ enum class StoreDist : uint8_t {
 };
 // clang-format on
 
+enum class MaskDist : uint8_t { DIST_NORM, DIST_US, DIST_DS, DIST_PACK };
+
+// Histograms' mode.
+enum HistogramFlags : uint8_t { kUpperBins = 1, kCumulative = 2 };
+
 // Div's mode.
 enum DivideFlags : uint8_t { kRoundsCorrectly = 1, kKeepsSubnormals = 2 };
 
@@ -116,6 +123,15 @@ void Pack(Form form, Vector& dst, const Vector& source, Site site);
 void Interleave(Form form, Vector& dst0, Vector& dst1, const Vector& a, const Vector& b, Site site);
 void Gather(Form form, Vector& dst, const Vector& source, const Vector& indices, Site site);
 
+// Returns how many bytes it kept.
+uint32_t Squeeze(Form form, Vector& dst, const Vector& source, const Vector& mask, Site site);
+Squeezed& SqueezedBytes();
+void Unsqueeze(Form form, Vector& dst, const Vector& mask, Site site);
+void Histograms(Form form, Vector& dst, const Vector& source, const Vector& mask, Site site);
+void MaskFromBits(Form form, Vector& dst, const Vector& source, Site site);
+
+void LoadMask(Form form, Vector& dst, const void* address, Site site);
+void StoreMask(Form form, void* address, const Vector& mask, Site site);
 // `second` is null unless the distribution has two registers.
 void Load(Form form, Vector& dst, Vector* second, const void* address, Site site);
 void Store(Form form, void* address, const Vector& source, const Vector* second, const Vector& mask,

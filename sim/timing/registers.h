@@ -48,7 +48,7 @@ inline void AddCall(std::string_view name, Type type, Type source_type, double c
     demand.paired += count * (IsWideFloat(type) && IsWideFloat(source_type) ? 1 : 2);
   } else if (name == "Truncate") {
     demand.paired += count * 2;
-  } else if (IsOneOf(name, "Div", "Exp", "Ln", "Log", "Sqrt", "Rsqrt", "Reciprocal")) {
+  } else if (IsOneOf(name, "Div", "Exp", "ExpSub", "Ln", "Log2", "Log10", "Sqrt", "Rsqrt", "Reciprocal")) {
     demand.paired += count * slow_cycles;
   } else if (IsOneOf(name, "Add", "Adds", "Sub", "Mul", "Muls", "MulAddDst", "Abs", "Neg", "Arange")) {
     demand.paired += count * (IsWideFloat(type) ? 1 : 2);

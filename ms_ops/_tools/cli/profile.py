@@ -4,7 +4,7 @@ Give one of our operators with its arguments, where a tensor is dtype:shape or a
 
     ms-ops profile dynamic_quant x=bfloat16:8192x8192 symmetric=true
 
-or any AscendC source with its buffers:
+or an AscendC source with its buffers:
 
     ms-ops profile add.cpp --input float16:4096 --input float16:4096 --output float16:4096 --blocks 2
 

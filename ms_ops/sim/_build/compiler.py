@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,9 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .includes import fingerprint
+from .missing import explain
 from .store import BuildError, Store
 
 _SEARCH_PATH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
+# A kernel's file often ends in a host function that launches it. Without this part, that is a plain call.
+_LAUNCH = re.compile(rb"<<<[^;\"]*?>>>(?=\s*\()")
 _ERROR_LINES = 60  # A template error runs to thousands of lines; the first ones name the cause.
 
 
@@ -26,6 +30,7 @@ class Unit(NamedTuple):
     include_dirs: Sequence[str]
     macros: Sequence[str] = ()  # NAME=value
     libraries: Sequence[Path] = ()  # Entries of the same store.
+    uses_stand_ins: bool = False  # For CANN's headers, so an unknown name may be one that they lack.
 
 
 def _find_command() -> list[str]:
@@ -74,8 +79,10 @@ class Compiler:
             return built
         options = [*(f"-I{folder}" for folder in unit.include_dirs), *(f"-D{macro}" for macro in unit.macros)]
         source = self._run(
-            unit.label, [*unit.flags, *options, "-E", "-x", "c++", "-"], os.fsencode(unit.text)
+            unit.label, [*unit.flags, *options, "-E", "-x", "c++", "-"], os.fsencode(unit.text), unit.uses_stand_ins
         )
+        if unit.uses_stand_ins:
+            source = _LAUNCH.sub(lambda launch: b"\n" * launch[0].count(b"\n"), source)
         libraries = [library.name for library in unit.libraries]
         name = self._name(unit.suffix, unit.flags, libraries, hashlib.sha256(source).digest())
 
@@ -85,7 +92,7 @@ class Compiler:
             linked = ["-x", "none", *map(str, unit.libraries)] if unit.libraries else []
             # The very text that was hashed is compiled: a file edited meanwhile cannot slip in.
             arguments = [*unit.flags, *kind, "-pipe", "-x", "c++-cpp-output", "-", *linked]
-            self._run(unit.label, [*arguments, "-o", str(output)], source)
+            self._run(unit.label, [*arguments, "-o", str(output)], source, unit.uses_stand_ins)
 
         built = self._store.get(name, write)
         if shortcut and shortcut == self._shortcut(unit):
@@ -112,10 +119,12 @@ class Compiler:
             ".key", content, unit.suffix, unit.flags, folders, unit.macros, libraries
         )
 
-    def _run(self, label: str, arguments: Sequence[str], source: bytes = b"") -> bytes:
+    def _run(self, label: str, arguments: Sequence[str], source: bytes = b"", brief: bool = False) -> bytes:
         done = subprocess.run([*self._command, *arguments], input=source, capture_output=True, cwd=self._base)
         if done.returncode:
-            lines = done.stderr.decode(errors="replace").splitlines()
-            lines = lines or [f"{self._command[0]} ended with status {done.returncode}"]
+            output = done.stderr.decode(errors="replace")
+            if brief and (cause := explain(output)):
+                raise cause
+            lines = output.splitlines() or [f"{self._command[0]} ended with status {done.returncode}"]
             raise BuildError("\n".join([f"{label} does not compile:", *lines[:_ERROR_LINES]]))
         return done.stdout

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .compiler import Compiler, Unit
+from .missing import MissingHeaderError
 from .store import BuildError, Store, default_folder
 
 _RUNTIME_FOLDERS = ("core", "host", "reg", "timing")
@@ -15,11 +16,13 @@ _RUNTIME_SONAME = "-Wl,-soname,libms_ops_sim.so"
 # Kernels round every step, and view one buffer as several types.
 _DEVICE_FLAGS = ("-std=c++17", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing")
 # The arithmetic lives in the runtime, so optimising a kernel would double its build and gain little.
-_KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O0", "-fvisibility=hidden")
+# Counts and strides are int64_t here, so braces may narrow a value that fits CANN's own field.
+_KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O0", "-fvisibility=hidden", "-Wno-narrowing")
 _HOST_FLAGS = ("-std=c++11", "-fPIC", "-O0", "-ffp-contract=off", "-fvisibility=hidden")  # CANN uses C++11.
 _MOST_JOBS = 8  # A compiler takes a few hundred megabytes.
 
 _EXPORT = 'extern "C" __attribute__((visibility("default"))) const ::sim::Kernel sim_kernel'
+_PART_OF_THE_API = re.compile(r"((lib|impl|basic_api|adv_api)/(\w+/)*|kernel_operator_)\w+\.h")
 _OP_ADD = re.compile(r"^\s*OP_ADD\(\s*(\w+)", re.M)
 
 
@@ -36,6 +39,12 @@ def _vector_flags() -> tuple[str, ...]:
     except OSError:
         return ()
     return tuple(f"-m{feature}" for feature in wanted) if set(wanted) <= set(present) else ()
+
+
+def _library_unit(compiler: Compiler, root: Path) -> Unit:
+    """The calls that few kernels spend time in: as one lightly optimised unit they build several times faster."""
+    text = "".join(f'#include "{compiler.spell(source)}"\n' for source in sorted(root.glob("sim/library/*.cpp")))
+    return Unit("sim/library", text, ".o", (*_DEVICE_FLAGS, "-Og", *_vector_flags()), ("sim", "sim/include"))
 
 
 def runtime(root: Path) -> Path:
@@ -59,6 +68,7 @@ def runtime(root: Path) -> Path:
         raise BuildError(f"the simulator's sources are missing from {root / 'sim'}: reinstall ms_ops")
     paths = [compiler.spell(source) for source in sources]
     units = [Unit(path, f'#include "{path}"\n', ".o", flags, ("sim", "sim/include")) for path in paths]
+    units.append(_library_unit(compiler, root))
     with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_JOBS)) as pool:
         objects = list(pool.map(compiler.compile, units))
     return compiler.link("the simulator", objects, (_RUNTIME_SONAME, "-Wl,-Bsymbolic", "-pthread", "-ldl"))
@@ -80,7 +90,7 @@ def host_library(root: Path, project: Path, op_type: str) -> Path:
         )
     compiler = _compiler(root)
     path = compiler.spell(sources[op_type])
-    return compiler.compile(Unit(path, f'#include "{path}"\n', ".so", _HOST_FLAGS, ("sim/host/include",)))
+    return compiler.compile(Unit(path, f'#include "{path}"\n', ".so", _HOST_FLAGS, ("sim/host/include",), uses_stand_ins=True))
 
 
 def kernel(root: Path, source: Path, entry: str, macros: Sequence[str], include_dirs: Sequence[Path]) -> Path:
@@ -95,7 +105,28 @@ def kernel(root: Path, source: Path, entry: str, macros: Sequence[str], include_
     # the runtime's symbols going global, and outlives a change to it.
     empty = compiler.compile(Unit("an empty file", "", ".o", ("-fPIC",), ()))
     placeholder = compiler.link("an empty library", [empty], (_RUNTIME_SONAME,))
-    return compiler.compile(Unit(path, text, ".so", _KERNEL_FLAGS, folders, macros, (placeholder,)))
+    unit = Unit(path, text, ".so", _KERNEL_FLAGS, folders, macros, (placeholder,), uses_stand_ins=True)
+    try:
+        return compiler.compile(unit)
+    except MissingHeaderError as error:
+        if not _PART_OF_THE_API.fullmatch(error.header):
+            raise
+    return _compile_with_aliases(compiler, unit)
+
+
+def _compile_with_aliases(compiler: Compiler, unit: Unit) -> Path:
+    """CANN spreads its API over hundreds of headers. Each that a kernel names becomes one for all of ours."""
+    aliases = default_folder() / "aliases"
+    tried = set()
+    while True:
+        try:
+            return compiler.compile(unit._replace(include_dirs=(*unit.include_dirs, str(aliases))))
+        except MissingHeaderError as error:
+            alias = aliases / error.header
+            if not _PART_OF_THE_API.fullmatch(error.header) or error.header in tried:
+                raise
+            tried.add(error.header)
+            Store(alias.parent).get(alias.name, lambda file: file.write_text('#include "kernel_operator.h"\n'))
 
 
 def snake_case(op_type: str) -> str:

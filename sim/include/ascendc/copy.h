@@ -111,12 +111,46 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
   sim::runtime::CopyOut(dst.sim_ref(), src.sim_ref(), sim::BurstsOf<T>(params, sim::Bursts::kPadded), site);
 }
 
-template <typename T>
-void SetAtomicAdd(SIM_SITE) {
-  sim::runtime::SetAtomicAdd(sim::kTypeOf<T>, site);
+template <typename T, TPosition pos = TPosition::MAX>
+void SetPadValue(T paddingValue, SIM_SITE) {
+  sim::runtime::SetPadValue(sim::ToBits(paddingValue), site);
 }
 
-inline void SetAtomicNone(SIM_SITE) { sim::runtime::SetAtomicAdd(sim::Type::kNone, site); }
+// Strides are in bytes, from the start of one round to the start of the next.
+struct LoopModeParams {
+  uint32_t loop1Size = 0, loop2Size = 0;
+  uint64_t loop1SrcStride = 0, loop1DstStride = 0, loop2SrcStride = 0, loop2DstStride = 0;
+};
+
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+inline void SetLoopModePara(const LoopModeParams& params, DataCopyMVType type, SIM_SITE) {
+  const sim::CopyLoops loops{{{params.loop1Size, params.loop1SrcStride, params.loop1DstStride},
+                              {params.loop2Size, params.loop2SrcStride, params.loop2DstStride}}};
+  sim::runtime::SetCopyLoops(type == DataCopyMVType::OUT_TO_UB, &loops, site);
+}
+
+inline void ResetLoopModePara(DataCopyMVType type, SIM_SITE) {
+  sim::runtime::SetCopyLoops(type == DataCopyMVType::OUT_TO_UB, nullptr, site);
+}
+
+#define SIM_SET_ATOMIC(Name)                            \
+  template <typename T>                                 \
+  void SetAtomic##Name(SIM_SITE) {                      \
+    sim::runtime::SetAtomicOp(sim::Op::k##Name, site);  \
+    sim::runtime::SetAtomicType(sim::kTypeOf<T>, site); \
+  }
+SIM_SET_ATOMIC(Add)
+SIM_SET_ATOMIC(Max)
+SIM_SET_ATOMIC(Min)
+#undef SIM_SET_ATOMIC
+
+template <typename T>
+void SetAtomicType(SIM_SITE) {
+  sim::runtime::SetAtomicType(sim::kTypeOf<T>, site);
+}
+
+inline void SetAtomicNone(SIM_SITE) { sim::runtime::SetAtomicNone(site); }
 inline void DisableDmaAtomic(SIM_SITE) { SetAtomicNone(site); }
 
 }  // namespace AscendC

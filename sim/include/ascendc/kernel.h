@@ -1,17 +1,9 @@
-// What surrounds a kernel's body: qualifiers, tiling, the block's place in the launch and the core's modes.
+// What surrounds a kernel's body: tiling, the block's place in the launch and the core's modes.
 #pragma once
 
-#include "scalars.h"
-
-#define __global__
-#define __aicore__
-#define __gm__
-#define __ubuf__
-#define GM_ADDR uint8_t*
-#define ASCEND_IS_AIV constexpr(true)
-#define ASCEND_IS_AIC constexpr(false)
-#define likely(condition) __builtin_expect(!!(condition), 1)
-#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#include "constants.h"
+#include "entry.h"
+#include "qualifiers.h"
 
 // The values of ORIG_DTYPE_<NAME>.
 #define DT_FLOAT 0
@@ -24,6 +16,7 @@
 #define DT_UINT32 8
 #define DT_INT64 9
 #define DT_UINT64 10
+#define DT_DOUBLE 11
 #define DT_BOOL 12
 #define DT_BF16 27
 #define DT_INT4 29
@@ -38,11 +31,19 @@
 
 #define REGISTER_TILING_DEFAULT(Struct) using SimDefaultTiling [[maybe_unused]] = Struct
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(SimDefaultTiling, name, tiling)
-#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
-  const Struct name = ::sim::ReadTiling<Struct>(tiling)
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) Struct name = ::sim::ReadTiling<Struct>(tiling)
+#define GET_TILING_DATA_MEMBER(Struct, member, name, tiling) \
+  auto name = ::sim::ReadTiling<Struct>(tiling).member
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
+  const Struct* name = (::sim::ReadTiling<Struct>(tiling), reinterpret_cast<const Struct*>(tiling))
+#define __tiling_data_ptr__ const
+// These tell CANN's build how much tiling data a key has. Here the launch says so.
+#define REGISTER_TILING_FOR_TILINGKEY(expression, Struct) static_assert(sizeof(Struct) > 0)
+#define REGISTER_NONE_TILING static_assert(true)
 
 // As in CANN's build, a type that belongs to another family of chips changes nothing.
 constexpr sim::KernelType KERNEL_TYPE_AICORE = sim::KernelType::kDefault;
+constexpr sim::KernelType KERNEL_TYPE_MIX_VECTOR_CORE = sim::KernelType::kDefault;
 constexpr sim::KernelType KERNEL_TYPE_AIV_ONLY = sim::KernelType::kVectorOnly;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIV_1_0 = sim::KernelType::kMixedVectorOnly;
 constexpr sim::KernelType KERNEL_TYPE_AIC_ONLY = sim::KernelType::kWithCube;
@@ -51,12 +52,6 @@ constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_1 = sim::KernelType::kWithCube;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_2 = sim::KernelType::kWithCube;
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::runtime::SetDefaultKernelType(type, ::sim::Site())
 #define KERNEL_TASK_TYPE(key, type) ::sim::runtime::SetKernelType(key, type, ::sim::Site())
-
-// The sim::Kernel that calls `entry`, a function of GM_ADDRs.
-#define SIM_KERNEL(entry)                                                             \
-  ::sim::Kernel {                                                                     \
-    ::sim::Invoke<entry>, ::sim::CountParameters(entry), ::sim::Arch { __NPU_ARCH__ } \
-  }
 
 namespace sim {
 
@@ -78,20 +73,6 @@ Struct ReadTiling(const void* tiling, Site site = Site()) {
   Struct data;
   runtime::ReadTiling(&data, tiling, sizeof data, site);
   return data;
-}
-
-template <typename... Parameters>
-constexpr uint32_t CountParameters(void (*)(Parameters...)) {
-  return sizeof...(Parameters);
-}
-
-template <auto entry, uint32_t... taken>
-void Invoke([[maybe_unused]] uint8_t* const* arguments) {
-  if constexpr (sizeof...(taken) == CountParameters(entry)) {
-    entry(arguments[taken]...);
-  } else {
-    Invoke<entry, taken..., sizeof...(taken)>(arguments);
-  }
 }
 
 template <int first, int last>
@@ -119,12 +100,26 @@ namespace AscendC {
 inline int64_t GetBlockIdx() { return sim::runtime::BlockIndex(); }
 inline int64_t GetBlockNum() { return sim::runtime::BlockCount(); }
 inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRation() { return GetTaskRatio(); }  // Its spelling before CANN 8.5.
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
+#endif
+
+inline void InitSocState(SIM_SITE) { sim::runtime::ResetModes(site); }
+// Tells CANN's build that the kernel orders its atomic writes.
+#define ENABLE_DETERMINISTIC()
+// A hint, which changes no result. The timing model has no instruction cache.
+inline void ICachePreLoad(int64_t) {}
 inline void Trap(SIM_SITE) { sim::runtime::Trap(site); }
 
 // On a device too, both ignore their argument: CANN's generated entry has recorded the workspace.
 inline GM_ADDR GetUserWorkspace(GM_ADDR) { return sim::runtime::UserWorkspace(); }
 inline void SetSysWorkspace(GM_ADDR) {}
+inline void SetSysWorkspaceForce(GM_ADDR) {}
 
 template <int8_t startBit, int8_t endBit>
 int64_t GetCtrlSpr(SIM_SITE) {
@@ -136,6 +131,13 @@ void SetCtrlSpr(int64_t value, SIM_SITE) {
   sim::runtime::Require(__NPU_ARCH__ == 3510 || (startBit == 48 && endBit == 48), "SetCtrlSpr of these bits",
                         site);
   sim::SetControlBits<startBit, endBit>(value, site);
+}
+
+template <int8_t startBit, int8_t endBit>
+void ResetCtrlSpr(SIM_SITE) {
+  sim::runtime::Require(__NPU_ARCH__ == 3510, "ResetCtrlSpr", site);
+  // Of the bits that a kernel may change, only bit 60 starts set.
+  sim::SetControlBits<startBit, endBit>(uint64_t{1} << 60 >> startBit, site);
 }
 
 enum class SaturationMode : uint8_t { FLOAT = 48, CAST = 59 };

@@ -16,6 +16,10 @@ constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kBlocksPerRepeat = 8;
 constexpr uint32_t kRepeatBytes = kBlockBytes * kBlocksPerRepeat;
 
+constexpr uint32_t WholeBlocks(uint32_t bytes) {
+  return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
+}
+
 // The element types: enumerator, name in AscendC, and bits. Integers come before floats.
 // clang-format off
 #define SIM_TYPES_OF_EVERY_CHIP(X) \
@@ -56,7 +60,9 @@ enum class Round : uint8_t { kNone, kNearestEven, kFloor, kCeil, kNearestAway, k
   X(Cast) X(Duplicate) X(Copy) X(CopyUb) X(Brcb) X(CreateVecIndex) \
   X(Compare) X(CompareScalar) X(Select) X(Gather) X(Gatherb) X(GatherMask) X(Transpose) X(TransDataTo5HD) \
   X(WholeReduceMax) X(WholeReduceMin) X(WholeReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(BlockReduceSum) \
-  X(PairReduceSum) X(VectorFunction)
+  X(PairReduceSum) X(VectorFunction) \
+  /* A call of library/runtime.h. The timing model knows only that it passes over its data. */ \
+  X(Library)
 // clang-format on
 
 enum class Op : uint8_t {
@@ -77,11 +83,23 @@ struct Site {
   uint32_t line;
 };
 
+// 950's AR register, to which each Squeeze can add the bytes that it kept.
+struct Squeezed {
+  uint32_t total = 0, last = 0;
+};
+
+// One of an entry's parameters. The letters are NumPy's kinds.
+struct Parameter {
+  enum Kind : char { kPointer = 'P', kSigned = 'i', kUnsigned = 'u', kFloat = 'f', kBytes = 'V' } kind;
+  uint32_t bytes;
+};
+
 // A compiled kernel, as SIM_KERNEL makes it.
 struct Kernel {
   void (*run)(uint8_t* const* arguments);
   uint32_t argument_count;
   Arch arch;
+  const Parameter* parameters = nullptr;
 };
 
 }  // namespace sim

@@ -12,9 +12,20 @@ constexpr Event QueueEvent(AscendC::TPosition src, AscendC::TPosition dst) {
   return {Pipe::kMte2, Pipe::kMte3};
 }
 
+// Makes `pool` a part of the pool `within`.
+template <typename Pool>
+bool PlacePool(Pool& pool, uint32_t within, uint32_t address, uint32_t bytes, Site site) {
+  PipeCalls& pipe = runtime::EnterPipe("InitBufPool", site);
+  if (within == PipeCalls::kWholePipe) address = pipe.Reserve(bytes);
+  pool.sim_pool = {pipe.AddPool(within, address, bytes, Pool::kSimMostBuffers), address, address, 0};
+  return true;
+}
+
 }  // namespace sim
 
 namespace AscendC {
+
+using TBufHandle = uint8_t*;
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -71,6 +82,15 @@ class TQueBind {
     return sim::runtime::EnterPipe("HasIdleBuffer", site).HasIdleBuffer(queue_);
   }
 
+  // The steps of a pool's InitBuffer.
+  void InitStartBufHandle(TBufHandle, int64_t num, uint32_t, SIM_SITE) {
+    queue_ = sim::runtime::EnterPipe("InitBuffer", site).AddEmptyQueue(sim::QueueEvent(src, dst), depth, num);
+  }
+  template <typename Pool>
+  void InitBufHandle(Pool* bufPool, uint32_t, TBufHandle, uint32_t curPoolAddr, uint32_t len, SIM_SITE) {
+    sim::runtime::EnterPipe("InitBuffer", site).AddToPool(bufPool->sim_pool.handle, curPoolAddr, len, queue_);
+  }
+
  private:
   friend class TPipe;
   uint32_t queue_ = 0;
@@ -100,6 +120,28 @@ class TBuf {
     return LocalTensor<T>(sim::runtime::Resize(ref_, bufOffset, uint64_t{size} * sim::kBitsOf<T> / 8, site));
   }
 
+  // A TBuf can stand in for a queue, but its steps order nothing.
+  template <typename T>
+  LocalTensor<T> AllocTensor() {
+    return Get<T>();
+  }
+  template <typename T>
+  LocalTensor<T> DeQue() {
+    return Get<T>();
+  }
+  template <typename T>
+  void EnQue(const LocalTensor<T>&) {}
+  template <typename T>
+  void FreeTensor(const LocalTensor<T>&) {}
+
+  // The steps of a pool's InitBuffer.
+  void InitStartBufHandle(TBufHandle, int64_t, uint32_t, sim::Site = sim::Site()) { ref_ = {}; }
+  template <typename Pool>
+  void InitBufHandle(Pool* bufPool, uint32_t, TBufHandle, uint32_t curPoolAddr, uint32_t len, SIM_SITE) {
+    ref_ =
+        sim::runtime::EnterPipe("InitBuffer", site).AddToPool(bufPool->sim_pool.handle, curPoolAddr, len, 0);
+  }
+
  private:
   friend class TPipe;
   sim::UbRef ref_;
@@ -116,10 +158,8 @@ class TPipe {
     alive_ = true;
   }
   void Reset(SIM_SITE) { sim::runtime::ResetPipe(site); }
-  void Destroy() {
-    if (alive_) sim::runtime::DestroyPipe();
-    alive_ = false;
-  }
+  void Destroy() { End(true); }
+  void DestroyWithoutPipeAll() { End(false); }
 
   template <TPosition src, TPosition dst, int32_t depth, auto mask>
   bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len, SIM_SITE) {
@@ -131,6 +171,16 @@ class TPipe {
   bool InitBuffer(TBuf<pos>& buf, uint32_t len, SIM_SITE) {
     buf.ref_ = sim::runtime::EnterPipe("InitBuffer", site).AddBuffer(len);
     return true;
+  }
+
+  template <typename Pool>
+  bool InitBufPool(Pool& bufPool, uint32_t len, SIM_SITE) {
+    return sim::PlacePool(bufPool, sim::PipeCalls::kWholePipe, 0, len, site);
+  }
+  template <typename Pool, typename Shared>
+  auto InitBufPool(Pool& bufPool, uint32_t len, Shared& shareBuf, SIM_SITE)
+      -> decltype(shareBuf.sim_pool, true) {
+    return sim::PlacePool(bufPool, shareBuf.sim_pool.handle, shareBuf.sim_pool.start, len, site);
   }
 
   TEventID FetchEventID(HardEvent event, SIM_SITE) {
@@ -150,6 +200,11 @@ class TPipe {
   }
 
  private:
+  void End(bool with_barrier) {
+    if (alive_) sim::runtime::DestroyPipe(with_barrier);
+    alive_ = false;
+  }
+
   bool alive_ = false;
 };
 

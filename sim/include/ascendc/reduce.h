@@ -85,6 +85,19 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim::M
   PairReduceSum<T, isSetMask>(dst, src, repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride, site);
 }
 
+// The result of the last ReduceSum by count.
+template <typename T>
+T GetReduceRepeatSumSpr(SIM_SITE) {
+  static_assert(SupportType<T, half, float>(), "a sum is half or float");
+  return sim::FromBits<T>(sim::runtime::Accumulator(site));
+}
+
+// Its name before CANN 9.
+template <typename T = int64_t>
+T GetAccVal(SIM_SITE) {
+  return sim::FromBits<T>(sim::runtime::Accumulator(site));
+}
+
 #undef SIM_REDUCE_EACH
 #undef SIM_WHOLE_REDUCE
 #undef SIM_PART_REDUCE

@@ -38,6 +38,10 @@ struct Extent {
   int64_t repeats;
 };
 
+inline Extent Count(int64_t count, bool sets_mask = true) {
+  return {Extent::kCount, sets_mask, static_cast<uint64_t>(count), 0, 1};
+}
+
 struct VectorCall {
   Op op;
   Site site;
@@ -60,6 +64,21 @@ struct Padding {
   uint64_t value = 0;
 };
 
+// 950's loop mode, in which a copy repeats itself. The inner loop comes first.
+struct CopyLoops {
+  struct {
+    uint64_t rounds, src_step, dst_step;
+  } loops[2];
+};
+
+// A GroupBarrier, which keeps its counters in global memory.
+struct Group {
+  GmRef counters;
+  uint32_t arriving, waiting;
+
+  uint64_t bytes() const { return uint64_t{512} * (arriving > waiting ? arriving : waiting); }
+};
+
 struct Event {
   Pipe from, to;
 };
@@ -75,12 +94,27 @@ struct PipeCalls {
   virtual void Create(void* object) = 0;
   // Waits for the flags of freed tensors, and takes all buffers back.
   virtual void Reset() = 0;
-  virtual void Destroy() = 0;
+  virtual void Destroy(bool with_barrier) = 0;
 
   virtual UbRef AddBuffer(int64_t bytes) = 0;
   virtual UbRef StaticTensor(uint64_t address, uint64_t bytes) = 0;
   // `filled` is the event that EnQue sets; FreeTensor sets its reverse. Returns the queue's handle.
   virtual uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) = 0;
+
+  // All that the buffers leave free.
+  virtual UbRef Stack() const = 0;
+
+  static constexpr uint32_t kWholePipe = ~0u;
+  // Takes bytes from the free space, and returns their address.
+  virtual uint32_t Reserve(int64_t bytes) = 0;
+  // `within` is another pool, or kWholePipe for what Reserve gave. Returns the pool's handle.
+  virtual uint32_t AddPool(uint32_t within, uint32_t address, uint32_t bytes, uint32_t most_buffers) = 0;
+  // A queue whose buffers come next, from AddToPool.
+  virtual uint32_t AddEmptyQueue(Event filled, int32_t depth, int64_t buffers) = 0;
+  // `queue` is 0 for a TBuf.
+  virtual UbRef AddToPool(uint32_t pool, uint32_t address, uint32_t bytes, uint32_t queue) = 0;
+  // Waits for the flags of its freed tensors. Its buffers remain, without their contents.
+  virtual void ResetPool(uint32_t pool) = 0;
 
   virtual UbRef Alloc(uint32_t queue) = 0;
   virtual void Enqueue(uint32_t queue, UbRef tensor, Event event) = 0;
@@ -93,6 +127,8 @@ struct PipeCalls {
 
   // Fails unless the kernel holds the tensor now.
   virtual void RequireHeld(UbRef tensor) const = 0;
+  // Of the buffer that a held tensor is part of.
+  virtual uint32_t EndOf(UbRef tensor) const = 0;
   // The rest of the buffer that holds a UB address, from there on.
   virtual UbRef TensorAt(uint64_t address) const = 0;
 };
@@ -109,22 +145,39 @@ void SetDefaultKernelType(KernelType type, Site site);
 void SetKernelType(uint64_t key, KernelType type, Site site);
 void Require(bool supported, const char* call, Site site);
 [[noreturn]] void Trap(Site site);
+void FailAssertion(const char* condition, const char* message, Site site);
+void Dump(UbRef tensor, Type type, uint32_t label, uint32_t count, Site site);
+void Dump(GmRef tensor, Type type, uint32_t label, uint32_t count, Site site);
+int64_t InstructionCount(Site site);
+// A copy of the bytes that lasts as long as the runtime.
+const void* Intern(const void* data, size_t bytes);
 
 uint32_t EncodeScalar(Type type, float value);
+uint64_t RoundScalar(Type type, float value, Round round);
 float DecodeScalar(Type type, uint32_t bits);
 
 UbRef Resize(UbRef tensor, uint64_t offset, uint64_t bytes, Site site);
+// Unlike Resize, it may lengthen the tensor up to the end of its buffer.
+UbRef SetLength(UbRef tensor, uint64_t bytes, Site site);
 uint8_t* UbPointer(UbRef tensor);
+UbRef TensorAt(const void* pointer, Site site);
 uint64_t Load(UbRef tensor, Type type, Site site);
 void Store(UbRef tensor, Type type, uint64_t bits, Site site);
 uint64_t Load(GmRef tensor, Type type, Site site);
 void Store(GmRef tensor, Type type, uint64_t bits, Site site);
+// As Load and Store, but past the cache. An atomic store may race with other atomic ones; it gives the old
+// value.
+uint64_t LoadUncached(const char* call, GmRef place, Type type, Site site);
+void StoreUncached(const char* call, GmRef place, Type type, uint64_t bits, Site site);
+uint64_t UpdateAtomically(const char* call, GmRef place, Type type,
+                          uint64_t (*update)(uint64_t old, const void* operands), const void* operands,
+                          Site site);
 void CleanCache(GmRef tensor, bool entire, Site site);
 
 // Begins the call of that name.
 PipeCalls& EnterPipe(const char* call, Site site);
 void ResetPipe(Site site);
-void DestroyPipe() noexcept;
+void DestroyPipe(bool with_barrier) noexcept;
 
 int8_t FetchEventId(Event event, Site site);
 int8_t AllocEventId(Event event, Site site);
@@ -134,14 +187,35 @@ void WaitFlag(Event event, int32_t id, Site site);
 void PipeBarrier(Pipe pipe, Site site);
 void HardwareSyncAll(Site site);
 void SoftwareSyncAll(GmRef flags, UbRef scratch, int32_t cores, Site site);
+void AwaitScalarAccesses(Site site);
 
+void Lock(Pipe pipe, uint32_t mutex, Site site);
+void Unlock(Pipe pipe, uint32_t mutex, Site site);
+uint8_t AllocMutexId(Site site);
+void ReleaseMutexId(uint32_t mutex, Site site);
+
+void SetBlockFlag(GmRef flags, UbRef scratch, int32_t block, int32_t event, Site site);
+void WaitBlockFlag(GmRef flags, UbRef scratch, int32_t block, int32_t event, Site site);
+void InitDetermineComputeWorkspace(GmRef counters, UbRef scratch, Site site);
+void WaitPreBlock(GmRef counters, UbRef scratch, Site site);
+void NotifyNextBlock(GmRef counters, UbRef scratch, Site site);
+void SetCrossCoreFlag(uint32_t mode, Pipe pipe, uint32_t id, Site site);
+void WaitCrossCoreFlag(uint32_t id, Site site);
+void ArriveAtGroup(const Group& group, uint32_t index, Site site);
+void WaitForGroup(const Group& group, uint32_t index, Site site);
+
+void ResetModes(Site site);
 void SetCounterMode(bool counter, Site site);
 void SetMask(uint64_t high, uint64_t low);
 void SetMaskLength(Type type, int64_t length, Site site);
 void SetDeqScale(uint16_t bits);
 uint64_t Control(Site site);
 void SetControl(uint64_t bits, Site site);
-void SetAtomicAdd(Type type, Site site);  // Type::kNone turns it off.
+void SetAtomicOp(Op op, Site site);
+void SetAtomicNone(Site site);
+void SetAtomicType(Type type, Site site);
+void SetPadValue(uint64_t bits, Site site);
+void SetCopyLoops(bool inward, const CopyLoops* loops, Site site);  // Null turns them off.
 
 void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding = {});
 void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site);
@@ -150,12 +224,18 @@ void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site);
 void Elementwise(const VectorCall& call);
 void Compare(const VectorCall& call);
 void Select(const VectorCall& call, UbRef selector);
+// One repeat, whose bits go to the compare mask register.
+void CompareToMask(const VectorCall& call);
+void GetCompareMask(UbRef dst, Site site);
 void SetCompareMask(UbRef source, Site site);
 uint64_t CompareMask(Type type, Site site);  // The scalar that it holds.
 void SelectByCompareMask(const VectorCall& call);
 void ReduceEachRepeat(const VectorCall& call);
 // `call.op` is the whole-repeat reduction that it builds on, and `call.mode` says whether to find the index.
 void ReduceAll(const VectorCall& call, UbRef scratch);
+// Sums every repeat into the accumulator. `call.dst` is not written.
+void Accumulate(const VectorCall& call);
+uint64_t Accumulator(Site site);
 void Brcb(const VectorCall& call);
 void CreateVecIndex(const VectorCall& call);
 // `call.src1` holds the offsets and `call.scalar` the base.

@@ -1,14 +1,50 @@
 // AscendC's scalar types and type traits.
 #pragma once
 
+#include <type_traits>
+
 #include "runtime.h"
+
+namespace sim {
+
+// A 16-bit float's code. The runtime cannot be called for a constant, so the compiler rounds that itself.
+constexpr uint16_t EncodeShort(Type type, float value) {
+  if (!__builtin_is_constant_evaluated()) return runtime::EncodeScalar(type, value);
+  const int fraction_bits = type == Type::kHalf ? 10 : 7, bias = type == Type::kHalf ? 15 : 127;
+  const uint32_t bits = __builtin_bit_cast(uint32_t, value), infinity = (2 * bias + 1) << fraction_bits;
+  if (value != value) return 0x7FFF;
+  const int stored = bits >> 23 & 0xFF, exponent = (stored ? stored : 1) - 127 + bias;
+  const int shift = 23 - fraction_bits + (exponent > 0 ? 0 : exponent > -20 ? 1 - exponent : 21);
+  const uint64_t digits = (bits & 0x7FFFFF) | (stored ? 0x800000 : 0);
+  const uint64_t rounded = (digits + (uint64_t{1} << (shift - 1)) - 1 + (digits >> shift & 1)) >> shift;
+  const uint64_t code = rounded + (exponent > 0 ? (exponent - 1) << fraction_bits : 0);
+  return (bits >> 31 << 15) | (code < infinity ? code : infinity);
+}
+
+template <int bytes>
+using Unsigned = std::conditional_t<bytes <= 2, std::conditional_t<bytes == 1, uint8_t, uint16_t>,
+                                    std::conditional_t<bytes == 4, uint32_t, uint64_t>>;
+
+}  // namespace sim
+
+// `x += y` and its kin, for a class that converts to and from the number `Value`.
+#define SIM_COMPOUND_ASSIGNMENT(Value, symbol)      \
+  template <typename U>                             \
+  auto& operator symbol## = (const U& other) {      \
+    *this = static_cast<Value>(*this) symbol other; \
+    return *this;                                   \
+  }
+#define SIM_COMPOUND_ASSIGNMENTS(Value) \
+  SIM_COMPOUND_ASSIGNMENT(Value, +)     \
+  SIM_COMPOUND_ASSIGNMENT(Value, -) SIM_COMPOUND_ASSIGNMENT(Value, *) SIM_COMPOUND_ASSIGNMENT(Value, /)
 
 // A scalar converts without saturation, whatever the vector pipe's mode.
 struct half {
   half() = default;
   template <typename T, typename = decltype(static_cast<float>(T()) * T())>
-  half(T value) : bits_(sim::runtime::EncodeScalar(sim::Type::kHalf, static_cast<float>(value))) {}
+  constexpr half(const T& value) : bits_(sim::EncodeShort(sim::Type::kHalf, static_cast<float>(value))) {}
   operator float() const { return sim::runtime::DecodeScalar(sim::Type::kHalf, bits_); }
+  SIM_COMPOUND_ASSIGNMENTS(float)
 
  private:
   uint16_t bits_;
@@ -17,14 +53,20 @@ struct half {
 struct bfloat16_t {
   bfloat16_t() = default;
   template <typename T, typename = decltype(static_cast<float>(T()) * T())>
-  bfloat16_t(T value) : bits_(sim::runtime::EncodeScalar(sim::Type::kBfloat16, static_cast<float>(value))) {}
-#if __NPU_ARCH__ == 3510  // The other chips' scalar units need ToFloat.
-  operator float() const { return sim::runtime::DecodeScalar(sim::Type::kBfloat16, bits_); }
-#endif
+  constexpr bfloat16_t(const T& value)
+      : bits_(sim::EncodeShort(sim::Type::kBfloat16, static_cast<float>(value))) {}
+  // The other chips' scalar units need ToFloat, but shipped kernels have this in branches that never run.
+  operator float() const {
+    sim::runtime::Require(__NPU_ARCH__ == 3510, "a scalar cast of bfloat16_t", sim::Site());
+    return sim::runtime::DecodeScalar(sim::Type::kBfloat16, bits_);
+  }
 
  private:
   uint16_t bits_;
 };
+
+using float16_t = half;
+using float32_t = float;
 
 #if __NPU_ARCH__ == 3510
 struct fp8_e4m3fn_t {
@@ -85,6 +127,7 @@ constexpr Type kListedType = Type::kNone;
   template <>                                 \
   inline constexpr Type kListedType<name> = Type::enumerator;
 SIM_TYPES_OF_EVERY_CHIP(SIM_LIST_TYPE)
+SIM_LIST_TYPE(kUint64, double, 64)  // Only for copies.
 #if __NPU_ARCH__ == 3510
 SIM_TYPES_OF_950(SIM_LIST_TYPE)
 SIM_LIST_TYPE(kUint8, int4x2_t, 8)

@@ -86,11 +86,23 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
                        sim::Selector(selMask));
 }
 
-// The compare mask register holds what the next two take no parameter for: the scalar, the bits or their
-// address.
+// The compare mask register holds what the last two Selects take no parameter for: the scalar, the bits or
+// their address.
 template <typename T>
 void SetCmpMask(const LocalTensor<T>& src, SIM_SITE) {
   sim::runtime::SetCompareMask(src.sim_ref(), site);
+}
+
+template <typename T>
+void GetCmpMask(const LocalTensor<T>& dst, SIM_SITE) {
+  sim::runtime::GetCompareMask(dst.sim_ref(), site);
+}
+
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE mode, sim::Mask mask,
+             const BinaryRepeatParams& params, SIM_SITE) {
+  sim::runtime::CompareToMask(
+      sim::BinaryCall(sim::Op::kCompare, site, mask.Times<T, isSetMask>(1), src0, src0, src1, params, mode));
 }
 
 template <typename T, typename U>

@@ -1,4 +1,4 @@
-// Flags and barriers.
+// Flags, barriers and mutexes.
 #pragma once
 
 #include "tensor.h"
@@ -15,8 +15,8 @@ using TEventID = int8_t;
 enum class HardEvent : uint8_t {
                  S_V = 0x01,    S_MTE2 = 0x02,    S_MTE3 = 0x03,
   V_S = 0x10,    V_V = 0x11,    V_MTE2 = 0x12,    V_MTE3 = 0x13,
-  MTE2_S = 0x20, MTE2_V = 0x21,                   MTE2_MTE3 = 0x23,
-  MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32,
+  MTE2_S = 0x20, MTE2_V = 0x21, MTE2_MTE2 = 0x22, MTE2_MTE3 = 0x23,
+  MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32, MTE3_MTE3 = 0x33,
 };
 // clang-format on
 
@@ -26,6 +26,22 @@ namespace sim {
 
 constexpr Event EventOf(AscendC::HardEvent event) {
   return {static_cast<Pipe>(static_cast<int>(event) >> 4), static_cast<Pipe>(static_cast<int>(event) & 15)};
+}
+
+inline Event EventOf(pipe_t from, pipe_t to, Site site) {
+  runtime::Require(from != PIPE_ALL && to != PIPE_ALL && (from != PIPE_S || to != PIPE_S),
+                   "a flag between these pipes", site);
+  return {static_cast<Pipe>(from), static_cast<Pipe>(to)};
+}
+
+// CANN makes a barrier of the vector pipe's flag to itself.
+inline void SetFlag(Event event, int32_t id, Site site) {
+  if (event.from == Pipe::kVector && event.to == Pipe::kVector) return runtime::PipeBarrier(event.to, site);
+  runtime::SetFlag(event, id, site);
+}
+
+inline void WaitFlag(Event event, int32_t id, Site site) {
+  if (event.from != Pipe::kVector || event.to != Pipe::kVector) runtime::WaitFlag(event, id, site);
 }
 
 }  // namespace sim
@@ -40,14 +56,44 @@ void PipeBarrier(SIM_SITE) {
 
 template <HardEvent event>
 void SetFlag(int32_t eventID, SIM_SITE) {
-  if (event == HardEvent::V_V) return PipeBarrier<PIPE_V>(site);
-  sim::runtime::SetFlag(sim::EventOf(event), eventID, site);
+  sim::SetFlag(sim::EventOf(event), eventID, site);
 }
 
 template <HardEvent event>
 void WaitFlag(int32_t eventID, SIM_SITE) {
-  if (event != HardEvent::V_V) sim::runtime::WaitFlag(sim::EventOf(event), eventID, site);
+  sim::WaitFlag(sim::EventOf(event), eventID, site);
 }
+
+template <pipe_t src, pipe_t dst>
+struct TQueSync {
+  void SetFlag(TEventID id, SIM_SITE) { sim::SetFlag(sim::EventOf(src, dst, site), id, site); }
+  void WaitFlag(TEventID id, SIM_SITE) { sim::WaitFlag(sim::EventOf(src, dst, site), id, site); }
+};
+
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+template <MemDsbT memory>
+void DataSyncBarrier(SIM_SITE) {
+  sim::runtime::AwaitScalarAccesses(site);
+}
+
+#if __NPU_ARCH__ == 3510
+using MutexID = uint8_t;
+
+struct Mutex {
+  template <pipe_t pipe>
+  static void Lock(MutexID id, SIM_SITE) {
+    sim::runtime::Lock(static_cast<sim::Pipe>(pipe), id, site);
+  }
+  template <pipe_t pipe>
+  static void Unlock(MutexID id, SIM_SITE) {
+    sim::runtime::Unlock(static_cast<sim::Pipe>(pipe), id, site);
+  }
+};
+
+inline MutexID AllocMutexID(SIM_SITE) { return sim::runtime::AllocMutexId(site); }
+inline void ReleaseMutexID(MutexID id, SIM_SITE) { sim::runtime::ReleaseMutexId(id, site); }
+#endif
 
 template <bool isAIVOnly = true>
 void SyncAll(SIM_SITE) {

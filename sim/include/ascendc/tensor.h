@@ -11,9 +11,12 @@ struct Expression;
 // Stands for the reference that a tensor's operator() returns, so that its uses are checked.
 template <typename T, typename Ref>
 struct Element {
-  operator T() const { return FromBits<T>(runtime::Load(ref, kTypeOf<T>, site)); }
+  T Get() const { return FromBits<T>(runtime::Load(ref, kTypeOf<T>, site)); }
+  // C++ applies only one conversion, and arithmetic on a half needs the one to float.
+  operator std::conditional_t<std::is_same_v<T, half>, float, T>() const { return Get(); }
   void operator=(T value) const { runtime::Store(ref, kTypeOf<T>, ToBits(value), site); }
-  void operator=(const Element& other) const { *this = other.operator T(); }
+  void operator=(const Element& other) const { *this = other.Get(); }
+  SIM_COMPOUND_ASSIGNMENTS(T)
 
   Ref ref;
   Site site;
@@ -23,7 +26,7 @@ struct Element {
 
 namespace AscendC {
 
-enum class TPosition : int32_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC };
+enum class TPosition : int32_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
 using QuePosition = TPosition;
 
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
@@ -31,8 +34,56 @@ enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL = 0, CACHELINE_OUT = 2 };
 
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+constexpr int32_t K_MAX_DIM = 8;
+
+struct ShapeInfo {
+  ShapeInfo() {}
+  ShapeInfo(uint8_t rank, const uint32_t* extents, DataFormat format = DataFormat::ND)
+      : ShapeInfo(rank, extents, rank, extents, format) {}
+  ShapeInfo(uint8_t rank, const uint32_t* extents, uint8_t original_rank, const uint32_t* original,
+            DataFormat format)
+      : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
+    for (int axis = 0; axis < K_MAX_DIM; ++axis) {
+      if (axis < rank) shape[axis] = extents[axis];
+      if (axis < original_rank) originalShape[axis] = original[axis];
+    }
+  }
+
+  uint32_t shape[K_MAX_DIM] = {}, originalShape[K_MAX_DIM] = {};
+  uint8_t shapeDim = 0, originalShapeDim = 0;
+  DataFormat dataFormat = DataFormat::ND;
+  uint8_t sim_padding = 0;  // So that equal shapes have equal bytes.
+};
+
+inline int GetShapeSize(const ShapeInfo& info) {
+  int size = 1;
+  for (int axis = 0; axis < info.shapeDim; ++axis) size *= info.shape[axis];
+  return size;
+}
+
+}  // namespace AscendC
+
+namespace sim {
+
+// Tensors are copied all the time and few have a shape, so the runtime keeps it for them.
+class Shaped {
+ public:
+  void SetShapeInfo(const AscendC::ShapeInfo& info) {
+    shape_ = static_cast<const AscendC::ShapeInfo*>(runtime::Intern(&info, sizeof info));
+  }
+  AscendC::ShapeInfo GetShapeInfo() const { return shape_ ? *shape_ : AscendC::ShapeInfo(); }
+
+ private:
+  const AscendC::ShapeInfo* shape_ = nullptr;
+};
+
+}  // namespace sim
+
+namespace AscendC {
+
 template <typename T>
-class LocalTensor {
+class LocalTensor : public sim::Shaped {
  public:
   using PrimType = T;
 
@@ -58,7 +109,7 @@ class LocalTensor {
   sim::Element<T, sim::UbRef> operator()(uint32_t index, SIM_SITE) const {
     return {(*this)[index].ref_, site};
   }
-  T GetValue(uint32_t index, SIM_SITE) const { return (*this)(index, site).operator T(); }
+  T GetValue(uint32_t index, SIM_SITE) const { return (*this)(index, site).Get(); }
   template <typename U>
   void SetValue(uint32_t index, U value, SIM_SITE) const {
     (*this)(index, site) = static_cast<T>(value);
@@ -69,7 +120,12 @@ class LocalTensor {
   }
   uint32_t GetLength() const { return ref_.end - ref_.address; }
   uint32_t GetSize() const { return GetLength() * 8 / sim::kBitsOf<T>; }
-  void SetSize(uint32_t size, SIM_SITE) { ref_ = sim::runtime::Resize(ref_, 0, Bytes(size), site); }
+  void SetSize(uint32_t size, SIM_SITE) { SetBufferLen(Bytes(size), site); }
+  void SetBufferLen(uint32_t dataLen, SIM_SITE) { ref_ = sim::runtime::SetLength(ref_, dataLen, site); }
+  template <typename U>
+  void SetAddrWithOffset(const LocalTensor<U>& src, uint32_t offset) {
+    ref_ = src[offset].sim_ref();
+  }
 
   // The simulator's own.
   sim::UbRef sim_ref() const { return ref_; }
@@ -81,7 +137,7 @@ class LocalTensor {
 };
 
 template <typename T>
-class GlobalTensor {
+class GlobalTensor : public sim::Shaped {
  public:
   using PrimType = T;
 
@@ -103,10 +159,15 @@ class GlobalTensor {
     return GlobalTensor({ref_.address + Bytes(offset), ref_.end, ref_.bypass_l2});
   }
 
+  template <typename U>
+  GlobalTensor<U> ReinterpretCast() const {
+    return GlobalTensor<U>(ref_);
+  }
+
   sim::Element<T, sim::GmRef> operator()(uint64_t offset, SIM_SITE) const {
     return {(*this)[offset].ref_, site};
   }
-  T GetValue(uint64_t offset, SIM_SITE) const { return (*this)(offset, site).operator T(); }
+  T GetValue(uint64_t offset, SIM_SITE) const { return (*this)(offset, site).Get(); }
   void SetValue(uint64_t offset, T value, SIM_SITE) { (*this)(offset, site) = value; }
 
   const T* GetPhyAddr() const { return GetPhyAddr(0); }

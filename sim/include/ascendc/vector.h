@@ -1,6 +1,7 @@
 // What all vector calls share: masks, repeats and strides.
 #pragma once
 
+#include "constants.h"
 #include "tensor.h"
 
 namespace sim {
@@ -23,13 +24,10 @@ class Mask {
   const uint64_t* bits_ = nullptr;
 };
 
-inline Extent Count(int64_t count, bool sets_mask = true) {
-  return {Extent::kCount, sets_mask, static_cast<uint64_t>(count), 0, 1};
-}
-
 template <typename T>
 Operand Strided(const AscendC::LocalTensor<T>& tensor, int64_t block_stride = 1,
                 int64_t repeat_stride = kBlocksPerRepeat) {
+  static_assert(!std::is_same_v<T, double>, "a double can only be copied");
   return {tensor.sim_ref(), kTypeOf<T>, block_stride, repeat_stride};
 }
 
@@ -39,13 +37,6 @@ using Wider = typename AscendC::Conditional<(sizeof(T) > sizeof(U)), T, U>::type
 }  // namespace sim
 
 namespace AscendC {
-
-constexpr uint64_t MASK_PLACEHOLDER = 0;
-constexpr uint16_t ONE_BLK_SIZE = sim::kBlockBytes;
-constexpr uint16_t ONE_REPEAT_BYTE_SIZE = sim::kRepeatBytes;
-constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
-constexpr uint8_t DEFAULT_REPEAT_STRIDE = sim::kBlocksPerRepeat;
-constexpr uint8_t MAX_REPEAT_TIMES = 255;
 
 struct UnaryRepeatParams {
   constexpr UnaryRepeatParams() {}

@@ -28,6 +28,9 @@ int16_t ShiftAmount(Scalar amount) {
 }
 
 inline constexpr AscendC::Reg::CastTrait kUnknownTrait = {};
+template <Layout layout>
+inline constexpr AscendC::Reg::CastTrait kFusedCast = {layout, Saturation::NO_SAT, Merge::ZEROING,
+                                                       AscendC::RoundMode::CAST_ROUND};
 
 }  // namespace sim::reg
 
@@ -58,9 +61,18 @@ MaskReg UpdateMask(uint32_t& count, SIM_SITE) {
 SIM_UNARY(Abs)
 SIM_UNARY(Neg)
 SIM_UNARY(Exp)
+SIM_UNARY(Sqrt)
+SIM_UNARY(Ln)
+SIM_UNARY(Log2)
+SIM_UNARY(Log10)
 SIM_UNARY(Relu)
 SIM_UNARY(Not)
 #undef SIM_UNARY
+
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U>
+void Log(U& dst, U& src, MaskReg& mask, SIM_SITE) {
+  Ln<T, mode>(dst, src, mask, site);
+}
 
 #define SIM_BINARY(name)                                                                       \
   template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename U> \
@@ -74,6 +86,8 @@ SIM_BINARY(Max)
 SIM_BINARY(Min)
 SIM_BINARY(MulAddDst)
 SIM_BINARY(MulDstAdd)
+SIM_BINARY(AbsSub)
+SIM_BINARY(Prelu)
 SIM_BINARY(And)
 SIM_BINARY(Or)
 SIM_BINARY(Xor)
@@ -89,6 +103,7 @@ SIM_WITH_SCALAR(Adds, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Muls, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Maxs, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Mins, sim::reg::LaneBits<S>(scalar))
+SIM_WITH_SCALAR(LeakyRelu, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(Axpy, sim::reg::LaneBits<S>(scalar))
 SIM_WITH_SCALAR(ShiftLefts, sim::reg::ShiftAmount(scalar))
 SIM_WITH_SCALAR(ShiftRights, sim::reg::ShiftAmount(scalar))
@@ -117,6 +132,17 @@ SIM_ON_MASKS(Xor)
 
 inline void Not(MaskReg& dst, MaskReg& src, MaskReg& mask, SIM_SITE) {
   sim::reg::Compute(sim::reg::MaskForm(SIM_CALL(Xor)), dst, src, 1, &mask, site);
+}
+
+inline void Move(MaskReg& dst, MaskReg& src, MaskReg& mask, SIM_SITE) { And(dst, src, src, mask, site); }
+inline void Move(MaskReg& dst, MaskReg& src, SIM_SITE) { And(dst, src, src, src, site); }
+
+template <typename T = DefaultType, int16_t offset, typename U>
+void MaskGenWithRegTensor(MaskReg& dst, U& src, SIM_SITE) {
+  constexpr int kWidth = sizeof(typename U::ActualT);
+  static_assert(kWidth >= 2 && offset >= 0 && offset < 8 * kWidth, "the register has no such part");
+  sim::reg::MaskFromBits(SIM_FORM(MaskGenWithRegTensor, T, U, MaskMergeMode::ZEROING, offset), dst, src,
+                         site);
 }
 
 template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename U>
@@ -179,6 +205,28 @@ void Cast(S& dst, V& src, MaskReg& mask, SIM_SITE) {
                                  trait.layoutMode,
                                  trait.satMode};
   sim::reg::Cast(kForm, dst, src, mask, site);
+}
+
+// Of half sources it takes every other lane, as `layout` says.
+template <typename T = DefaultType, typename U = DefaultType, RegLayout layout = RegLayout::ZERO,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename S, typename V>
+void ExpSub(S& dst, V& src0, V& src1, MaskReg& mask, SIM_SITE) {
+  if constexpr (std::is_same_v<S, V>) {
+    sim::reg::Compute(SIM_FORM(ExpSub, T, S, mode), dst, src0, src1, &mask, site);
+  } else {
+    S wide0, wide1;
+    Cast<T, U, sim::reg::kFusedCast<layout>>(wide0, src0, mask, site);
+    Cast<T, U, sim::reg::kFusedCast<layout>>(wide1, src1, mask, site);
+    ExpSub<T, T, layout, mode>(dst, wide0, wide1, mask, site);
+  }
+}
+
+template <typename T0 = DefaultType, typename T1 = DefaultType, typename T2,
+          RegLayout layout = RegLayout::ZERO, typename T3, typename T4>
+void MulsCast(T3& dst, T4& src, T2 scalar, MaskReg& mask, SIM_SITE) {
+  T4 product;
+  Muls(product, src, scalar, mask, site);
+  Cast<T0, T1, sim::reg::kFusedCast<layout>>(dst, product, mask, site);
 }
 
 }  // namespace AscendC::Reg

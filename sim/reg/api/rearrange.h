@@ -56,6 +56,27 @@ void Gather(S& dst, S& src, V& indices, SIM_SITE) {
   sim::reg::Gather(SIM_FORM(Gather, U, V, MaskMergeMode::ZEROING, 1), dst, src, indices, site);
 }
 
+template <typename T = DefaultType, GatherMaskMode store = GatherMaskMode::NO_STORE_REG, typename U>
+void Squeeze(U& dst, U& src, MaskReg& mask, SIM_SITE) {
+  const uint32_t bytes = sim::reg::Squeeze(SIM_FORM(Squeeze, T, U), dst, src, mask, site);
+  sim::Squeezed& counted = sim::reg::SqueezedBytes();
+  if (store == GatherMaskMode::STORE_REG) counted = {counted.total + bytes, bytes};
+}
+
+template <typename T = DefaultType, typename U>
+void Unsqueeze(U& dst, MaskReg& mask, SIM_SITE) {
+  sim::reg::Unsqueeze(SIM_FORM(Unsqueeze, T, U), dst, mask, site);
+}
+
+template <typename T = DefaultType, typename U = DefaultType, HistogramsBinType bins, HistogramsType type,
+          typename S, typename V>
+void Histograms(V& dst, S& src, MaskReg& mask, SIM_SITE) {
+  static_assert(sim::reg::LaneOf<U, V>() == sim::Type::kUint16, "the counts are uint16_t");
+  constexpr int kMode = (bins == HistogramsBinType::BIN1 ? sim::reg::kUpperBins : 0) |
+                        (type == HistogramsType::ACCUMULATE ? sim::reg::kCumulative : 0);
+  sim::reg::Histograms(SIM_FORM(Histograms, T, S, MaskMergeMode::ZEROING, kMode), dst, src, mask, site);
+}
+
 template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, typename S>
 void Reduce(S& dst, const S& src, const MaskReg& mask, SIM_SITE) {

@@ -8,6 +8,7 @@
 #define __simd_vf__
 #define __simd_callee__
 #define __local_mem__
+#define __no_simd_vf_fusion__
 #define __VEC_SCOPE__ if (const ::sim::reg::Scope sim_vector_scope{}; true)
 
 #define SIM_CALL(name) ::sim::reg::Opcode::k##name
@@ -39,8 +40,21 @@ void VF_CALL(Arguments&&... arguments) {
   asc_vf_call<function>(arguments...);
 }
 
+enum class SpecialPurposeReg { AR };
+
+template <SpecialPurposeReg>
+void ClearSpr() {
+  sim::reg::SqueezedBytes() = {};
+}
+
+template <SpecialPurposeReg>
+int64_t GetSpr() {
+  return sim::reg::SqueezedBytes().total;
+}
+
 namespace Reg {
 
+using AscendC::ClearSpr;
 using MaskMergeMode = sim::reg::Merge;
 using RegLayout = sim::reg::Layout;
 using SatMode = sim::reg::Saturation;
@@ -49,11 +63,15 @@ using MaskPattern = sim::reg::Pattern;
 using MemType = sim::reg::Memory;
 using LoadDist = sim::reg::LoadDist;
 using StoreDist = sim::reg::StoreDist;
+using MaskDist = sim::reg::MaskDist;
 using ReduceType = AscendC::ReduceType;
 enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
 enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
 enum class DataCopyMode { DATA_BLOCK_COPY };
 enum class PairReduce { SUM };
+enum class GatherMaskMode { NO_STORE_REG, STORE_REG };
+enum class HistogramsBinType { BIN0, BIN1 };
+enum class HistogramsType { FREQUENCY, ACCUMULATE };
 
 struct DefaultType {};
 
@@ -95,6 +113,12 @@ struct AddrReg {
 }  // namespace Reg
 
 namespace MicroAPI = Reg;
+
+// CANN's own traits for widening and for narrowing, which its examples borrow.
+inline constexpr Reg::CastTrait layoutZMrgZ{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
+                                            Reg::MaskMergeMode::ZEROING};
+inline constexpr Reg::CastTrait LayoutZMrgZRndRSatNS{Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT,
+                                                     Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
 
 }  // namespace AscendC
 

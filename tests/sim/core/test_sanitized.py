@@ -15,7 +15,7 @@ from ms_ops.sim._build.compiler import Compiler, Unit
 from ms_ops.sim._build.store import Store, default_folder
 from tests.sim.core.calls import source
 from tests.sim.core.cases import CHIPS, HERE, RULE_CASES, WORKSPACE_BYTES, launch
-from tests.sim.core.test_calls import CALLS_BY_CHIP
+from tests.sim.core.test_calls import CALLS_BY_CHIP, MORE_CALLS_BY_CHIP
 
 pytestmark = pytest.mark.slow
 
@@ -41,8 +41,9 @@ def replay(chip, tmp_path_factory):
         return "".join(f'#include "{path.relative_to(root())}"\n' for path in paths)
 
     core = [compiled(include(path), SANITIZERS) for path in sorted(root().glob("sim/core/*.cpp"))]
+    core.append(compiled(include(*sorted(root().glob("sim/library/*.cpp"))), SANITIZERS))
     # The kernels are left alone: some follow wild pointers on purpose.
-    kernels = include(HERE / "rules.cpp", source(CALLS_BY_CHIP[chip]))
+    kernels = include(HERE / "rules.cpp", source(CALLS_BY_CHIP[chip]), source(MORE_CALLS_BY_CHIP[chip]))
     kernels += "extern const sim::Kernel kBench = SIM_KERNEL(bench);\n"
     objects = [
         *core,
@@ -75,8 +76,9 @@ def test_the_rules_give_the_same_verdicts(chip, replay):
     ]
 
 
-def test_the_calls_give_the_same_bytes_and_as_long_a_trace_without_data(chip, replay):
-    calls = CALLS_BY_CHIP[chip]
+@pytest.mark.parametrize("by_chip", [CALLS_BY_CHIP, MORE_CALLS_BY_CHIP], ids=["ours", "more"])
+def test_the_calls_give_the_same_bytes_and_as_long_a_trace_without_data(chip, replay, by_chip):
+    calls = by_chip[chip]
     for call, answer in zip(calls, replay(call.request() for call in calls), strict=True):
         expected = zlib.adler32(launch(source(calls), chip, call.request()))
         assert answer[:2] == ["passed", str(expected)], call.name

@@ -132,7 +132,14 @@ RULE(padding_left_to_chance, "unwritten-read", "910b 950") {
   DataCopy(k.y, k.c, 8);  // Blamed.
 }
 
-RULE(padding_of_no_elements, "unwritten-read", "910b 950") {
+RULE(padding_of_no_elements, "unwritten-read", "910b") {
+  Bench k(memory);
+  DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {true, 0, faulty ? 0 : 5, 0.0f});
+  Sync<HardEvent::MTE2_MTE3>();
+  DataCopy(k.y, k.c, 8);  // Blamed.
+}
+
+RULE(padding_of_no_elements_on_950, "unwritten-read", "strict 950") {
   Bench k(memory);
   DataCopyPad(k.c, k.x, {1, 12, 0, 0, 0}, {true, 0, faulty ? 0 : 5, 0.0f});
   Sync<HardEvent::MTE2_MTE3>();

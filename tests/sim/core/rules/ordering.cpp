@@ -4,7 +4,7 @@
 // Each touches the first block of c.
 static void SetValue(Bench& k) { k.c.SetValue(3, 1.0f); }
 static void GetValue(Bench& k) { k.c.GetValue(3); }
-static void Fill(Bench& k) { Duplicate(k.c, 1.0f, 8); }
+static void FillUp(Bench& k) { Duplicate(k.c, 1.0f, 8); }
 static void Compute(Bench& k) { Abs(k.a, k.c, 8); }
 static void Load(Bench& k) { DataCopy(k.c, k.x, 8); }
 static void Store(Bench& k) { DataCopy(k.y, k.c, 8); }
@@ -27,7 +27,7 @@ RULE(vector_read_after_load_write, "missing-sync", "all") {
 }
 
 RULE(store_read_after_vector_write, "missing-sync", "all") {
-  Conflict<Fill, Sync<HardEvent::V_MTE3>, Store>(memory, faulty);
+  Conflict<FillUp, Sync<HardEvent::V_MTE3>, Store>(memory, faulty);
 }
 
 RULE(load_write_after_vector_read, "missing-sync", "all") {
@@ -35,7 +35,7 @@ RULE(load_write_after_vector_read, "missing-sync", "all") {
 }
 
 RULE(vector_write_after_store_read, "missing-sync", "all") {
-  Conflict<Store, Sync<HardEvent::MTE3_V>, Fill>(memory, faulty);
+  Conflict<Store, Sync<HardEvent::MTE3_V>, FillUp>(memory, faulty);
 }
 
 RULE(store_read_after_load_write, "missing-sync", "all") {
@@ -47,7 +47,7 @@ RULE(load_write_after_store_read, "missing-sync", "all") {
 }
 
 RULE(scalar_read_after_vector_write, "missing-sync", "all") {
-  Conflict<Fill, Sync<HardEvent::V_S>, GetValue>(memory, faulty);
+  Conflict<FillUp, Sync<HardEvent::V_S>, GetValue>(memory, faulty);
 }
 
 RULE(vector_read_after_scalar_write, "missing-sync", "all") {
@@ -58,11 +58,11 @@ RULE(vector_read_after_scalar_write, "missing-sync", "all") {
 RULE(vector_write_after_scalar_access, "missing-sync", "all") {
   Bench k(memory);
   faulty ? SetValue(k) : GetValue(k);
-  Fill(k);
+  FillUp(k);
 }
 
 RULE(vector_write_after_scalar_read, "missing-sync", "strict all") {
-  Conflict<GetValue, Sync<HardEvent::S_V>, Fill>(memory, faulty);
+  Conflict<GetValue, Sync<HardEvent::S_V>, FillUp>(memory, faulty);
 }
 
 RULE(load_write_after_scalar_read, "missing-sync", "strict all") {
@@ -120,15 +120,15 @@ RULE(scalar_write_after_store_read, "missing-sync", "all") {
 }
 
 RULE(vector_read_after_vector_write, "missing-sync", "all") {
-  Conflict<Fill, Barrier<PIPE_V>, Compute>(memory, faulty);
+  Conflict<FillUp, Barrier<PIPE_V>, Compute>(memory, faulty);
 }
 
 RULE(vector_write_after_vector_read, "missing-sync", "all") {
-  Conflict<Compute, Barrier<PIPE_V>, Fill>(memory, faulty);
+  Conflict<Compute, Barrier<PIPE_V>, FillUp>(memory, faulty);
 }
 
 RULE(vector_write_after_vector_write, "missing-sync", "all") {
-  Conflict<Fill, Barrier<PIPE_V>, Fill>(memory, faulty);
+  Conflict<FillUp, Barrier<PIPE_V>, FillUp>(memory, faulty);
 }
 
 RULE(load_write_after_load_write, "missing-sync", "all") {
