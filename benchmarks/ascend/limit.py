@@ -25,16 +25,16 @@ def tiling(chip: str, read_bytes: int, written_bytes: int, bypass_l2: bool) -> d
 
 
 @cache
+def one_copy_us(chip: str, read_bytes: int, written_bytes: int, l2: str, bypass_l2: bool) -> float:
+    plan = tiling(chip, read_bytes, written_bytes, bypass_l2)
+    inputs, outputs = ([plan[name][0] * _LINE_BYTES] for name in ("input_lines", "output_lines"))
+    blocks = min(plan["tiles"][0], chips.find(chip).cores)
+    launch = trace_kernel(
+        kernel("plain_copy", chip), chip, inputs, outputs, block_dim=blocks, tiling=pack(plan)
+    )
+    return Profile.of(launch, l2=l2).us
+
+
 def plain_copy_us(chip: str, read_bytes: int, written_bytes: int, l2: str) -> float:
     """The better of reading through L2 and past it."""
-
-    def time(bypass_l2: bool) -> float:
-        plan = tiling(chip, read_bytes, written_bytes, bypass_l2)
-        inputs, outputs = ([plan[name][0] * _LINE_BYTES] for name in ("input_lines", "output_lines"))
-        blocks = min(plan["tiles"][0], chips.find(chip).cores)
-        launch = trace_kernel(
-            kernel("plain_copy", chip), chip, inputs, outputs, block_dim=blocks, tiling=pack(plan)
-        )
-        return Profile.of(launch, l2=l2).us
-
-    return min(time(False), time(True))
+    return min(one_copy_us(chip, read_bytes, written_bytes, l2, bypass) for bypass in (False, True))

@@ -7,13 +7,17 @@ It fails unless each chip's `validate` runs are within the bounds below.
 
 import argparse
 import sys
+from collections import defaultdict
+from itertools import starmap
 from typing import NamedTuple
 
 from benchmarks.ascend import document
+from benchmarks.ascend.limit import one_copy_us
 from benchmarks.ascend.published_runs import Replay, Run, runs
 from ms_ops._core import chips
 from ms_ops._tools.timing import accuracy
 from ms_ops._tools.timing.accuracy import Errors
+from ms_ops._tools.timing.calls import bytes_of, parse_tensor
 
 BOUNDS = Errors(median=0.10, worst=0.25)
 
@@ -75,6 +79,29 @@ def by_real_operator() -> str:
     return document.table(header, (row(*case, pair) for case, pair in accuracy.real_operators().items()))
 
 
+def maximum_against_copy() -> dict[str, dict[str, accuracy.Pair]]:
+    """By tensor and chip: CANN's Maximum of two such tensors, and a copy of as many bytes through L2."""
+    pairs: dict[str, dict[str, accuracy.Pair]] = defaultdict(dict)
+    for row in accuracy.read_data("maximum_times.csv"):
+        size = bytes_of(parse_tensor(row["tensor"]))
+        copy_us = one_copy_us(row["chip"], 2 * size, size, "cold", bypass_l2=False)
+        pairs[row["tensor"]][row["chip"]] = accuracy.Pair(float(row["us"]), copy_us)
+    return pairs
+
+
+def by_maximum() -> str:
+    def row(tensor: str, by_chip: dict[str, accuracy.Pair]) -> list[str]:
+        cells = (
+            f"{one.measured_us:g} | {one.modelled_us - one.measured_us:+.1f}" for one in by_chip.values()
+        )
+        return [tensor, f"{2 * bytes_of(parse_tensor(tensor)) / 1e6:.1f}", *cells]
+
+    rows = sorted(starmap(row, maximum_against_copy().items()), key=lambda cells: float(cells[1]))
+    columns = (f">{chip}, measured, us" for chip in accuracy.CALIBRATED.values())
+    errors = [heading for column in columns for heading in (column, ">The copy's error, us")]
+    return document.table(["Each input", ">MB read", *errors], rows)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -86,6 +113,7 @@ def main() -> int:
 
     outcomes = [Outcome(run, Replay(run).modelled()) for run in runs()]
     sections = {"runs": by_run(outcomes), "families": by_family(outcomes), "operators": by_real_operator()}
+    sections["maximum"] = by_maximum()
     print(*sections.values(), sep="\n\n")
     if args.write:
         rows = "".join(f"{one.run.id},{one.modelled['total']:.4f}\n" for one in outcomes)

@@ -138,7 +138,7 @@ class CoreClock {
   void RunVector(const Instruction& instruction) {
     const VectorCost cost = shared_.vector_costs.Of(instruction, *block_);
     const double start = Issue(Pipe::kVector, settings_.call_issue_cycles);
-    const double done = start + cost.cycles + settings_.vector_startup_cycles;
+    const double done = start + cost.cycles + settings_.vector_startup_cycles + cost.extra_startup_cycles;
     const double released = settings_.startup == Startup::kPerInstruction ? done : start + cost.cycles;
     Occupy(instruction, Pipe::kVector, start, released, done, done - start);
     use_.conflict_cycles += cost.conflict_cycles;

@@ -1,4 +1,4 @@
-// How long an instruction occupies the vector pipe, start-up aside.
+// How long an instruction occupies the vector pipe, besides the start-up that all have.
 #pragma once
 
 #include <array>
@@ -40,6 +40,33 @@ inline double RepeatCycles(Op op, Type source_type) {
   return 1;
 }
 
+struct ExtraStartup {
+  Set ops;
+  double cycles;
+};
+
+// On 910B some results take longer to arrive than an Add's. These are the fixed cycles in hicann/pto-isa
+// (include/pto/costmodel/a2a3/cce_costmodel/), less the 24 that it gives Add; differences under 3 are left
+// out. It has no figure for the whole-repeat maximum and minimum, which take the sum's, as their rate does.
+constexpr ExtraStartup kExtraStartups[] = {
+    {SetOf(Op::kWholeReduceMax, Op::kWholeReduceMin, Op::kWholeReduceSum), 22},
+    {SetOf(Op::kSqrt), 15},
+    {SetOf(Op::kBlockReduceSum), 14},
+    {SetOf(Op::kGatherMask), 10},
+    {SetOf(Op::kLn), 9},
+    {SetOf(Op::kBlockReduceMax, Op::kBlockReduceMin, Op::kExp, Op::kAdds), 7},
+    {SetOf(Op::kDiv, Op::kMins), 6},
+    {SetOf(Op::kAbs), 5},
+    {SetOf(Op::kCast, Op::kSelect), 3},
+};
+
+inline double ExtraStartupCycles(Op op) {
+  for (const ExtraStartup& row : kExtraStartups) {
+    if (Has(row.ops, op)) return row.cycles;
+  }
+  return 0;
+}
+
 inline uint64_t Packed(const UbOperand& operand) {
   return uint64_t{operand.address} << 32 | uint64_t{operand.block_stride} << 16 | operand.repeat_stride;
 }
@@ -47,6 +74,7 @@ inline uint64_t Packed(const UbOperand& operand) {
 struct VectorCost {
   double cycles;
   double conflict_cycles;  // The part of `cycles` that is lost to bank conflicts.
+  double extra_startup_cycles = 0;
 };
 
 class VectorCosts {
@@ -88,7 +116,7 @@ class VectorCosts {
         RepeatCycles(call.op, call.source_type == Type::kNone ? call.type : call.source_type);
     const double cycles =
         CyclesWithConflicts(call.vector, reads_dst, repeat_cycles, settings_.read_write_conflict_cycles);
-    return {cycles, cycles - repeat_cycles * call.vector.repeats};
+    return {cycles, cycles - repeat_cycles * call.vector.repeats, ExtraStartupCycles(call.op)};
   }
 
   const Settings& settings_;

@@ -23,6 +23,14 @@ def test_the_errors_that_profiles_quote_are_current(outcomes):
     assert stored == {one.run.id: pytest.approx(one.modelled["total"], rel=2e-3) for one in outcomes}
 
 
+@pytest.mark.slow
+def test_the_known_shortfall_covers_an_operator_that_it_was_not_set_on():
+    pairs = [one for by_chip in validate.maximum_against_copy().values() for one in by_chip.items()]
+    assert len(pairs) == 24
+    for chip, pair in pairs:
+        assert pair.measured_us <= accuracy.shortfall(chip).added_to(pair.modelled_us)
+
+
 def test_the_fit_reads_calibrate_runs_only():
     splits = {run.id: run.split for run in runs()}
     assert {splits[figure.partition(":")[0]] for step in fit.STEPS for figure in step.figures} == {

@@ -15,7 +15,8 @@ enum Verb : uint32_t {
   kToScalar,
   kGetValue,
   kSyncAll,
-  kRegisters
+  kRegisters,
+  kReduce
 };
 
 struct Step {
@@ -72,6 +73,9 @@ extern "C" __global__ __aicore__ void script(GM_ADDR memory, GM_ADDR tiling) {
           break;
         case kAxpy:
           Axpy(dst, src0, 2.0f, static_cast<int32_t>(64 * step.repeats));
+          break;
+        case kReduce:
+          WholeReduceMax(dst, src0, 64, step.repeats, 1, 1, 8);
           break;
         case kRead:
           DataCopyPad(ub.At<uint8_t>(0), global,

@@ -10,7 +10,7 @@ from ms_ops._tools.timing.profile import Profile, trace_kernel
 from ms_ops.sim import Kernel
 
 VERBS = "end add div axpy read write barrier barrier_all loaded computed to_scalar get_value".split()
-VERBS += ["sync_all", "registers"]
+VERBS += ["sync_all", "registers", "reduce"]
 # In the order of Step. The UB addresses are free of conflicts.
 FIELDS = dict(times=1, cores=1000, dst=0x20000, src0=0, src1=0x10100, repeats=64, dst_block_stride=1)
 FIELDS |= dict(multiplies=0, divides=0, barriers=0)
@@ -59,9 +59,11 @@ def test_an_empty_kernel_costs_the_launch():
     assert profile(launch_us=3).us == about(3)
 
 
-@pytest.mark.parametrize(("verb", "per_repeat"), [("add", 1), ("axpy", 2), ("div", 4)])
-def test_a_vector_call_costs_its_start_up_and_its_repeats(verb, per_repeat):
-    assert cycles(step(verb, repeats=50)) == about(20 + 50 * per_repeat)
+@pytest.mark.parametrize(
+    ("verb", "start_up", "per_repeat"), [("add", 20, 1), ("axpy", 20, 2), ("div", 26, 4), ("reduce", 42, 7)]
+)
+def test_a_vector_call_costs_its_start_up_and_its_repeats(verb, start_up, per_repeat):
+    assert cycles(step(verb, repeats=50)) == about(start_up + 50 * per_repeat)
 
 
 def test_the_readings_differ_only_for_calls_with_no_barrier_between():
