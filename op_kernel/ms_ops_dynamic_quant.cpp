@@ -30,5 +30,7 @@ extern "C" __global__ __aicore__ void ms_ops_dynamic_quant(GM_ADDR x, GM_ADDR sm
     Kernel<DTYPE_X, DTYPE_Y, Per::kColumn>(pipe, gm, data).QuantizeRegions();
   } else if (TILING_KEY_IS(DYNAMIC_QUANT_KEY_COLUMNS_SHARED)) {
     QuantizeInTeams<DTYPE_X, DTYPE_Y, Per::kColumn>(pipe, gm, data);
+  } else if (TILING_KEY_IS(DYNAMIC_QUANT_KEY_STRIPS)) {
+    Kernel<DTYPE_X, DTYPE_Y, Per::kColumn>(pipe, gm, data).QuantizeStrips();
   }
 }

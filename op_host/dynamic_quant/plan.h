@@ -23,8 +23,12 @@ constexpr int64_t kTeamCost = 8192;
 // Starting a region or a row's copy, in the same unit.
 constexpr int64_t kRegionCost = 2048;
 constexpr int64_t kCopyCost = 64;
+// What is left of a strip's cost if it is read and widened once instead of twice.
+constexpr int64_t kOneVisitPercent = 75;
 // A team's slots, which every member reads: 32 KiB of maxima and minima.
 constexpr int64_t kMostPooled = 4096;
+// Short rows take a call for each block of their width, so wider ones are quicker padded to kLanes.
+constexpr int64_t kWidestShortRow = 40;
 // Cuts here start the copies of 16-bit values on a burst.
 constexpr int64_t kBurstColumns = kBurstBytes / 2;
 // Wider strips would outgrow a repeat stride, and their copies are already at full speed.
@@ -79,11 +83,29 @@ class Planner {
   }
 
   Plan<Tiling> PlanRows() {
-    const int64_t elements = tiling_.rows * tiling_.columns;
     tiling_.regions = SplitEvenly(tiling_.rows, chip_.cores, StoreGrain(1));
-    tiling_.bypass_l2 = ShouldBypassL2(chip_, elements * BytesOf(problem_.x_type) + CodeBytes(elements));
-    ChooseTile(Per::kRow, LargestShare(tiling_.regions), tiling_.columns);
+    BypassL2IfCrowded();
+    const int64_t rows = LargestShare(tiling_.regions), pitch = RowPitch();
+    if (pitch < kLanes) {
+      const auto fits = [&](int64_t count) { return Fits(Per::kRow, count, pitch); };
+      const int64_t most = LargestThat(Smaller(quant::kMostShortRows, WantedTile(rows, pitch) / pitch), fits);
+      SetTile(Per::kRow, EvenTile(rows, most), pitch);
+    } else {
+      ChooseTile(Per::kRow, rows, tiling_.columns);
+    }
     return Finish(DYNAMIC_QUANT_KEY_ROWS, UbBytes(Per::kRow, tiling_.buffers));
+  }
+
+  // Rows of whole blocks of floats need no padding. Others are copied singly, each to a block of codes.
+  int64_t RowPitch() const {
+    const int64_t columns = tiling_.columns;
+    if (chip_.family != Family::k950 && columns < kLanes) {
+      // 310P stores padded rows so slowly that it gains at any width.
+      const bool gains = columns <= kWidestShortRow || chip_.family == Family::k310P;
+      if (columns % kBlockFloats == 0 && gains) return columns;
+      if (columns < kBlockBytes && !tiling_.coding.int4) return kBlockBytes;
+    }
+    return RoundUp(columns, kLanes);
   }
 
   // A team cuts its region across whichever axis shares it out more evenly.
@@ -119,9 +141,9 @@ class Planner {
       const int64_t pitch = RoundUp(LargestShare(strips), kLanes);
       for (int64_t members : {int64_t{1}, Smaller(MostMembers(regions), kMostPooled / pitch)}) {
         const Split rows = SplitEvenly(tiling_.region_rows, members, CodeGrain());
-        const int64_t work =
-            LargestShare(regions) * (LargestShare(rows) * (pitch + kCopyCost) + kRegionCost) +
-            (rows.parts > 1 ? kTeamCost : 0);
+        int64_t work = LargestShare(regions) * (LargestShare(rows) * (pitch + kCopyCost) + kRegionCost);
+        if (rows.parts > 1) work += kTeamCost;
+        if (rows.parts == 1 && StripFits(pitch)) work = work * kOneVisitPercent / 100;
         if (work >= least_work) continue;
         least_work = work;
         tiling_.regions = regions;
@@ -130,9 +152,39 @@ class Planner {
       }
     }
     tiling_.team_size = tiling_.row_shares.parts;
+    if (tiling_.team_size == 1 && StripFits(RoundUp(LargestShare(tiling_.column_shares), kLanes))) {
+      return PlanStrips();
+    }
     ChooseTile(Per::kColumn, LargestShare(tiling_.row_shares), LargestShare(tiling_.column_shares));
     return Finish(tiling_.team_size > 1 ? DYNAMIC_QUANT_KEY_COLUMNS_SHARED : DYNAMIC_QUANT_KEY_COLUMNS,
                   UbBytes(Per::kColumn, tiling_.buffers));
+  }
+
+  bool StripFits(int64_t pitch) const {
+    const int64_t rows = tiling_.region_rows;
+    return rows <= kMaxRepeats && rows * pitch <= kFullTile && Fits(Per::kColumn, rows, pitch);
+  }
+
+  // Small batches share a tile, if each one's codes can start on a block there.
+  Plan<Tiling> PlanStrips() {
+    const int64_t rows = tiling_.region_rows, width = LargestShare(tiling_.column_shares);
+    int64_t strips = 1;
+    if (tiling_.column_shares.parts == 1 && CodeBytes(width) % kBlockBytes == 0) {
+      const int64_t share = LargestShare(tiling_.regions);
+      const int64_t wanted = Smaller(WantedTile(share, rows * width) / rows, kWidestStrip) / width;
+      const auto fits = [&](int64_t count) { return StripFits(RoundUp(count * width, kLanes)); };
+      strips = EvenTile(share, LargestThat(wanted, fits));
+    }
+    tiling_.tile_strips = strips;
+    SetTile(Per::kColumn, rows, RoundUp(strips * width, kLanes));
+    BypassL2IfCrowded();
+    return Finish(DYNAMIC_QUANT_KEY_STRIPS, UbBytes(Per::kColumn, tiling_.buffers));
+  }
+
+  // For an x that is read once.
+  void BypassL2IfCrowded() {
+    const int64_t elements = tiling_.rows * tiling_.columns;
+    tiling_.bypass_l2 = ShouldBypassL2(chip_, elements * BytesOf(problem_.x_type) + CodeBytes(elements));
   }
 
   // All cores meet once for each region, so where there are several teams each has just one.
@@ -146,10 +198,21 @@ class Planner {
     return Larger(CodeGrain(), RowGrain(chip_, scales * kFloatBytes));
   }
 
+  // In elements, for a core with `count` items of `size` each.
+  static int64_t WantedTile(int64_t count, int64_t size) {
+    return Smaller(kFullTile, Larger(kLeastTile, CeilDiv(count, kLeastTiles) * size));
+  }
+
+  void SetTile(Per scales_per, int64_t rows, int64_t pitch) {
+    tiling_.buffers = BuffersFor(scales_per, rows, pitch);
+    tiling_.tile_factors = TileFactors(scales_per, tiling_.buffers);
+    tiling_.slot = Slot(scales_per, tiling_.buffers);
+  }
+
   // Cuts a core's `rows` by `columns` evenly, into the fewest tiles that fit UB and overlap well.
   void ChooseTile(Per scales_per, int64_t rows, int64_t columns) {
     int64_t pitch = RoundUp(columns, kLanes);
-    const int64_t wanted = Smaller(kFullTile, Larger(kLeastTile, CeilDiv(rows, kLeastTiles) * pitch));
+    const int64_t wanted = WantedTile(rows, pitch);
     if (scales_per == Per::kRegion) {
       int64_t widest = kFullTile;
       while (!Fits(scales_per, 1, widest)) widest -= kBurstColumns;
@@ -159,9 +222,7 @@ class Planner {
     // With many rows, give up the last few so that a single vector call covers the tile.
     if (most_rows > kBlockFloats) most_rows = Smaller(most_rows, kMaxRepeats * kLanes / pitch);
     while (most_rows > 1 && !Fits(scales_per, most_rows, pitch)) --most_rows;
-    tiling_.buffers = BuffersFor(scales_per, CeilDiv(rows, CeilDiv(rows, most_rows)), pitch);
-    tiling_.tile_factors = TileFactors(scales_per, tiling_.buffers);
-    tiling_.slot = Slot(scales_per, tiling_.buffers);
+    SetTile(scales_per, EvenTile(rows, most_rows), pitch);
     const int64_t bytes_at_once = Blocks() * rows * columns * BytesOf(problem_.x_type);
     tiling_.slabs = bytes_at_once > chip_.l2_bytes / 2 ? kSlabs : 1;
   }
@@ -173,7 +234,7 @@ class Planner {
 
   int64_t TileFactors(Per scales_per, const Buffers& buffers) const {
     if (!problem_.has_smooth) return 0;
-    return scales_per == Per::kColumn ? RoundUp(buffers.tile_rows, kLanes) : buffers.tile_pitch;
+    return RoundUp(scales_per == Per::kColumn ? buffers.tile_rows : buffers.tile_pitch, kLanes);
   }
 
   int64_t Slot(Per scales_per, const Buffers& buffers) const {

@@ -28,7 +28,8 @@ class HcPostPlanner {
     tiling.items = SplitEvenly(tiling.tokens * tiling.columns.parts, chip_.cores, grain);
 
     const int64_t columns = LargestShare(tiling.columns);
-    const int64_t tokens = tiling.columns.parts > 1 ? 1 : TileTokens(LargestShare(tiling.items));
+    const bool is_one_token = tiling.columns.parts > 1 || key_ == HC_POST_KEY_MANY_STREAMS;
+    const int64_t tokens = is_one_token ? 1 : TileTokens(LargestShare(tiling.items));
     tiling.tile_tokens = static_cast<uint32_t>(tokens);
     tiling.tile_values = static_cast<uint32_t>(TileValues(tokens, columns));
     tiling.tile_gates = static_cast<uint32_t>(TileGates(tokens));
@@ -56,6 +57,11 @@ class HcPostPlanner {
 
   int64_t UbBytes(int64_t tokens, int64_t columns) const {
     const int64_t values = TileValues(tokens, columns), gates = TileGates(tokens);
+    if (key_ == HC_POST_KEY_MANY_STREAMS) {
+      const int64_t rows = n_ + (problem_.value_type != DType::kFloat32 ? 1 : 0);
+      return kDoubleBuffer * ((value_bytes_ + kHcPostStoreDepth) * values + gates * gate_bytes_) +
+             (rows * values + gates) * BytesOf(DType::kFloat32) + kStoreScratchBytes;
+    }
     int64_t floats = 0;
     if (key_ != HC_POST_KEY_REGISTERS) {
       if (problem_.value_type != DType::kFloat32) floats += (2 * n_ + 1) * values;
@@ -108,16 +114,23 @@ class HcPostPlanner {
 inline Plan<HcPostTiling> PlanHcPost(const HcPostProblem& problem, const Chip& chip) {
   if (chip.family == Family::k950) return HcPostPlanner(problem, chip, HC_POST_KEY_REGISTERS).Make();
 
-  // Short rows step from token to token by strides, which count up to 255 blocks.
+  // The long-row Mixer makes a call for each gate. The short-row one makes a call for each 64 columns, but it
+  // covers a tile's tokens or a token's streams. That needs separate adds, so it wins only with half as many
+  // calls, or with a quarter if few tokens share those adds.
   const int64_t n = problem.streams;
-  const int64_t row_blocks = RoundUp(problem.columns, 16) / 8;  // As floats, padded as 16-bit values are.
-  if (n * Larger(n, row_blocks) <= 255) {
-    // For each gate, the short-row Mixer makes a call per 64 columns and the long-row one a call per token.
-    // The first also needs separate adds, so it wins only with half as many calls or fewer.
-    const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, HC_POST_KEY_SHORT_ROWS).Make();
-    if (plan.tiling.tile_tokens >= 2 * CeilDiv(problem.columns, kLanes)) return plan;
-  }
-  return HcPostPlanner(problem, chip, HC_POST_KEY_LONG_ROWS).Make();
+  const Plan<HcPostTiling> short_rows = HcPostPlanner(problem, chip, HC_POST_KEY_SHORT_ROWS).Make();
+  const int64_t pitch = RoundUp(problem.columns, kBlockBytes / BytesOf(problem.value_type));
+  const int64_t tokens = short_rows.tiling.tile_tokens;
+  const int64_t repeats = RepeatsOverTokens(tokens, n, pitch) ? tokens : n;
+  const int64_t calls = CeilDiv(problem.columns, kLanes);
+  const bool wins = Smaller(tokens, repeats) >= 2 * calls || repeats >= 4 * calls;
+  if (wins && short_rows.ub_bytes <= chip.ub_bytes) return short_rows;
+
+  const Plan<HcPostTiling> plan = HcPostPlanner(problem, chip, HC_POST_KEY_LONG_ROWS).Make();
+  // With fewer streams, the rows are long enough already. Passing one at a time costs float32 an extra copy.
+  if (problem.tokens == 0 || n < (problem.value_type == DType::kFloat32 ? 12 : 8)) return plan;
+  const Plan<HcPostTiling> by_stream = HcPostPlanner(problem, chip, HC_POST_KEY_MANY_STREAMS).Make();
+  return by_stream.tiling.columns.parts < plan.tiling.columns.parts ? by_stream : plan;
 }
 
 }  // namespace ms_ops

@@ -22,7 +22,7 @@ class InputQueue {
     pipe.InitBuffer(queue_, kDoubleBuffer, tile * sizeof(T));
   }
 
-  // `extent` is a count or Rows.
+  // `extent` is a count, Rows or RowSets.
   template <typename Extent>
   __aicore__ inline void Fetch(int64_t offset, const Extent& extent) {
     const LocalTensor<T> tile = queue_.template AllocTensor<T>();
@@ -48,7 +48,7 @@ class OutputQueue {
 
   __aicore__ inline LocalTensor<T> Take() { return queue_.template AllocTensor<T>(); }
 
-  // `extent` is a count or Rows.
+  // `extent` is a count, Rows or RowSets.
   template <typename Extent>
   __aicore__ inline void Send(int64_t offset, const LocalTensor<T>& tile, const Extent& extent) {
     queue_.EnQue(tile);

@@ -55,6 +55,10 @@ class Input {
   __aicore__ inline void Load(const LocalTensor<T>& local, int64_t offset, uint32_t count) const {
     Load(local, offset, OneRow<T>(count));
   }
+  __aicore__ inline void Load(const LocalTensor<T>& local, int64_t offset, const RowSets& sets) const {
+    for (uint32_t i = 0; i < sets.count; ++i)
+      Load(local[i * sets.pitch], offset + i * sets.stride, sets.rows);
+  }
 
  private:
   using Bits = copy_detail::Unsigned<sizeof(T)>;
@@ -79,6 +83,10 @@ class Output {
   }
   __aicore__ inline void Store(int64_t offset, const LocalTensor<T>& local, uint32_t count) {
     Store(offset, local, OneRow<T>(count));
+  }
+  __aicore__ inline void Store(int64_t offset, const LocalTensor<T>& local, const RowSets& sets) {
+    for (uint32_t i = 0; i < sets.count; ++i)
+      Store(offset + i * sets.stride, local[i * sets.pitch], sets.rows);
   }
 
  private:

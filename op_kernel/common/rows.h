@@ -14,6 +14,14 @@ struct Rows {
   uint32_t pitch;   // From row to row in UB: whole blocks.
 };
 
+// Several sets of such rows, each a copy of its own.
+struct RowSets {
+  Rows rows;
+  uint32_t count;
+  int64_t stride;  // From set to set in global memory.
+  uint32_t pitch;  // From set to set in UB: whole blocks.
+};
+
 template <typename T>
 constexpr uint32_t kPerBlock = kBlockBytes / sizeof(T);
 

@@ -1,11 +1,12 @@
 // dynamic_quant's kernels: the order in which tiles are read, measured and encoded.
 //
-// Whole rows that fit a tile are measured and encoded in one visit. Any other region is read twice, the
-// second time from L2 if it fits there. tiling.h says how the work is shared out, and the
+// Whole rows or strips that fit a tile are measured and encoded in one visit. Any other region is read twice,
+// the second time from L2 if it fits there. tiling.h says how the work is shared out, and the
 // arithmetic is in quant/quantizer.h.
 //
-// Limits: a row takes a multiple of 64 lanes in UB, so rows far shorter than that waste most of the vector
-// pipe. Each region has a fixed cost of a few hundred cycles, which shows per channel on many tiny batches.
+// Limits: on 950, and with a scale per channel, a row takes a multiple of 64 lanes in UB, so rows far shorter
+// than that waste most of the vector pipe. Each tile has a fixed cost of a few hundred cycles, which shows
+// per channel on many tiny batches whose rows of codes are not whole blocks, since those cannot share a tile.
 // On 310P sixteen rows' scales share a cache line, so a call with few rows of moderate length uses few cores.
 // A kernel whose cores work in teams needs them all at once. Every core reads all of group_index, which by
 // the timing model shows from about 100 experts on.
@@ -48,9 +49,31 @@ class Kernel {
     for (Start({rows, {0, tiling_.columns}, rows.begin}); NextTile();) {
       quantizer_.Measure();
       Solve(tile_.row, tile_.extent.rows, true);
-      Encode();
+      Encode(RowsOf(tile_, CodesPerByte()));
     }
     SpoilIfGroupsAreInvalid(rows);
+  }
+
+  __aicore__ inline void QuantizeStrips() {
+    const Range regions = ShareOf(tiling_.regions, AscendC::GetBlockIdx());
+    Strips next(tiling_, regions.begin, regions.end);
+    values_.Fetch(OffsetOf(next.tile), next.Copies(1));
+    for (int64_t region = regions.begin; region < regions.end;) {
+      const Strips strips = next;
+      tile_ = strips.tile;
+      const LocalTensor<float>& factors = factors_.Read(tile_);
+      region += tiling_.tile_strips;
+      if (region < regions.end) {
+        next = Strips(tiling_, region, regions.end);
+        values_.Fetch(OffsetOf(next.tile), next.Copies(1));
+      }
+      quantizer_.StartRegion();
+      TakeTile(factors);
+      quantizer_.Measure();
+      Solve(strips.first_scale, tile_.extent.width, true);
+      Encode(strips.Copies(CodesPerByte()));
+      ReleaseTile();
+    }
   }
 
   // Without a team, the core has its regions to itself.
@@ -67,7 +90,7 @@ class Kernel {
       }
       Start(part);
       Solve(part.first_scale, scales, member == 0);
-      while (NextTile()) Encode();
+      while (NextTile()) Encode(RowsOf(tile_, CodesPerByte()));
     }
     if (kScalesPer == Per::kRegion && member == 0) SpoilIfGroupsAreInvalid(regions);
   }
@@ -112,10 +135,11 @@ class Kernel {
     }
   }
 
-  __aicore__ inline void Encode() {
+  template <typename Copies>
+  __aicore__ inline void Encode(const Copies& copies) {
     const LocalTensor<int8_t> codes = codes_.Take();
     quantizer_.Encode(codes);
-    codes_.Send(OffsetOf(tile_) / CodesPerByte(), codes, RowsOf(tile_, CodesPerByte()));
+    codes_.Send(OffsetOf(tile_) / CodesPerByte(), codes, copies);
   }
 
   __aicore__ inline void Start(const Part& part) {
@@ -133,11 +157,15 @@ class Kernel {
     const LocalTensor<float>& factors = factors_.Read(tile_);
     walk_.Advance();
     if (!walk_.IsDone()) Fetch(walk_.Current());
+    TakeTile(factors);
+    return true;
+  }
+
+  __aicore__ inline void TakeTile(const LocalTensor<float>& factors) {
     held_ = values_.Take();
     is_holding_ = true;
     quantizer_.Take(held_, tile_.extent, factors);
     if constexpr (Quantizer::kCopiesValues) ReleaseTile();
-    return true;
   }
 
   __aicore__ inline void ReleaseTile() {

@@ -79,6 +79,35 @@ class GroupIndex {
   Group last_found_;
 };
 
+// The whole strips that make up one tile, from `region` on in a share that ends at `end`.
+class Strips {
+ public:
+  __aicore__ inline Strips(const Tiling& tiling, int64_t region, int64_t end)
+      : count_(Smaller(tiling.tile_strips, end - region)), columns_(tiling.columns) {
+    const Part part = PartOf(tiling, Per::kColumn, region, 0);
+    const uint32_t rows = part.rows.Size(), width = count_ * part.columns.Size();
+    tile = {
+        part.rows.begin, part.columns.begin, {rows, width, static_cast<uint32_t>(RoundUp(width, kLanes))}, 0};
+    first_scale = part.first_scale;
+  }
+
+  // A copy for each strip or for each row, whichever are fewer. `packing` values go to an element.
+  __aicore__ inline RowSets Copies(uint32_t packing) const {
+    const uint32_t rows = tile.extent.rows;
+    const uint32_t width = tile.extent.width / count_ / packing, pitch = tile.extent.pitch / packing;
+    const int64_t row_stride = columns_ / packing, strip_stride = rows * row_stride;
+    if (count_ <= rows) return {{rows, width, row_stride, pitch}, count_, strip_stride, width};
+    return {{count_, width, strip_stride, width}, rows, row_stride, pitch};
+  }
+
+  Tile tile;
+  int64_t first_scale;
+
+ private:
+  uint32_t count_;
+  int64_t columns_;
+};
+
 // Cuts a core's part into a few consecutive pieces, each of whole tiles.
 class Slabs {
  public:
@@ -137,7 +166,7 @@ class TileWalk {
     const Group group = groups_.Find(row);
     const uint32_t rows = Smaller(most_rows_, Smaller(part_.rows.end, group.rows.end) - row);
     const uint32_t width = TileWidth(part_.columns.end - column, most_width_);
-    const uint32_t pitch = RoundUp(width, kLanes);
+    const uint32_t pitch = Smaller(RoundUp(width, kLanes), most_width_);
     tile_ = {row, column, {rows, width, pitch}, group.expert};
   }
 

@@ -14,6 +14,7 @@
 #define DYNAMIC_QUANT_KEY_REGIONS_SHARED 4  // The same, in teams of several cores.
 #define DYNAMIC_QUANT_KEY_COLUMNS 5         // Per channel.
 #define DYNAMIC_QUANT_KEY_COLUMNS_SHARED 6  // The same, in teams of several cores.
+#define DYNAMIC_QUANT_KEY_STRIPS 7          // Per channel, whole strips to a tile. x is read once.
 
 namespace ms_ops {
 namespace dynamic_quant {
@@ -34,7 +35,8 @@ struct Tiling {
   Split row_shares;     // A region's rows, over a team.
   Split column_shares;  // Per channel, the strips. Otherwise a region's columns, over a team.
   uint32_t team_size;
-  uint32_t slabs;  // A core measures its part in up to this many pieces, the last one first.
+  uint32_t slabs;        // A core measures its part in up to this many pieces, the last one first.
+  uint32_t tile_strips;  // Under KEY_STRIPS. Above 1, each strip is a whole batch, and they lie side by side.
   Buffers buffers;
   uint32_t tile_factors;  // Room for the smoothing factors of one tile. A multiple of kLanes.
   uint32_t slot;          // Room for the maxima, or the minima, that a core hands to its team.

@@ -5,27 +5,22 @@
 // in float32.
 //
 // The arithmetic grows with the square of the number of streams, and the traffic only in proportion. Up to
-// four streams memory sets the pace; with many more, the vector pipe does.
+// four streams memory sets the pace; with many more, the vector pipe does, and many_streams.h takes long
+// rows.
 #pragma once
 
 #include "../common/buffers.h"
-#include "layout.h"
+#include "inputs.h"
 
 namespace ms_ops {
 
 template <typename T, typename Gate, template <typename, typename> class Mixer>
 class HcPostKernel {
  public:
-  __aicore__ inline HcPostKernel(TPipe& pipe, const HcPostTiling& tiling, GM_ADDR x, GM_ADDR residual,
-                                 GM_ADDR post, GM_ADDR comb, GM_ADDR y)
-      : tiling_(tiling), gates_start_((tiling.streams + 1) * tiling.tile_values) {
-    const int64_t n = tiling.streams;
-    x_.Init(x, tiling.tokens * tiling.columns.total, tiling.bypass_l2);
-    residual_.Init(residual, tiling.tokens * n * tiling.columns.total, tiling.bypass_l2);
-    post_.Init(post, tiling.tokens * n);
-    comb_.Init(comb, tiling.tokens * n * n);
+  __aicore__ inline HcPostKernel(TPipe& pipe, const HcPostTiling& tiling, const HcPostAddresses& gm)
+      : tiling_(tiling), gates_start_((tiling.streams + 1) * tiling.tile_values), global_(gm, tiling) {
     pipe.InitBuffer(inputs_, kDoubleBuffer, gates_start_ * sizeof(T) + tiling.tile_gates * sizeof(Gate));
-    y_.Init(pipe, y, n * tiling.tile_values);
+    y_.Init(pipe, gm.y, tiling.streams * tiling.tile_values);
     mixer_.Init(pipe, tiling);
   }
 
@@ -63,11 +58,9 @@ class HcPostKernel {
     const uint32_t n = tiling_.streams;
     const HcPostLayout at = LayoutOf<T, Gate>(tile, n);
     const LocalTensor<T> values = inputs_.template AllocTensor<T>();
-    const LocalTensor<Gate> gates = GatesAfter(values);
-    post_.Load(gates, tile.token * n, tile.tokens * n);
-    comb_.Load(gates[at.comb_start], tile.token * n * n, tile.tokens * n * n);
-    x_.Load(values, OffsetOf(tile, 1), RowsOf(at, 1));
-    residual_.Load(values[at.Residual(0, 0)], OffsetOf(tile, n), RowsOf(at, n));
+    global_.LoadGates(GatesAfter(values), tile.token, at);
+    global_.x.Load(values, OffsetOf(tile, 1), RowsOf(at, 1));
+    global_.residual.Load(values[at.Residual(0, 0)], OffsetOf(tile, n), RowsOf(at, n));
     inputs_.EnQue(values);
   }
 
@@ -82,8 +75,7 @@ class HcPostKernel {
 
   const HcPostTiling& tiling_;
   const uint32_t gates_start_;
-  Input<T> x_, residual_;
-  Input<Gate> post_, comb_;
+  HcPostInputs<T, Gate> global_;
   TQue<TPosition::VECIN, kDoubleBuffer> inputs_;  // A buffer holds a tile of all four.
   OutputQueue<T> y_;
   Mixer<T, Gate> mixer_;

@@ -60,7 +60,7 @@ class LongRowMixer {
 };
 
 // On short rows, a call for each gate would be all start-up. Here the gates stay on the vector pipe, each
-// spread over a block, and a call repeats over all the tile's tokens.
+// spread over a block, and a call repeats over all the tile's tokens or all a token's streams.
 template <typename T, typename Gate>
 class ShortRowMixer {
  public:
@@ -101,12 +101,17 @@ class ShortRowMixer {
                                        uint32_t rows, const LocalTensor<float>& gates,
                                        const HcPostLayout& at) {
     const uint32_t row_blocks = at.pitch / kBlock;
-    const AscendC::BinaryRepeatParams strides(1, 1, 0, at.streams * row_blocks, rows * row_blocks,
-                                              rows * at.streams);
-    for (uint32_t j = 0; j < at.streams; ++j) {
+    const bool over_tokens = RepeatsOverTokens(at.tokens, at.streams, at.pitch);
+    const AscendC::BinaryRepeatParams strides =
+        over_tokens ? AscendC::BinaryRepeatParams(1, 1, 0, at.streams * row_blocks, rows * row_blocks,
+                                                  rows * at.streams)
+                    : AscendC::BinaryRepeatParams(1, 1, 0, row_blocks, 0, 1);
+    for (uint32_t call = 0; call < (over_tokens ? at.streams : at.tokens); ++call) {
+      const uint32_t t = over_tokens ? 0 : call, j = over_tokens ? call : 0;
       for (uint32_t column = 0; column < at.pitch; column += kLanes) {
         const uint64_t lanes = Smaller(kLanes, at.pitch - column);
-        AscendC::Mul(result[at.Y(0, j) + column], source[column], gates[j * kBlock], lanes, at.tokens,
+        AscendC::Mul(result[at.Y(t, j) + column], source[t * rows * at.pitch + column],
+                     gates[(t * rows * at.streams + j) * kBlock], lanes, over_tokens ? at.tokens : at.streams,
                      strides);
       }
     }

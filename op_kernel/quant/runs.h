@@ -6,6 +6,23 @@
 namespace ms_ops {
 namespace quant {
 
+struct Pair {
+  LocalTensor<float> high, low;
+};
+
+enum class Step { kMultiply, kAdd };
+
+// One call of a step, in place.
+template <Step kStep, typename Mask>
+__aicore__ inline void Apply(const LocalTensor<float>& values, const LocalTensor<float>& operand, Mask mask,
+                             uint8_t repeats, const AscendC::BinaryRepeatParams& strides) {
+  if constexpr (kStep == Step::kMultiply) {
+    AscendC::Mul(values, values, operand, mask, repeats, strides);
+  } else {
+    AscendC::Add(values, values, operand, mask, repeats, strides);
+  }
+}
+
 // The same bytes as one long row, if the matrix has no padding and its rows are whole repeats.
 __aicore__ inline Extent Joined(const Extent& extent) {
   if (extent.width != extent.pitch || extent.pitch % kLanes != 0) return extent;

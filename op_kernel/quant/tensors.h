@@ -2,12 +2,15 @@
 //
 // A tile is widened once into a float buffer, and each step works there in place. A call costs as much to
 // start as 22 repeats do, so each covers many rows: the rows' extremes are found together, by reducing every
-// block of eight to one value until one is left per row, and scales never leave the vector pipe.
+// block of eight to one value until one is left per row. Scales leave the vector pipe only where a tile has
+// very few of them.
 #pragma once
 
+#include "../common/cast.h"
 #include "codes.h"
 #include "operands.h"
 #include "runs.h"
+#include "short_rows.h"
 
 namespace ms_ops {
 namespace quant {
@@ -28,6 +31,8 @@ class Quantizer {
     uint32_t used = sizes.tile_rows * sizes.tile_pitch;
     levels_[0] = {Carve(used, sizes.levels[0]), Carve(used, sizes.levels[0])};
     levels_[1] = {Carve(used, sizes.levels[1]), Carve(used, sizes.levels[1])};
+    // Puts the values for each column in other memory banks than that column of the tile.
+    Carve(used, kLanes);
     extremes_ = {Carve(used, sizes.scales), Carve(used, sizes.scales)};
     inverse_ = Carve(used, sizes.scales);
     offset_ = Carve(used, sizes.scales);
@@ -49,13 +54,12 @@ class Quantizer {
   __aicore__ inline void Take(const LocalTensor<X>& x, const Extent& extent,
                               const Floats& factors = Floats()) {
     extent_ = extent;
-    for (Run run(Joined(extent)); run.Next();) {
-      const uint32_t at = run.Offset();
-      const AscendC::UnaryRepeatParams strides(1, 1, run.Stride<float>(), run.Stride<X>());
-      if constexpr (kIs<X, float>) {
-        AscendC::Muls(values_[at], x[at], 1.0f, run.lanes, run.repeats, strides);
-      } else {
-        AscendC::Cast(values_[at], x[at], RoundMode::CAST_NONE, run.lanes, run.repeats, strides);
+    if (extent.width == extent.pitch) {
+      CopyAsFloats(values_, x, extent.rows * extent.pitch);
+    } else {
+      for (uint32_t row = 0; row < extent.rows; row += kMaxRepeats) {
+        const uint32_t rows = Smaller(kMaxRepeats, extent.rows - row);
+        WidenRows(values_[row * extent.pitch], x[row * extent.pitch], {rows, extent.width, extent.pitch});
       }
     }
     VectorBarrier();
@@ -79,7 +83,7 @@ class Quantizer {
   // Finds the extremes of each row, or extends those of the region or of its columns by the tile.
   __aicore__ inline void Measure() {
     if constexpr (kScalesPer == Per::kRow) {
-      ReduceRows();
+      HasShortRows(extent_) ? ReduceShortRows(extremes_, levels_[0], values_, extent_) : ReduceRows();
     } else if constexpr (kScalesPer == Per::kColumn) {
       MeasureColumns(values_, extent_);
     } else {
@@ -120,6 +124,7 @@ class Quantizer {
       VectorBarrier();
       AscendC::Sub(scales.offset, code_max_, offset_, lanes);
     }
+    if (UsesScalars()) return ReadScalars(scales.offset, count);
     VectorBarrier();
     if constexpr (kScalesPer == Per::kColumn) {
       AscendC::Muls(offset_, scales.offset, 1.0f, lanes);
@@ -134,7 +139,11 @@ class Quantizer {
     if constexpr (kScalesPer == Per::kColumn) {
       Rescale<Per::kColumn>(inverse_, offset_, extent_);
     } else if constexpr (kScalesPer == Per::kRegion) {
-      Rescale<Per::kRegion>(levels_[1].high, levels_[1].low, Joined(Padded(extent_)));
+      RescaleByScalars(1, extent_.rows * extent_.pitch);
+    } else if (UsesScalars()) {
+      RescaleByScalars(extent_.rows, extent_.pitch);
+    } else if (HasShortRows(extent_)) {
+      Rescale<Per::kRow>(levels_[1].high, levels_[1].low, extent_);
     } else if (!CutsIntoEighths(extent_)) {
       Rescale<Per::kRow>(levels_[1].high, levels_[1].low, Padded(extent_));
     } else {
@@ -156,14 +165,53 @@ class Quantizer {
 
  private:
   static constexpr uint8_t kRepeatBlocks = kRepeatBytes / kBlockBytes;
-  enum class Step { kMultiply, kAdd };
-  struct Pair {
-    Floats high, low;
-  };
+  // A scale that is spread over a block shares a bank with every other repeat of its row. From this pitch on,
+  // those conflicts cost more than a wait for the scalar unit and a call for each row.
+  static constexpr uint32_t kLeastScalarPitch = 2048;
+  static constexpr uint32_t kMostScalars = 8;
 
   __aicore__ inline Floats Carve(uint32_t& used, uint32_t count) const {
     used += count;
     return values_[used - count];
+  }
+
+  __aicore__ inline static void WidenRows(const Floats& floats, const LocalTensor<X>& x,
+                                          const Extent& extent) {
+    for (Run run(extent); run.Next();) {
+      const uint32_t at = run.Offset();
+      const AscendC::UnaryRepeatParams strides(1, 1, run.Stride<float>(), run.Stride<X>());
+      if constexpr (kIs<X, float>) {
+        AscendC::Muls(floats[at], x[at], 1.0f, run.lanes, run.repeats, strides);
+      } else {
+        AscendC::Cast(floats[at], x[at], RoundMode::CAST_NONE, run.lanes, run.repeats, strides);
+      }
+    }
+  }
+
+  __aicore__ inline bool UsesScalars() const {
+    if constexpr (kScalesPer != Per::kRow) return kScalesPer == Per::kRegion;
+    return extent_.pitch >= kLeastScalarPitch && extent_.rows <= kMostScalars;
+  }
+
+  __aicore__ inline void ReadScalars(const Floats& offsets, uint32_t count) {
+    Sync<HardEvent::V_S>();
+    for (uint32_t i = 0; i < count; ++i) {
+      scalar_inverses_[i] = inverse_.GetValue(i);
+      if (!coding_->symmetric) scalar_offsets_[i] = offsets.GetValue(i);
+    }
+    Sync<HardEvent::S_V>();
+  }
+
+  __aicore__ inline void RescaleByScalars(uint32_t rows, int32_t pitch) const {
+    for (uint32_t row = 0; row < rows; ++row) {
+      AscendC::Muls(values_[row * pitch], values_[row * pitch], scalar_inverses_[row], pitch);
+    }
+    VectorBarrier();
+    if (coding_->symmetric) return;
+    for (uint32_t row = 0; row < rows; ++row) {
+      AscendC::Adds(values_[row * pitch], values_[row * pitch], scalar_offsets_[row], pitch);
+    }
+    VectorBarrier();
   }
 
   // Gives each of `count` values a block of its own, filled with copies of it.
@@ -182,23 +230,15 @@ class Quantizer {
   // Spread().
   template <Step kStep, Per kPer>
   __aicore__ inline void Combine(const Floats& operand, const Extent& extent) const {
-    for (Run run(extent); run.Next();) {
-      const Floats values = values_[run.Offset()];
-      const uint8_t stride = run.Stride<float>();
-      AscendC::BinaryRepeatParams strides(1, 1, 0, stride, stride, 0);
-      uint32_t at = 0;
-      if constexpr (kPer == Per::kRow) {
-        at = run.row * kBlockFloats;
-        strides.src1RepStride = run.is_down ? 1 : 0;
-      } else if constexpr (kPer == Per::kColumn) {
-        at = run.column;
-        strides.src1BlkStride = 1;
-        strides.src1RepStride = run.is_down ? 0 : kRepeatBlocks;
-      }
-      if constexpr (kStep == Step::kMultiply) {
-        AscendC::Mul(values, values, operand[at], run.lanes, run.repeats, strides);
-      } else {
-        AscendC::Add(values, values, operand[at], run.lanes, run.repeats, strides);
+    if (kScalesPer == Per::kRow && HasShortRows(extent)) {
+      CombineShortRows<kStep, kPer>(values_, operand, extent);
+    } else {
+      constexpr bool kPerRow = kPer == Per::kRow;
+      for (Run run(extent); run.Next();) {
+        const uint8_t stride = run.Stride<float>();
+        const uint8_t step = kPerRow ? (run.is_down ? 1 : 0) : (run.is_down ? 0 : kRepeatBlocks);
+        Apply<kStep, uint64_t>(values_[run.Offset()], operand[kPerRow ? run.row * kBlockFloats : run.column],
+                               run.lanes, run.repeats, {1, 1, kPerRow ? 0 : 1, stride, stride, step});
       }
     }
     VectorBarrier();
@@ -254,10 +294,10 @@ class Quantizer {
     } while (extent.width > kBlockFloats);
 
     // Each row is down to the start of one block, so a repeat now finishes eight rows.
-    const uint64_t block_starts[2] = {0x0101010101010101ull * ((1u << extent.width) - 1), 0};
+    const BlockStarts mask(extent.width);
     const int32_t repeats = CeilDiv(extent.rows, kBlockFloats);
-    AscendC::BlockReduceMax(extremes_.high, from.high, repeats, block_starts, 1, 1, kRepeatBlocks);
-    AscendC::BlockReduceMin(extremes_.low, from.low, repeats, block_starts, 1, 1, kRepeatBlocks);
+    AscendC::BlockReduceMax(extremes_.high, from.high, repeats, mask.bits, 1, 1, kRepeatBlocks);
+    AscendC::BlockReduceMin(extremes_.low, from.low, repeats, mask.bits, 1, 1, kRepeatBlocks);
     VectorBarrier();
   }
 
@@ -269,6 +309,7 @@ class Quantizer {
   Pair levels_[2];  // When no rows are being reduced, they hold running extremes and spread values.
   Pair extremes_;
   Floats inverse_, offset_, ones_, code_max_, code_span_;
+  float scalar_inverses_[kMostScalars], scalar_offsets_[kMostScalars];
 };
 
 }  // namespace quant

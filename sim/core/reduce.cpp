@@ -103,22 +103,36 @@ uint64_t Lay(Order order, uint64_t value, uint64_t index, uint32_t bits) {
   return order == Order::kValue ? value : index;
 }
 
-// The flags and barriers inside CANN's ReduceMax cost time.
-void RecordLaterRounds(Core& core, const VectorCall& call, UbRef scratch, uint32_t repeats,
-                       uint32_t per_repeat) {
+// The later reductions, barriers and flags inside CANN's ReduceMax cost time. Before 950 its result passes
+// through the scalar pipe. An extreme's ragged last repeat is reduced apart, and then with the rest's result.
+void RecordLaterRounds(Core& core, const VectorCall& call, UbRef scratch, const Lanes& lanes) {
+  if (lanes.size() == 0) return;
   const UbOperand partials{static_cast<uint32_t>(scratch.address), 1, kBlocksPerRepeat, kBlocksPerRepeat};
-  const bool through_scalar = core.chip.arch != Arch::k950 && (repeats == 1 || call.mode);
-  while (repeats > 1) {
-    repeats = CeilDiv(repeats * (call.op == Op::kWholeReduceSum ? 1 : 2), per_repeat);
+  const auto record_round = [&](uint32_t repeats) {
     core.Record(Op::kPipeBarrier, Pipe::kVector);
     core.Record(call.op, Pipe::kVector, call.dst.type, call.dst.type).vector = {
         {partials.address, 0, 0, 1}, partials, {}, repeats, false};
+  };
+  const auto record_scalar_pass = [&] {
+    for (const Event event : {Event{Pipe::kVector, Pipe::kScalar}, Event{Pipe::kScalar, Pipe::kVector}}) {
+      const Flag flag{event.from, event.to, 0, static_cast<uint32_t>(core.trace.instructions.size())};
+      core.Record(Op::kSetFlag, event.from).flag = flag;
+      core.Record(Op::kWaitFlag, event.to).flag = flag;
+    }
+  };
+
+  const bool is_sum = call.op == Op::kWholeReduceSum;
+  for (uint32_t repeats = lanes.repeats(); repeats > 1;) {
+    repeats = CeilDiv(repeats * (is_sum ? 1 : 2), lanes.per_repeat());
+    record_round(repeats);
   }
-  if (!through_scalar) return;
-  for (const Event event : {Event{Pipe::kVector, Pipe::kScalar}, Event{Pipe::kScalar, Pipe::kVector}}) {
-    const Flag flag{event.from, event.to, 0, static_cast<uint32_t>(core.trace.instructions.size())};
-    core.Record(Op::kSetFlag, event.from).flag = flag;
-    core.Record(Op::kWaitFlag, event.to).flag = flag;
+  if (core.chip.arch == Arch::k950) return;
+  record_scalar_pass();
+  const bool is_ragged = call.extent.form == Extent::kCount && lanes.size() % lanes.per_repeat() != 0;
+  if (is_sum || !is_ragged || lanes.repeats() == 1) return;
+  for (int round = 0; round < 2; ++round) {
+    record_round(1);
+    record_scalar_pass();
   }
 }
 
@@ -237,7 +251,7 @@ void ReduceAll(const VectorCall& call, UbRef scratch) {
   // CANN's ReduceSum by count waits for the accumulator itself.
   const bool accumulates = fold == Fold::kSum && call.extent.form == Extent::kCount;
   if (accumulates) core.accumulator = core.accumulated = 0;
-  RecordLaterRounds(core, call, scratch, lanes.size() ? lanes.repeats() : 0, lanes.per_repeat());
+  RecordLaterRounds(core, call, scratch, lanes);
   if (!execute) return;
 
   const Reducer reducer(core, call);

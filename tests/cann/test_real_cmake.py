@@ -25,6 +25,11 @@ pytestmark = [
 ]
 
 LIBRARIES = ("exe_graph", "register", "tiling_api", "rt2_registry", "nnopbase", "ascendcl", "mmpa")
+# The package's file in CANN 9, and in 8.5, which has no ascend950. Each with the chips to build for.
+CMAKE_PACKAGES = {
+    "asc-config.cmake": ["ascend910_93", "ascend950"],
+    "ASCConfig.cmake": ["ascend310p", "ascend910_93"],
+}
 OPC = """
 import json, pathlib, sys
 options = dict(word.split("=", 1) for word in sys.argv[1:] if word.startswith("--"))
@@ -48,6 +53,16 @@ def write(path, text, mode=0o644):
 def link(path, target):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.symlink_to(target)
+
+
+def install(path, source):
+    """As CANN's installer does, it makes scripts executable. In the sources of 8.5 they are not."""
+    if source.is_dir():
+        for entry in source.iterdir():
+            install(path / entry.name, entry)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, path).chmod(0o755)
 
 
 def generated_sources(folder, op_defs, families):
@@ -99,26 +114,29 @@ def add_template(root):
     if not templates:
         pytest.skip("this CANN has no project template")
     link(root / "tools/op_project_templates", templates[0])
+    return ["ascend310p", "ascend910b"]
 
 
 def add_cmake_package(root):
     installed = toolkit.find().folders("compiler/tikcpp/ascendc_kernel_cmake")
-    checkout = [Path(os.environ.get("MS_OPS_ASC_DEVKIT", "/"), "cmake/asc")]
-    for modules in installed + checkout:
-        if (modules / "asc-config.cmake").exists():
-            return link(root / "compiler/tikcpp/ascendc_kernel_cmake", modules)
+    checkout = Path(os.environ.get("MS_OPS_ASC_DEVKIT", "/"))
+    # The installer of 8.5 adds a folder from elsewhere in the sources.
+    from_checkout = [*checkout.glob("cmake/asc/*"), *checkout.glob("tools/ascc/cmake/ASC_CMake")]
+    for entries in [*(list(folder.iterdir()) for folder in installed), from_checkout]:
+        if names := CMAKE_PACKAGES.keys() & {entry.name for entry in entries}:
+            for entry in entries:
+                install(root / "compiler/tikcpp/ascendc_kernel_cmake" / entry.name, entry)
+            return CMAKE_PACKAGES[names.pop()]
     pytest.skip("needs CANN 8.5 or later, or MS_OPS_ASC_DEVKIT")
 
 
 @pytest.mark.parametrize(
-    ("add_build_system", "families"),
-    [(add_template, ["ascend310p", "ascend910b"]), (add_cmake_package, ["ascend910_93", "ascend950"])],
-    ids=["template", "find_package"],
+    "add_build_system", [add_template, add_cmake_package], ids=["template", "find_package"]
 )
-def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_system, families):
+def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_system):
     op_defs = [_operators.op_def(op_type) for op_type in _operators.op_types()]
+    families = add_build_system(tmp_path / "cann")
     root = without_binaries(op_defs, families)
-    add_build_system(root)
     target = tmp_path / "vendor"
 
     build.build(toolkit.Toolkit(root), sources.root(), families, target)

@@ -38,6 +38,12 @@ DynamicQuantProblem Draw(Random& random, const Chip& chip) {
 
 void CheckTile(const Tiling& tiling, int64_t columns) {
   const Buffers& buffers = tiling.buffers;
+  if (buffers.tile_pitch < kLanes) {
+    REQUIRE(buffers.tile_rows % kBlockFloats == 0 && buffers.tile_rows <= quant::kMostShortRows);
+    REQUIRE(buffers.tile_pitch % kBlockFloats == 0 && tiling.region_rows == 1);
+    REQUIRE(buffers.tile_pitch == columns || (buffers.tile_pitch == kBlockBytes && !tiling.coding.int4));
+    return;
+  }
   REQUIRE(buffers.tile_rows >= 1 && buffers.tile_rows <= kMaxRepeats);
   REQUIRE(buffers.tile_pitch >= kLanes && buffers.tile_pitch % kLanes == 0);
   // The last few tiles of a row; those before are all full.
@@ -94,6 +100,11 @@ uint64_t Check(const DynamicQuantProblem& problem, const Chip& chip) {
     const bool per_channel = problem.mode == QuantMode::kPerChannel;
     const int64_t regions = tiling.rows / tiling.region_rows * (per_channel ? tiling.column_shares.parts : 1);
     RequireCovers(tiling.regions, regions);
+    if (plan.key == DYNAMIC_QUANT_KEY_STRIPS) {
+      REQUIRE(tiling.buffers.tile_rows == tiling.region_rows && tiling.tile_strips >= 1);
+      REQUIRE(tiling.tile_strips * LargestShare(tiling.column_shares) <= tiling.buffers.tile_pitch);
+      REQUIRE(tiling.tile_strips == 1 || tiling.column_shares.parts == 1);
+    }
     RequireCovers(tiling.row_shares, tiling.region_rows);
     RequireCovers(tiling.column_shares, tiling.columns);
     for (int64_t region : {int64_t{0}, regions / 2, regions - 1}) {
@@ -113,6 +124,6 @@ int main() {
   const int status = CheckPlans([&keys](Random& random, const Chip& chip) {
     keys.insert(dynamic_quant::Check(dynamic_quant::Draw(random, chip), chip));
   });
-  REQUIRE(keys.size() == DYNAMIC_QUANT_KEY_COLUMNS_SHARED);
+  REQUIRE(keys.size() == DYNAMIC_QUANT_KEY_STRIPS);
   return status;
 }

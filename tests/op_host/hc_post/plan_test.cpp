@@ -24,8 +24,12 @@ void RequireTilesFit(const Plan<HcPostTiling>& plan, const HcPostProblem& proble
             tiling.tile_gates);
     if (plan.key == HC_POST_KEY_SHORT_ROWS) {
       REQUIRE(tile.tokens <= kMaxRepeats && tiling.tile_gates / 8 <= kMaxRepeats);
-      REQUIRE(n * pitch / 8 <= 255 && n * n <= 255);
+      const int64_t widest_stride =
+          RepeatsOverTokens(tile.tokens, n, pitch) ? n * Larger(n, pitch / 8) : pitch / 8;
+      REQUIRE(widest_stride <= 255);
     }
+
+    REQUIRE(plan.key != HC_POST_KEY_MANY_STREAMS || tile.tokens == 1);
 
     item += tile.tokens;
     const int64_t end = (tile.token + tile.tokens - 1) * problem.columns + tile.column + tile.columns;
@@ -54,6 +58,7 @@ int main() {
     RequireCovers(tiling.items, columns > 0 ? problem.tokens * tiling.columns.parts : 0);
     REQUIRE(plan.blocks == tiling.items.parts);
     REQUIRE((plan.key == HC_POST_KEY_REGISTERS) == (chip.family == Family::k950));
+    REQUIRE(plan.key != HC_POST_KEY_MANY_STREAMS || tiling.items.total > 0);
     RequireTilesFit(plan, problem, random.Between(0, plan.blocks - 1));
     RequireTilesFit(plan, problem, plan.blocks - 1);
 

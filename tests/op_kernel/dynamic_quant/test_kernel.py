@@ -83,6 +83,7 @@ ROUTES = [
     ("ROWS", Call((1, 1))),
     ("ROWS", Call((3, 2), code="int4", smooth_type="float32", ends=(1, 1, 3))),
     ("ROWS", Call((26000, 7), symmetric=True)),
+    ("ROWS", Call((70001, 24), code="int4")),
     ("ROWS", Call((2100, 373))),
     ("ROWS", Call((1400, 509))),
     ("ROWS", Call((300, 1030), code="int4", symmetric=True, smooth_type="float16")),
@@ -97,10 +98,14 @@ ROUTES = [
     ("REGIONS_SHARED", Call((3001, 373), "pertensor", symmetric=True)),
     ("REGIONS_SHARED", Call((2000, 70), "pertensor", code="int4", smooth_type="float16", ends=(900, 2000))),
     ("REGIONS_SHARED", Call((3, 20002), "pertensor", smooth_type="float32")),
-    ("COLUMNS", Call((1, 1), "perchannel")),
-    ("COLUMNS", Call((130, 3, 6), "perchannel", code="int4", smooth_type="float32")),
-    ("COLUMNS", Call((64, 70, 130), "perchannel", symmetric=True, smooth_type="float16")),
-    ("COLUMNS", Call((2, 5, 33001), "perchannel", x_type="float32")),
+    ("STRIPS", Call((1, 1), "perchannel")),
+    ("STRIPS", Call((130, 3, 6), "perchannel", code="int4", smooth_type="float32")),
+    ("STRIPS", Call((64, 70, 130), "perchannel", symmetric=True, smooth_type="float16")),
+    ("STRIPS", Call((2, 5, 33001), "perchannel", x_type="float32")),
+    ("STRIPS", Call((4099, 3, 32), "perchannel", smooth_type="float16")),
+    ("STRIPS", Call((450, 9, 192), "perchannel", code="int4", symmetric=True)),
+    ("COLUMNS", Call((130, 257, 6), "perchannel", code="int4", smooth_type="float32")),
+    ("COLUMNS", Call((64, 260, 130), "perchannel", symmetric=True, smooth_type="float16")),
     ("COLUMNS_SHARED", Call((9001, 3), "perchannel", smooth_type="float16")),
     ("COLUMNS_SHARED", Call((2, 1500, 198), "perchannel", code="int4", symmetric=True)),
 ]
@@ -163,7 +168,7 @@ def test_values_beside_a_tie_are_rounded_once(chip, code, top):
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("mode", QUANT_MODES)
-@pytest.mark.parametrize("width", [1, 7, 9, 63, 65, 513, 1985, 2049])
+@pytest.mark.parametrize("width", [1, 7, 9, 31, 63, 65, 513, 1985, 2049])
 def test_padding_is_no_part_of_an_extreme(chip, mode, width):
     """All values have one sign, so a zero from beyond a row's end would widen its range."""
     call = Call((19, width), mode)
@@ -172,9 +177,22 @@ def test_padding_is_no_part_of_an_extreme(chip, mode, width):
     call.check(chip, -x)
 
 
+@pytest.mark.parametrize("chip", CHIPS[:2])
+@pytest.mark.parametrize("width", range(1, 65))
+def test_every_short_row_equals_the_reference(chip, width):
+    """The options vary with the width. An expert's rows end a tile early."""
+    code = "int4" if width % 16 in (6, 8) else "int8"
+    call = Call(
+        (531, width), symmetric=width % 3 == 0, code=code, x_type="float32" if width % 5 else "float16"
+    )
+    call.check(chip, *call.draw())
+    grouped = replace(call, symmetric=not call.symmetric, smooth_type="float16", ends=(3, 300, 531))
+    grouped.check(chip, *grouped.draw())
+
+
 @pytest.mark.parametrize("chip", CHIPS[1:])
 @pytest.mark.parametrize("symmetric", [False, True])
-@pytest.mark.parametrize("shape", [(6, 70), (6, 60001)])
+@pytest.mark.parametrize("shape", [(6, 40), (6, 70), (6, 4096), (6, 60001)])
 def test_a_non_finite_value_spoils_its_own_row_only(chip, symmetric, shape):
     call = Call(shape, symmetric=symmetric)
     x, _, _ = call.draw()

@@ -16,13 +16,16 @@ CASES = {
     "tokens under a block": (20, 5, 3, 1, "SHORT_ROWS"),
     "most repeats": (600, 1, 1, 5, "SHORT_ROWS"),
     "widest gate stride": (12, 1, 15, 7, "SHORT_ROWS"),
-    "too many gates for a stride": (3, 1, 16, 7, "LONG_ROWS"),
+    "too many gates for a stride": (20, 1, 16, 7, "SHORT_ROWS"),
+    "fewer tokens than streams": (2, 1, 16, 250, "SHORT_ROWS"),
     "a ragged last repeat": (20, 1, 4, 100, "SHORT_ROWS"),
     "short rows that fill UB": (24, 1, 4, 192, "SHORT_ROWS"),
     "several long rows to a tile": (25, 1, 4, 257, "LONG_ROWS"),
     "columns over the cores": (0, 3, 4, 4099, "LONG_ROWS"),
     "pieces that fill UB": (1, 1, 4, 7168, "LONG_ROWS"),
-    "ragged pieces of many streams": (1, 1, 16, 1501, "LONG_ROWS"),
+    "ragged pieces": (1, 1, 7, 3501, "LONG_ROWS"),
+    "a stream at a time": (2, 0, 16, 1501, "MANY_STREAMS"),
+    "a ragged last store": (1, 0, 13, 4099, "MANY_STREAMS"),
 }
 
 
@@ -44,6 +47,23 @@ def test_equals_the_reference(chip, value_type, gate_type, case):
 
     np.testing.assert_array_equal(y, reference.hc_post(x, residual, post, comb))
     assert launch.tiling_key == KEYS["REGISTERS" if chip == "ascend950" else key]
+
+
+def test_every_way_of_mixing_adds_in_one_order():
+    """Columns are independent, so a slice of them, which is tiled another way, gives the same bits."""
+    chip, tokens, n = "ascend910b", 48, 16
+    random = np.random.default_rng(0)
+    shapes = [(tokens, 1024), (tokens, n, 1024), (tokens, n), (tokens, n, n)]
+    x, residual, *gates = (random.standard_normal(shape, np.float32) for shape in shapes)
+    gates = [one.astype(np.float16) for one in gates]
+    results = {}
+    for width in (1024, 512, 64):
+        values = [np.ascontiguousarray(one[..., :width]) for one in (x, residual)]
+        (y,), launch = _operators.run("MsOpsHcPost", chip, [*values, *gates])
+        results[launch.tiling_key] = y[..., :64]
+    assert len(results) == 3
+    for y in results.values():
+        np.testing.assert_array_equal(y, results[KEYS["LONG_ROWS"]])
 
 
 @pytest.mark.parametrize("chip", ["ascend310p", "ascend910b", "ascend950"])

@@ -16,7 +16,8 @@ enum Verb : uint32_t {
   kGetValue,
   kSyncAll,
   kRegisters,
-  kReduce
+  kReduce,
+  kReduceAll
 };
 
 struct Step {
@@ -76,6 +77,9 @@ extern "C" __global__ __aicore__ void script(GM_ADDR memory, GM_ADDR tiling) {
           break;
         case kReduce:
           WholeReduceMax(dst, src0, 64, step.repeats, 1, 1, 8);
+          break;
+        case kReduceAll:  // Of `repeats` elements.
+          ReduceMax(dst, src0, src1, static_cast<int32_t>(step.repeats));
           break;
         case kRead:
           DataCopyPad(ub.At<uint8_t>(0), global,

@@ -10,7 +10,7 @@ from ms_ops._tools.timing.profile import Profile, trace_kernel
 from ms_ops.sim import Kernel
 
 VERBS = "end add div axpy read write barrier barrier_all loaded computed to_scalar get_value".split()
-VERBS += ["sync_all", "registers", "reduce"]
+VERBS += ["sync_all", "registers", "reduce", "reduce_all"]
 # In the order of Step. The UB addresses are free of conflicts.
 FIELDS = dict(times=1, cores=1000, dst=0x20000, src0=0, src1=0x10100, repeats=64, dst_block_stride=1)
 FIELDS |= dict(multiplies=0, divides=0, barriers=0)
@@ -64,6 +64,14 @@ def test_an_empty_kernel_costs_the_launch():
 )
 def test_a_vector_call_costs_its_start_up_and_its_repeats(verb, start_up, per_repeat):
     assert cycles(step(verb, repeats=50)) == about(start_up + 50 * per_repeat)
+
+
+@pytest.mark.parametrize(
+    ("count", "repeats", "rounds", "waits"), [(60, 1, 1, 1), (512, 9, 2, 1), (500, 11, 4, 3)]
+)
+def test_reduce_max_passes_through_the_scalar_pipe_and_thrice_if_ragged(count, repeats, rounds, waits):
+    spent = cycles(step("reduce_all", repeats=count), vector_to_scalar_cycles=100)
+    assert spent == about(7 * repeats + 42 * rounds + 100 * waits)
 
 
 def test_the_readings_differ_only_for_calls_with_no_barrier_between():
