@@ -21,8 +21,9 @@ constexpr int kRegisters = 32;
 MS_OPS_INLINE Shorts LoadBytesAsShorts(const char* from) {
   return BitCast<Shorts>(_mm512_cvtepi8_epi16(LoadAs<__m256i>(from)));
 }
-MS_OPS_INLINE Floats Pick(Floats values, Ints lanes) {
-  return BitCast<Floats>(_mm512_permutexvar_ps(Raw(lanes), BitCast<__m512>(values)));
+constexpr int kPickable = 16;  // How many values Pick() chooses among, for each lane.
+MS_OPS_INLINE Floats Pick(const float* values, Ints lanes) {
+  return BitCast<Floats>(_mm512_permutexvar_ps(Raw(lanes), LoadAs<__m512>(values)));
 }
 #else
 #define MS_OPS_X86(name, ...) BitCast<Ints>(_mm256_##name(__VA_ARGS__))
@@ -31,7 +32,10 @@ constexpr int kRegisters = 16;
 MS_OPS_INLINE Shorts LoadBytesAsShorts(const char* from) {
   return BitCast<Shorts>(_mm256_cvtepi8_epi16(LoadAs<__m128i>(from)));
 }
-MS_OPS_INLINE Floats Pick(Floats values, Ints lanes) { return _mm256_permutevar8x32_ps(values, Raw(lanes)); }
+constexpr int kPickable = 4;  // A shuffle across the halves is slow on AMD's processors.
+MS_OPS_INLINE Floats Pick(const float* values, Ints lanes) {
+  return _mm256_permutevar_ps(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(values)), Raw(lanes));
+}
 #endif
 
 // Adds in the sum's own register. Left to itself, GCC regroups a tile's sums, spills them, and copies each at
@@ -75,7 +79,9 @@ MS_OPS_INLINE Shorts LoadBytesAsShorts(const char* from) {
   typedef int8_t Half __attribute__((vector_size(kVectorBytes / 2)));
   return __builtin_convertvector(LoadAs<Half>(from), Shorts);
 }
-MS_OPS_INLINE Floats Pick(Floats values, Ints lanes) {
+constexpr int kPickable = 4;
+MS_OPS_INLINE Floats Pick(const float* from, Ints lanes) {
+  const Floats values = LoadAs<Floats>(from);
   return Floats{values[lanes[0]], values[lanes[1]], values[lanes[2]], values[lanes[3]]};
 }
 // Not fused, which is slow where the processor lacks it.

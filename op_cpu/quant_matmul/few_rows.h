@@ -19,7 +19,8 @@ class FewRows {
   static constexpr int kMostRows = 4;
 
   static bool Suits(const QuantMatmulProblem& p) {
-    return p.groups <= kMostGroups && (p.groups == 1 || p.group_size % (kValues / kLanes) == 0);
+    const bool fills_lanes = p.group_size % (kValues / kLanes) == 0 && p.group_size >= kValues / kPickable;
+    return p.groups <= kMostGroups && (p.groups == 1 || fills_lanes);
   }
 
   static void Run(const Schedule& schedule, const Product& product) {
@@ -30,7 +31,7 @@ class FewRows {
           self.kind_, [](auto kind) { return &FewRows::Multiply<decltype(rows)::value, kind>; });
     });
     // Further rows count too: they take arithmetic, which a second thread shares.
-    const Work work{p.channels, p.channels * p.depth * (product.rows + 1) / 2, kBlock};
+    const Work work{p.channels, p.channels * p.depth * (product.rows + 1) / 2, kBlock, product.AsWeights()};
     ParallelFor(schedule, work, [&](int64_t begin, int64_t end) { (self.*multiply)(begin, end); });
   }
 
@@ -261,7 +262,7 @@ class FewRows {
     const Ints* const unbias = kRows > 2 ? ReadAnew(unbias_ + run * kRows) : unbias_ + run * kRows;
     Floats scale = {};
     if (kKind == Runs::kInGroup) scale = Splat(LoadAs<float>(scales + runs_[run].group));
-    if (kKind == Runs::kOfOne) scale = Pick(LoadAs<Floats>(scales + runs_[run].group), lane_groups_[run]);
+    if (kKind == Runs::kOfOne) scale = Pick(scales + runs_[run].group, lane_groups_[run]);
     MS_OPS_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Ints sum = Dots::Total(dots[r]);

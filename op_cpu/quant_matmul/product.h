@@ -46,6 +46,13 @@ struct Product {
   MS_OPS_INLINE const char* Codes(int64_t channel) const {
     return Advance(codes, p.code_type, channel * p.depth);
   }
+  MS_OPS_INLINE Weights AsWeights() const {
+    const auto address = [](const char* data) { return reinterpret_cast<uintptr_t>(data); };
+    const int64_t scale_bytes = BytesOf(p.scale_type, p.channels * p.groups);
+    return {{{address(codes), BytesOf(p.code_type, p.channels * p.depth)},
+             {address(scale), scale_bytes},
+             {address(offset), p.has_offset ? scale_bytes : 0}}};
+  }
   MS_OPS_INLINE float TokenScale(int64_t row) const {
     return p.has_token_scale ? LoadAs<float>(token_scale + row) : 1;
   }

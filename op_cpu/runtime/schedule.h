@@ -11,11 +11,20 @@ struct Schedule {
   bool streaming;       // Whether the output is too large for the caches. simd/streaming.h does the rest.
 };
 
+// What a network keeps for a call, and the call reads once from start to end, item by item.
+struct Weights {
+  struct {
+    uintptr_t address;
+    int64_t bytes;
+  } arrays[3];
+};
+
 // Items 0 to count - 1, to be handed out in ranges that start at multiples of `multiple`.
 struct Work {
   int64_t count;
   int64_t bytes;  // The memory traffic of them all.
   int64_t multiple = 1;
+  Weights weights = {};
 };
 
 using RangeFunction = void (*)(const void* context, int64_t begin, int64_t end);

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "op_cpu/runtime/affinity.h"
+#include "op_cpu/runtime/forecast.h"
 #include "op_cpu/runtime/processor.h"
 #include "op_cpu/runtime/schedule.h"
 
@@ -47,6 +48,7 @@ struct Job {
   int threads;
   int share_count = std::min(threads, kMostShares);
   int callers_core = sched_getcpu();
+  Weights next_weights = {};
   std::atomic<int> joined{1};
   Share shares[kMostShares];
 
@@ -96,6 +98,7 @@ class Pool {
   bool TryRun(Job* job) {
     if (is_taken_.exchange(true)) return false;
     while (workers_ < job->threads - 1 && StartWorker()) ++workers_;
+    job->next_weights = forecast_.After(job->work.weights);
     job_ = job;
     ++generation_;
     if (sleepers_ > 0) {
@@ -142,9 +145,12 @@ class Pool {
       const uint64_t seen = generation_;
       ++visitors_;
       Job* const job = job_;
-      if (const int thread = job == nullptr ? 0 : job->joined++; thread > 0 && thread < job->threads) {
+      const int thread = job == nullptr ? 0 : job->joined++, threads = job == nullptr ? 1 : job->threads;
+      Weights next_weights = {};
+      if (thread > 0 && thread < threads) {
         // Linux wakes a worker on its caller's core when the others look busy, as with MindSpore's spinning.
         LeaveCore(job->callers_core);
+        next_weights = job->next_weights;
         job->Drain(thread);
       }
       if (--visitors_ == 0 && is_waiting_) {
@@ -152,6 +158,7 @@ class Pool {
         job_left_.notify_one();
       }
       const auto has_news = [&] { return generation_ != seen; };
+      RequestShare(next_weights, thread, threads, has_news);
       if (SpinUntil(has_news)) continue;
       std::unique_lock<std::mutex> lock(mutex_);
       ++sleepers_;
@@ -164,6 +171,7 @@ class Pool {
 
   std::atomic<bool> is_taken_{false};
   int workers_ = 0;
+  Forecast forecast_;
   std::atomic<Job*> job_{nullptr};
   std::atomic<uint64_t> generation_{0};
   std::atomic<int> visitors_{0};  // Workers that may be reading job_, which lives on the caller's stack.

@@ -44,6 +44,7 @@ class PipeState final : public PipeCalls {
     first_live_queue_ = queues_.size();
     first_live_pool_ = pools_.size();
     used_bytes_ = own_buffers_ = 0;
+    stack_is_popped_ = false;
     core_.ReleaseUb();
   }
 
@@ -71,6 +72,11 @@ class PipeState final : public PipeCalls {
     RequireAlive();
     // CANN's stack ends where its scratch area begins.
     return {used_bytes_, std::max(used_bytes_, core_.chip.ub_usable_bytes), kStaticBuffer};
+  }
+
+  UbRef PopStack() override {
+    stack_is_popped_ = true;
+    return Stack();
   }
 
   uint32_t AddPool(uint32_t within, uint32_t address, uint32_t bytes, uint32_t most_buffers) override {
@@ -233,7 +239,7 @@ class PipeState final : public PipeCalls {
       if (held || !tensor.buffer) tensor = RefOf(i);
       if (held) break;
     }
-    if (!tensor.buffer && alive() && address >= used_bytes_) tensor = Stack();
+    if (!tensor.buffer && stack_is_popped_ && address >= used_bytes_) tensor = Stack();
     tensor.address = address;
     if (address < tensor.end) return tensor;
     Fail(rule::kUbBounds, "UB 0x%" PRIx64 " is in no buffer", address);
@@ -362,6 +368,7 @@ class PipeState final : public PipeCalls {
   std::vector<Pool> pools_;
   uint32_t first_live_buffer_ = 0, first_live_queue_ = 0, first_live_pool_ = 0;
   uint32_t used_bytes_ = 0, own_buffers_ = 0;
+  bool stack_is_popped_ = false;
 };
 
 }  // namespace

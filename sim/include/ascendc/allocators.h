@@ -67,7 +67,7 @@ class TBufPool {
 
 template <typename T, TPosition pos>
 bool PopStackBuffer(LocalTensor<T>& popLocal, SIM_SITE) {
-  popLocal = LocalTensor<T>(sim::runtime::EnterPipe("PopStackBuffer", site).Stack());
+  popLocal = LocalTensor<T>(sim::runtime::EnterPipe("PopStackBuffer", site).PopStack());
   return true;
 }
 

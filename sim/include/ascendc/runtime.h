@@ -103,6 +103,8 @@ struct PipeCalls {
 
   // All that the buffers leave free.
   virtual UbRef Stack() const = 0;
+  // The same, for the kernel itself, which may then point into it.
+  virtual UbRef PopStack() = 0;
 
   static constexpr uint32_t kWholePipe = ~0u;
   // Takes bytes from the free space, and returns their address.
