@@ -1,6 +1,7 @@
 """Quantizes a small language model in graph mode, has it answer a prompt, and compares it with float32."""
 
 import argparse
+import contextlib
 import itertools
 import multiprocessing
 import sys
@@ -26,14 +27,16 @@ WINDOW = 512  # The cache's length, and the context that perplexity is scored in
 CHUNK = 128  # Text goes in this many tokens at a time, so that one graph serves every length.
 SCORED_TOKENS = 3 * WINDOW
 CALIBRATION_START = 20 * WINDOW  # Far from the scored text.
+TIMED_ROUNDS, TIMED_TOKENS = 8, 8
 MIB = 2**20
+
+evaluated: Llama  # The network of this process.
 
 
 class Result(NamedTuple):
     perplexity: float
     weight_mib: float
     resident_mib: float
-    tokens_per_second: float
 
 
 class UnusableInput(Exception):
@@ -63,18 +66,35 @@ def perplexity(net: Llama, tokens: list[int]) -> float:
     return float(np.exp(np.mean(losses)))
 
 
-def generate(net: Llama, prompt: list[int], limit: int, stops: list[int]) -> tuple[list[int], float]:
-    """Reads the prompt and decodes greedily, a token at a time. Returns the answer, and tokens a second."""
-    tokens, seconds = list(prompt), []
+def step(net: Llama, token: int, position: int) -> np.ndarray:
+    return net(Tensor([token], ms.int32), Tensor([position], ms.int32)).asnumpy()
+
+
+def generate(net: Llama, prompt: list[int], limit: int, stops: list[int]) -> list[int]:
+    """Reads the prompt and decodes greedily, a token at a time. Returns the answer."""
+    tokens = list(prompt)
     for position in progress(range(min(len(prompt) + limit, WINDOW) - 1), "decoding"):
-        start = time.perf_counter()
-        logits = net(Tensor([tokens[position]], ms.int32), Tensor([position], ms.int32)).asnumpy()
-        seconds.append(time.perf_counter() - start)
+        logits = step(net, tokens[position], position)
         if position + 1 == len(tokens):
             tokens.append(int(logits.argmax()))
             if tokens[-1] in stops:
                 break
-    return tokens[len(prompt) :], 1 / float(np.median(seconds))
+    return tokens[len(prompt) :]
+
+
+def time_steps() -> list[float]:
+    seconds = []
+    for position in range(TIMED_TOKENS):
+        start = time.perf_counter()
+        step(evaluated, 0, position)
+        seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def tokens_per_second(processes: list[ProcessPoolExecutor]) -> np.ndarray:
+    """Times the networks by turns, so that a busy machine slows them all alike."""
+    rounds = [[process.submit(time_steps).result() for process in processes] for _ in range(TIMED_ROUNDS)]
+    return 1 / np.median(rounds, axis=(0, 2))
 
 
 def find_model(name: str) -> Path:
@@ -88,10 +108,11 @@ def find_model(name: str) -> Path:
 
 
 def evaluate(options: argparse.Namespace, scheme: str, kv_cache: str) -> Result:
+    global evaluated
     ms.set_context(mode=ms.GRAPH_MODE)
     try:
         folder = find_model(options.model)
-        net = load_llama(folder, WINDOW, kv_cache)
+        evaluated = net = load_llama(folder, WINDOW, kv_cache)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
     except Exception as error:  # The hub, safetensors and tokenizers share no narrower class.
         reason = f"{type(error).__name__}: {error}"
@@ -115,13 +136,13 @@ def evaluate(options: argparse.Namespace, scheme: str, kv_cache: str) -> Result:
             print(ms_ops.report(net))
 
     stops = np.ravel(read_config(folder).get("eos_token_id", [])).tolist()
-    answer, speed = generate(net, prompt, options.max_tokens, stops)
+    answer = generate(net, prompt, options.max_tokens, stops)
     resident = psutil.Process().memory_info().rss
     print(tokenizer.decode(answer), flush=True)
     weights = sum(
         one.size * one.itemsize for name, one in net.parameters_and_names() if ".cache." not in name
     )
-    return Result(perplexity(net, text[:SCORED_TOKENS]), weights / MIB, resident / MIB, speed)
+    return Result(perplexity(net, text[:SCORED_TOKENS]), weights / MIB, resident / MIB)
 
 
 def read_options() -> argparse.Namespace:
@@ -150,21 +171,25 @@ def read_options() -> argparse.Namespace:
 
 def main() -> None:
     options = read_options()
-    results = {}
-    for setting in dict.fromkeys(
-        [("float32", "float32"), *itertools.product(options.scheme, options.kv_cache)]
-    ):
-        print("\n== {} weights, {} cache".format(*setting), flush=True)
-        # A process each, so that one's memory is not counted in the next.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+    results, processes = {}, []
+    with contextlib.ExitStack() as stack:
+        for setting in dict.fromkeys(
+            [("float32", "float32"), *itertools.product(options.scheme, options.kv_cache)]
+        ):
+            print("\n== {} weights, {} cache".format(*setting), flush=True)
+            # A process each, so that one's memory is not counted in the next.
+            processes.append(
+                stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
+            )
             try:
-                results[setting] = process.submit(evaluate, options, *setting).result()
+                results[setting] = processes[-1].submit(evaluate, options, *setting).result()
             except UnusableInput as error:
                 sys.exit(f"error: {error}")
+        speeds = tokens_per_second(processes)
 
     baseline = results["float32", "float32"].perplexity
     print("\nweights  cache    perplexity       weights MiB  resident MiB  tokens/s")
-    for (scheme, kv_cache), (score, weights, resident, speed) in results.items():
+    for ((scheme, kv_cache), (score, weights, resident)), speed in zip(results.items(), speeds, strict=True):
         change = f"{score / baseline - 1:+.2%}"
         print(
             f"{scheme:8} {kv_cache:8} {score:7.2f} {change:>7} {weights:12.0f} {resident:13.0f} {speed:9.1f}"

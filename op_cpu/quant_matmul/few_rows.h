@@ -189,10 +189,11 @@ class FewRows {
           MS_OPS_UNROLL
           for (int c = 0; c < kChannels; ++c) {
             AddVector<kRows>(tile[c].codes, v, dots[c]);
-            if (kKind == Runs::kOfOne) AddRun<kRows, kKind>(run, dots[c], tile[c].scales, totals[c]);
+            if (kKind == Runs::kOfOne && kRows > 1)
+              AddRun<kRows, kKind>(run, dots[c], tile[c].scales, totals[c]);
           }
         } while (++v < end);
-        if (kKind == Runs::kOfOne) continue;
+        if (kKind == Runs::kOfOne && kRows > 1) continue;
         MS_OPS_UNROLL
         for (int c = 0; c < kChannels; ++c) AddRun<kRows, kKind>(run, dots[c], tile[c].scales, totals[c]);
         if (kRows > 2) KeepInMemory(totals);
@@ -200,6 +201,10 @@ class FewRows {
       if constexpr (!kExact) {
         const int64_t end = !p_.has_offset ? 0 : run < run_count_ ? runs_[run].group : p_.groups;
         for (; group < end; group += kLanes) {
+          constexpr int kBytes = kChannels * kVectorBytes;
+          const int64_t ahead = (kChannels - 1) * p_.groups * sizeof(float) + kLookAhead / 2;
+          Request<kBytes>(Fetch::Ahead(tile[0].scales + group * kChannels, DType::kFloat32, ahead));
+          Request<kBytes>(Fetch::Ahead(tile[0].offsets + group * kChannels, DType::kFloat32, ahead));
           MS_OPS_UNROLL
           for (int c = 0; c < kChannels; ++c) AddOffsets<kRows>(group, tile[c], totals[c]);
         }
@@ -236,11 +241,14 @@ class FewRows {
     Request<kBytes>(later);
   }
 
-  template <int kBytes = kCacheLine>
+  template <int kBytes>
   MS_OPS_INLINE void Request(const Fetch& fetch) const {
-    MS_OPS_UNROLL
-    for (int byte = 0; byte < kBytes; byte += kCacheLine) {
-      is_read_once_ ? fetch.RequestLineOnce(byte) : fetch.RequestLine(byte);
+    if (is_read_once_) {
+      MS_OPS_UNROLL
+      for (int byte = 0; byte < kBytes; byte += kCacheLine) fetch.RequestLineOnce(byte);
+    } else {
+      MS_OPS_UNROLL
+      for (int byte = 0; byte < kBytes; byte += kCacheLine) fetch.RequestLine(byte);
     }
   }
 
@@ -279,8 +287,6 @@ class FewRows {
   template <int kRows>
   MS_OPS_INLINE void AddOffsets(int64_t group, const Channel& channel, Floats* totals) const {
     const auto [codes, scales, offsets] = channel;
-    Request(Fetch::Ahead(scales + group, DType::kFloat32, kLookAhead / 2));
-    Request(Fetch::Ahead(offsets + group, DType::kFloat32, kLookAhead / 2));
     // The next channel's scale may be infinite.
     const Ints is_own = LeadingLanes{Smaller<int64_t>(kLanes, p_.groups - group)}.At(0);
     const Floats shift = LoadAs<Floats>(scales + group) * LoadAs<Floats>(offsets + group);

@@ -223,3 +223,10 @@ def test_slices_do_not_change_the_result(scheme, monkeypatch):
     assert [one.error for one in sliced_layers] == pytest.approx(
         [one.error for one in whole_layers], rel=1e-3
     )
+
+
+def test_smoothing_balances_each_channels_energy():
+    layer = nn.Dense(4, 2, weight_init=ms.Tensor([[3.0, 5, 80, 1], [4, 0, 0, 1]]))
+    x = ms.Tensor([[12.0, 5, 0, 0], [16, 0, 5, 0]])  # Over the weights' RMS: 4, 1, 1 / 16 and nothing.
+    ms_ops.quantize(layer, "w8a8", calibration=[x])
+    np.testing.assert_allclose(layer.smooth_scales.asnumpy(), [1 / 2, 1, 4, 1], rtol=1e-6)
