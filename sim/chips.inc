@@ -14,6 +14,15 @@ SIM_FAMILY("ascend950",    "Ascend950PR_9589", 3510, 310, "__DAV_C310__", 253952
 #undef SIM_FAMILY
 #endif
 
+// The cube unit's memories, in KiB.
+//       __NPU_ARCH__, L1, L0A, L0B, L0C, bias table
+#ifdef SIM_CUBE
+SIM_CUBE(2002, 1024, 64, 64, 256, 0)
+SIM_CUBE(2201,  512, 64, 64, 128, 1)
+SIM_CUBE(3510,  512, 64, 64, 256, 4)
+#undef SIM_CUBE
+#endif
+
 // `cores` counts those that do vector work. `memory` is the nominal bandwidth in GB/s.
 //      soc                 family          cores, MHz, L2 MiB, memory
 #ifdef SIM_SOC

@@ -44,6 +44,7 @@ class OpDef:
     attributes: dict[str, str]  # Each one's dtype: "bool", "int64" or "float32".
     rows: dict[str, list[tuple[str, ...]]]  # By chip family: the dtypes of the inputs, then of the outputs.
     auto_contiguous: bool
+    compiled_rows: dict[str, list[tuple[str, ...]]]  # Those that CANN compiles a kernel for.
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,9 @@ def op_def(op_type: str, project: Path | None = None) -> OpDef:
     tensors, input_count = tuple(answer["tensors"]), answer["input_count"]
     attributes = {attribute["name"]: attribute["dtype"] for attribute in answer["attributes"]}
     rows = {config["family"]: list(map(tuple, config["rows"])) for config in answer["configs"]}
-    return OpDef(
-        op_type, tensors[:input_count], tensors[input_count:], attributes, rows, answer["auto_contiguous"]
-    )
+    compiled = {one["family"]: list(dict.fromkeys(map(tuple, one["compiled"]))) for one in answer["configs"]}
+    inputs, outputs = tensors[:input_count], tensors[input_count:]
+    return OpDef(op_type, inputs, outputs, attributes, rows, answer["auto_contiguous"], compiled)
 
 
 def tile(

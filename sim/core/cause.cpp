@@ -68,9 +68,10 @@ void Causes::Complain(const std::string& use, Cause cause) const {
   sim::Complain(RuleOf(cause), "%s", Explain(use, cause).c_str());
 }
 
-std::string DescribeUb(uint64_t address) {
-  char text[32];
-  std::snprintf(text, sizeof text, "UB 0x%" PRIx64, address);
+std::string DescribeLocal(uint64_t address) {
+  const Space space = address < StartOf(Space{kSpaceCount}) ? SpaceAt(address) : Space::kUb;
+  char text[40];
+  std::snprintf(text, sizeof text, "%s 0x%" PRIx64, NameOf(space), address - StartOf(space));
   return text;
 }
 

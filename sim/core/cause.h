@@ -70,7 +70,7 @@ class ReductionVerdict {
   Cause first_ = kDefined;
 };
 
-// "UB 0x40"
-std::string DescribeUb(uint64_t address);
+// "UB 0x40", "L1 0x200"
+std::string DescribeLocal(uint64_t address);
 
 }  // namespace sim

@@ -44,6 +44,14 @@ bool SameName(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+uint32_t Chip::BytesOf(Space space) const {
+#define SIM_CUBE(npu_arch, ...)                                                                    \
+  if (constexpr uint32_t kKib[] = {0, __VA_ARGS__}; arch == Arch{npu_arch} && space != Space::kUb) \
+    return kKib[static_cast<int>(space)] << 10;
+#include "../chips.inc"
+  return ub_bytes;
+}
+
 const Chip* FindChip(std::string_view name) {
   for (const Family& family : kFamilies) {
     if (SameName(name, family.name)) name = family.default_soc;

@@ -1,4 +1,6 @@
 // DataCopy and DataCopyPad.
+#include "copy.h"
+
 #include <cinttypes>
 #include <cstring>
 
@@ -89,7 +91,8 @@ uint32_t SlackAtTheEnd(const Core& core, Op op) {
 // Checks the far ends of a copy between global memory and UB, and issues it.
 GlobalMemory::Place IssueTransfer(Core& core, Op op, GmRef gm, int64_t gm_pitch, UbRef ub, uint64_t ub_pitch,
                                   const Bursts& bursts, const Layout& layout) {
-  core.RequireOperand(ub, "the LocalTensor");
+  const bool reaches_l1 = !IsPadded(bursts) && (op == Op::kCopyIn || core.chip.arch != Arch::k950);
+  core.RequireOperand(ub, "the LocalTensor", kBlockBytes, reaches_l1 ? SetOf(Space::kUb, Space::kL1) : kInUb);
   core.Locate(ub, (layout.count - 1) * ub_pitch, layout.bytes);
   const GlobalMemory::Place place =
       core.device.memory.Locate(gm, (layout.count - 1) * gm_pitch + layout.bytes, SlackAtTheEnd(core, op));
@@ -126,7 +129,7 @@ void Pad(Core& core, uint8_t* target, uint32_t bytes, const Padding& padding, ui
     for (uint32_t i = 0; i < bytes; i += element_bytes) {
       std::memcpy(target + i, &padding.value, element_bytes);
     }
-  } else if (core.checked) {
+  } else if (core.checked && bytes) {
     core.ub.Forget(target - core.ub.data(), bytes);
   }
 }
@@ -177,9 +180,19 @@ void CopyInOnce(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Pad
     uint8_t* target = core.Write(dst, start, bytes);
     Pad(core, target, left, padding, element_bytes);
     std::memcpy(target + left, place.buffer.data() + place.offset + burst * gm_pitch, layout.bytes);
-    if (shadows.any())
-      core.ub.PutShadows(dst.address + start + left, layout.bytes, shadows, burst * layout.bytes);
+    if (LocalMemory& memory = core.MemoryOf(dst.space()); shadows.any()) {
+      memory.PutShadows(target + left - memory.data(), layout.bytes, shadows, burst * layout.bytes);
+    }
     Pad(core, target + left + layout.bytes, bytes - left - layout.bytes, padding, element_bytes);
+  }
+}
+
+void Deposit(Core& core, uint8_t* target, const uint8_t* source, uint32_t bytes) {
+  if (const Type type = core.modes.atomic_type; core.modes.atomic_op) {
+    const VectorCall add{*core.modes.atomic_op, core.origin.site, {}, {{}, type}, {{}, type}, {{}, type}};
+    Compute(core, add, bytes * 8 / BitsOf(type), target, source, nullptr, target);
+  } else {
+    std::memcpy(target, source, bytes);
   }
 }
 
@@ -192,7 +205,7 @@ void CopyOutOnce(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
   const auto place = IssueTransfer(core, Op::kCopyOut, dst, gm_pitch, src, ub_pitch, bursts, layout);
   if (!core.checked) return;
 
-  const uint8_t* data = core.ub.data() + src.address;
+  const uint8_t* data = core.MemoryOf(src.space()).data() + core.Locate(src, 0, 0);
   Shadows shadows;
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
     core.Read(src, burst * ub_pitch, layout.bytes, shadows, burst * layout.bytes);
@@ -202,14 +215,8 @@ void CopyOutOnce(GmRef dst, UbRef src, const Bursts& bursts, Site site) {
     place.buffer.Write(core, offset, bytes, kind, shadows, at);
   });
   for (uint32_t burst = 0; burst < layout.count; ++burst) {
-    uint8_t* target = place.buffer.data() + place.offset + burst * gm_pitch;
-    const uint8_t* source = data + burst * ub_pitch;
-    if (const Type type = core.modes.atomic_type; core.modes.atomic_op) {
-      const VectorCall add{*core.modes.atomic_op, site, {}, {{}, type}, {{}, type}, {{}, type}};
-      Compute(core, add, layout.bytes * 8 / BitsOf(type), target, source, nullptr, target);
-    } else {
-      std::memcpy(target, source, layout.bytes);
-    }
+    Deposit(core, place.buffer.data() + place.offset + burst * gm_pitch, data + burst * ub_pitch,
+            layout.bytes);
   }
 }
 
@@ -230,6 +237,12 @@ void ForEachRound(const std::optional<CopyLoops>& mode, Dst dst, Src src, Copy c
 }
 
 }  // namespace
+
+void WriteGlobal(Core& core, GlobalMemory::Place place, const uint8_t* data, uint32_t bytes,
+                 const Shadows& shadows) {
+  place.buffer.Write(core, place.offset, bytes, KindOfWrite(core, place.buffer, data, bytes), shadows);
+  Deposit(core, place.buffer.data() + place.offset, data, bytes);
+}
 
 void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& given) {
   Modes& modes = Core::running->modes;
@@ -262,6 +275,9 @@ void SetCopyLoops(bool inward, const CopyLoops* loops, Site site) {
 }
 
 void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site) {
+  if (dst.space() != Space::kUb || src.space() != Space::kUb) {
+    return CopyOnChip(dst, bursts.type, src, bursts, site);
+  }
   const Layout layout = Begin(Op::kCopyUb, bursts, site);
   Core& core = *Core::running;
   if (layout.empty()) return;

@@ -5,13 +5,16 @@
 #include <optional>
 
 #include "flags.h"
+#include "local_memory.h"
 #include "mutex.h"
 #include "ordering.h"
+#include "sets.h"
 #include "signals.h"
 #include "trace.h"
-#include "unified_buffer.h"
 
 namespace sim {
+
+constexpr uint16_t kStaticBuffer = 0xFFFF;  // Of a tensor at a fixed address.
 
 struct Device;
 
@@ -43,6 +46,19 @@ struct Modes {
   Origin control_setter, counter_setter, atomic_setter, loops_setter;
 };
 
+// A unitFlag that one of Mmad and Fixpipe has passed to the other.
+struct UnitFlag {
+  Clock clock;
+  Flag flag;
+};
+
+// A mixed type with cores of one kind only.
+constexpr bool IsOneSidedMix(KernelType type) {
+  return type == KernelType::kMixedVectorOnly || type == KernelType::kMixedCubeOnly;
+}
+
+constexpr Set kInUb = SetOf(Space::kUb);
+
 std::unique_ptr<PipeCalls> MakePipe(Core& core);
 
 class Core {
@@ -58,12 +74,28 @@ class Core {
   Instruction& Record(Op op, Pipe pipe, Type type = Type::kNone, Type source_type = Type::kNone);
   void Barrier(Pipe pipe);
 
-  // Fails unless the kernel holds the tensor and it starts on a multiple of `alignment`.
-  void RequireOperand(UbRef tensor, const char* name, uint32_t alignment = kBlockBytes) const;
-  // The UB address of bytes that must be within the tensor.
+  bool HasPipe(Pipe pipe) const;
+  // For the calls that the simulator has only in launches of vector cores.
+  void RequireNoCubeCores() const;
+
+  LocalMemory& MemoryOf(Space space) { return space == Space::kUb ? ub : CubeMemory(space); }
+  // Makes bytes undefined, if the core has their memory.
+  void Forget(uint32_t address, uint32_t bytes);
+
+  // Fails unless the kernel holds the tensor, it is in one of `spaces`, and it starts on `alignment` bytes.
+  void RequireOperand(UbRef tensor, const char* name, uint32_t alignment = kBlockBytes,
+                      Set spaces = kInUb) const;
+  // The address in its memory of bytes that must be within the tensor.
   uint32_t Locate(UbRef tensor, uint64_t offset, uint64_t bytes) const {
-    if (tensor.address + offset + bytes > tensor.end) ComplainOfBounds(tensor, offset, bytes);
-    return tensor.address + offset;
+    const uint64_t end = tensor.address + offset + bytes;
+    if (end > tensor.end && !MayRunOn(tensor, end)) ComplainOfBounds(tensor, offset, bytes);
+    return tensor.address + offset - StartOf(tensor.space());
+  }
+  // In the cube unit's memories, CANN's own examples run past the size of a tensor at a fixed address.
+  bool MayRunOn(UbRef tensor, uint64_t end) const {
+    const Space space = tensor.space();
+    return !strict && tensor.buffer == kStaticBuffer && space != Space::kUb &&
+           end <= StartOf(space) + chip.BytesOf(space);
   }
   // Accesses by the current instruction. What this Read gives must be defined, as an index or a scalar must.
   const uint8_t* Read(UbRef tensor, uint64_t offset, uint64_t bytes);
@@ -74,8 +106,8 @@ class Core {
   // The tensor that starts at a pointer from GetPhyAddr, and runs to the end of its buffer.
   UbRef TensorAt(uintptr_t pointer);
 
-  // Gives the kernel the bytes of UB up to `end`, which must exist, until ReleaseUb.
-  void ClaimUb(uint64_t end);
+  // Gives the kernel the bytes of a memory up to `end`, which must exist. Those of UB last until ReleaseUb.
+  void Claim(Space space, uint64_t end);
   void ReleaseUb() { scratch_claimant_ = {}; }
   // For a vector instruction that CANN implements with the first `bytes` of the scratch area, UB's last 8
   // KiB.
@@ -83,8 +115,7 @@ class Core {
 
   // Whether another core has signalled that this instruction of its own has finished.
   bool HasHeardOf(uint32_t other, Pipe pipe, Stamp stamp) const {
-    const auto known = tidings.find(other);
-    return known != tidings.end() && stamp <= known->second[IndexOf(pipe)];
+    return stamp <= tidings.Of(other).finished[IndexOf(pipe)];
   }
   uint32_t recorded() const { return recorded_; }
 
@@ -97,9 +128,10 @@ class Core {
 
   Device& device;
   const Chip& chip;
-  const uint32_t index;
-  const bool checked;  // False in Mode::kTraceOnly.
-  const bool strict;   // See Launch.
+  const uint32_t index;  // See Seating.
+  const bool is_cube;    // Never on 310P, where each core has both units.
+  const bool checked;    // False in Mode::kTraceOnly.
+  const bool strict;     // See Launch.
   CoreTrace& trace;
   Causes& causes;
 
@@ -114,6 +146,8 @@ class Core {
   bool has_mixed_key = false;  // CANN then builds the entry of every key as a mixed one.
   Modes modes;
   Tidings tidings;
+  uint32_t cross_core_waits = 0;
+  std::optional<UnitFlag> l0c_filled, l0c_drained;
   std::map<uint32_t, Mutex> mutexes;
   // The last sum of a whole tensor, and the instruction that the scalar pipe must wait for to read it.
   std::optional<uint64_t> accumulator;
@@ -121,14 +155,19 @@ class Core {
   std::optional<std::array<uint16_t, 4>> merged_counts;  // Of the last merge that stopped at a list's end.
   Squeezed squeezed;
   Ordering order;
-  UnifiedBuffer ub;
+  LocalMemory ub;
   Flags flags{*this};
   const std::unique_ptr<PipeCalls> pipe = MakePipe(*this);
 
  private:
   void ComplainOfBounds(UbRef tensor, uint64_t offset, uint64_t bytes) const;
   uint64_t InitialControl() const;
+  bool HasMemory(Space space) const;
+  LocalMemory& CubeMemory(Space space);
+  // With unwritten-read waived, memory keeps what it held, as a chip's does.
+  Causes* TrackedCauses() const;
 
+  std::array<std::unique_ptr<LocalMemory>, kSpaceCount> cube_memories_;  // Made on first use.
   Origin scratch_claimant_;
   uint32_t recorded_ = 0;
   Instruction discarded_{};

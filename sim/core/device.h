@@ -13,7 +13,14 @@ namespace sim {
 struct Device {
   static inline Device* running = nullptr;
 
-  explicit Device(const Launch& launch) : launch(launch) {}
+  // What a kernel has been found to need. It says so only as it runs, and the launch then starts again.
+  struct Needs {
+    Seating seating;
+    bool by_key = false;  // Its key has a type of its own, which the default does not overrule.
+  };
+
+  Device(const Launch& launch, const Needs& needs)
+      : launch(launch), seating(needs.seating), by_key(needs.by_key) {}
 
   // Where a site is in the trace's list.
   uint32_t SiteIndex(Site site) {
@@ -31,6 +38,9 @@ struct Device {
   void Complain(Report report);
 
   const Launch& launch;
+  const Seating seating;
+  const bool by_key;
+  std::optional<Needs> restart;
   Outcome outcome;
   bool stopped = false;
   std::unordered_set<std::string> gists;  // Of the reports so far, so that each is listed once.
@@ -38,6 +48,7 @@ struct Device {
   GlobalMemory memory;
   class Scheduler* scheduler = nullptr;  // While RunBlocks runs.
   Channels channels;
+  CrossCoreFlags cross_core;
   std::unordered_map<uint64_t, uint32_t> site_indices;
   bool key_tested = false, key_matched = false;
 };
@@ -46,5 +57,8 @@ struct Device {
 Report Blame(const char* rule, int core, const Origin& origin, const std::string& detail);
 
 void RunBlocks(Device& device);
+// SyncAll in a launch that has cube cores.
+void MeetThroughFlags(Core& core, bool vector_cores_only);
+void RequireCrossCoreFlagsTaken(Device& device);
 
 }  // namespace sim

@@ -91,6 +91,15 @@ Flags& FlagsForId(const char* call, Event event, int id, Site site) {
   return core.flags;
 }
 
+// In a mixed kernel, CANN's headers drop the steps that are meant for the other kind of core.
+bool IsForThisCore(const char* call, Event event, Site site) {
+  const Core& core = Enter(call, site);
+  if (core.HasPipe(event.from) && core.HasPipe(event.to)) return true;
+  if (!core.strict && core.chip.arch != Arch::k310P) return false;
+  Fail(rule::kUnsupported, "this core has no pipe %s",
+       NameOf(core.HasPipe(event.from) ? event.to : event.from));
+}
+
 int8_t HandOut(const char* call, int (Flags::*take)(Event), Event event, Site site) {
   Flags& flags = Enter(call, site).flags;
   const int id = (flags.*take)(event);
@@ -105,9 +114,15 @@ int8_t AllocEventId(Event event, Site site) { return HandOut("AllocEventID", &Fl
 void ReleaseEventId(Event event, int32_t id, Site site) {
   FlagsForId("ReleaseEventID", event, id, site).Release(event, id);
 }
-void SetFlag(Event event, int32_t id, Site site) { FlagsForId("SetFlag", event, id, site).Set(event, id); }
-void WaitFlag(Event event, int32_t id, Site site) { FlagsForId("WaitFlag", event, id, site).Wait(event, id); }
-void PipeBarrier(Pipe pipe, Site site) { Enter("PipeBarrier", site).Barrier(pipe); }
+void SetFlag(Event event, int32_t id, Site site) {
+  if (IsForThisCore("SetFlag", event, site)) FlagsForId("SetFlag", event, id, site).Set(event, id);
+}
+void WaitFlag(Event event, int32_t id, Site site) {
+  if (IsForThisCore("WaitFlag", event, site)) FlagsForId("WaitFlag", event, id, site).Wait(event, id);
+}
+void PipeBarrier(Pipe pipe, Site site) {
+  if (IsForThisCore("PipeBarrier", {pipe, pipe}, site)) Core::running->Barrier(pipe);
+}
 
 }  // namespace runtime
 }  // namespace sim

@@ -37,7 +37,7 @@ GlobalBuffer::GlobalBuffer(const Buffer& source, uint64_t bytes, uint64_t trace_
   const bool keeps_data = source.role == Role::kOutput && checked &&
                           (device.Waives(rule::kOutputUnwritten) || device.Waives(rule::kUnwrittenRead));
   if (blank && !keeps_data) {
-    if (checked) std::memset(data_, UnifiedBuffer::kPoison, size_);
+    if (checked) std::memset(data_, LocalMemory::kPoison, size_);
   } else if (source.data) {
     std::memcpy(data_, source.data, size_);
   }
@@ -71,7 +71,7 @@ bool GlobalBuffer::Races(const Access& earlier, const Core& core) {
 void GlobalBuffer::RequireOrder(const Core& core, uint64_t offset, bool writes, const Access& earlier,
                                 bool earlier_writes) const {
   if (Races(earlier, core)) {
-    Complain(rule::kCoreRace, "%s %s, which core %d %s with %s; no SyncAll is between them",
+    Complain(rule::kCoreRace, "%s %s, which core %d %s with %s; no SyncAll or flag between cores orders them",
              writes ? "writes" : "reads", Describe(offset).c_str(), earlier.core,
              earlier_writes ? "writes" : "reads", earlier.origin.ToString().c_str());
   }
@@ -264,7 +264,7 @@ void GlobalMemory::Commit() const {
     const Buffer& source = buffer->source();
     if (buffer->read_only() || !source.data) continue;
     const uint64_t system = source.bytes - buffer->size();  // Only a workspace has such a part.
-    std::memset(source.data, UnifiedBuffer::kPoison, system);
+    std::memset(source.data, LocalMemory::kPoison, system);
     std::memcpy(static_cast<uint8_t*>(source.data) + system, buffer->data(), buffer->size());
   }
 }

@@ -34,13 +34,15 @@ void Execute(Device& device) {
   Validate(launch);
   Trace& trace = device.outcome.trace;
   trace.chip = launch.chip;
-  trace.blocks.resize(launch.blocks);
+  trace.seating = device.seating;
+  trace.cores.resize(device.seating.cores());
   device.memory.Map(launch, trace);
   RunBlocks(device);
   if (device.stopped) return;
   if (device.key_tested && !device.key_matched) {
     Fail(rule::kTiling, "no TILING_KEY_IS matches the key %" PRIu64, launch.tiling_key);
   }
+  RequireCrossCoreFlagsTaken(device);
   if (launch.mode != Mode::kChecked) return;
   device.memory.RequireResults();
   if (device.outcome.reports.empty()) device.memory.Commit();
@@ -55,14 +57,22 @@ uint64_t SystemWorkspaceBytes(const Chip& chip) {
 Outcome Run(const Launch& launch) {
   static std::mutex one_at_a_time;
   const std::lock_guard lock(one_at_a_time);
-  Device device(launch);
-  Device::running = &device;
-  try {
-    Execute(device);
-  } catch (const Abort&) {
+  // A kernel may change its cores once by its default type, and once by its key's.
+  constexpr int kMostRestarts = 2;
+  Device::Needs needs{{launch.blocks}};
+  for (int restarts = 0;; ++restarts) {
+    Device device(launch, needs);
+    Device::running = &device;
+    try {
+      if (restarts > kMostRestarts)
+        Fail(rule::kLaunch, "the kernel declares types that contradict each other");
+      Execute(device);
+    } catch (const Abort&) {
+    }
+    Device::running = nullptr;
+    if (!device.restart) return std::move(device.outcome);
+    needs = *device.restart;
   }
-  Device::running = nullptr;
-  return std::move(device.outcome);
 }
 
 }  // namespace sim

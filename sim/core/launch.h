@@ -6,11 +6,12 @@
 // in a unit that includes its source and then names its entry:
 //   #include "add.cpp"
 //   extern "C" const sim::Kernel sim_kernel = SIM_KERNEL(add);
+// For the cube cores of 910B and 950 it is compiled again with -DSIM_ON_CUBE_CORES=1, as sim_cube_kernel.
 // TILING_KEY_IS compares with Launch::tiling_key as the kernel runs, so one build serves every key.
 // GET_TILING_DATA copies the struct that REGISTER_TILING_DEFAULT names out of the tiling buffer.
 //
-// The unit links against the runtime: sim/{core,library}/*.cpp, built with -std=c++17 -O2 -ffp-contract=off
-// -pthread.
+// The unit links against the runtime: sim/{core,cube,library}/*.cpp, built with -std=c++17 -O2
+// -ffp-contract=off -pthread.
 #pragma once
 
 #include <cstdint>
@@ -57,6 +58,7 @@ enum class Mode : uint8_t {
 struct Launch {
   const Chip* chip = nullptr;
   Kernel kernel{};
+  Kernel cube_kernel{};         // The same source as compiled for the cube cores, where that differs.
   std::vector<Buffer> buffers;  // In the order of the entry's parameters.
   uint32_t blocks = 1;
   uint64_t tiling_key = 0;

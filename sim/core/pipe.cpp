@@ -1,4 +1,4 @@
-// The buffers that TPipe cuts UB into, and the queues that lend them out.
+// The buffers that TPipe cuts a core's memories into, and the queues that lend them out.
 #include <cinttypes>
 #include <deque>
 #include <utility>
@@ -40,10 +40,11 @@ class PipeState final : public PipeCalls {
       buffer.state = State::kReset;
       buffer.last_step = core_.origin;
     }
-    if (core_.checked) core_.ub.Forget(0, used_bytes_);
+    for (int space = 0; space < kSpaceCount; ++space) core_.Forget(StartOf(Space(space)), used_[space]);
     first_live_queue_ = queues_.size();
     first_live_pool_ = pools_.size();
-    used_bytes_ = own_buffers_ = 0;
+    used_ = {};
+    own_buffers_ = 0;
     stack_is_popped_ = false;
     core_.ReleaseUb();
   }
@@ -55,23 +56,16 @@ class PipeState final : public PipeCalls {
     core_.flags.RequireAllWaitedFor();
     core_.flags.RequireAllReleased();
     object_ = nullptr;
-    places_tensors_ = false;
+    placed_in_ = 0;
   }
 
-  UbRef AddBuffer(int64_t bytes) override { return AddOwn(bytes, 0); }
-
-  uint32_t Reserve(int64_t bytes) override {
-    RequireAlive();
-    if (places_tensors_) ComplainOfBoth();
-    const uint64_t end = used_bytes_ + AlignUp(bytes, kBlockBytes);
-    core_.ClaimUb(end);
-    return std::exchange(used_bytes_, end);
-  }
+  UbRef AddBuffer(Space space, int64_t bytes) override { return AddOwn(space, bytes, 0); }
+  uint32_t Reserve(int64_t bytes) override { return Reserve(Space::kUb, bytes); }
 
   UbRef Stack() const override {
     RequireAlive();
     // CANN's stack ends where its scratch area begins.
-    return {used_bytes_, std::max(used_bytes_, core_.chip.ub_usable_bytes), kStaticBuffer};
+    return {Used(Space::kUb), std::max(Used(Space::kUb), core_.chip.ub_usable_bytes), kStaticBuffer};
   }
 
   UbRef PopStack() override {
@@ -102,21 +96,23 @@ class PipeState final : public PipeCalls {
       if (buffer.pool != handle) continue;
       Settle(buffer);
       if (buffer.queue) queues_[buffer.queue - 1].holds_ids = false;
-      if (core_.checked) core_.ub.Forget(buffer.address, buffer.end - buffer.address);
+      core_.Forget(buffer.address, buffer.end - buffer.address);
     }
   }
 
-  UbRef StaticTensor(uint64_t address, uint64_t bytes) override {
-    if (used_bytes_ || (alive() && core_.strict)) ComplainOfBoth();
-    places_tensors_ |= alive();
-    if (address % kBlockBytes) Fail(rule::kAlignment, "UB 0x%" PRIx64 " is not on 32 bytes", address);
-    core_.ClaimUb(address + bytes);
-    return {address, static_cast<uint32_t>(address + bytes), kStaticBuffer};
+  UbRef StaticTensor(Space space, uint64_t address, uint64_t bytes) override {
+    if (Used(space) || (alive() && core_.strict)) ComplainOfBoth();
+    if (alive()) placed_in_ |= SetOf(space);
+    if (address % kBlockBytes) {
+      Fail(rule::kAlignment, "%s 0x%" PRIx64 " is not on 32 bytes", NameOf(space), address);
+    }
+    core_.Claim(space, address + bytes);
+    return {StartOf(space) + address, static_cast<uint32_t>(StartOf(space) + address + bytes), kStaticBuffer};
   }
 
-  uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) override {
+  uint32_t AddQueue(Space space, Event filled, int32_t depth, int64_t buffers, int64_t bytes) override {
     const uint32_t queue = AddEmptyQueue(filled, depth, buffers);
-    for (int64_t i = 0; i < buffers; ++i) AddOwn(bytes, queue);
+    for (int64_t i = 0; i < buffers; ++i) AddOwn(space, bytes, queue);
     return queue;
   }
 
@@ -145,8 +141,8 @@ class PipeState final : public PipeCalls {
       return RefOf(index);
     }
     const Buffer& oldest = buffers_[queue.first + queue.cursor];
-    Fail(rule::kDeadlock, "none of the queue's %u buffers is free; the one at UB 0x%x was last in %s",
-         queue.count, oldest.address, oldest.last_step.ToString().c_str());
+    Fail(rule::kDeadlock, "none of the queue's %u buffers is free; the one at %s was last in %s", queue.count,
+         DescribeLocal(oldest.address).c_str(), oldest.last_step.ToString().c_str());
   }
 
   void Enqueue(uint32_t handle, UbRef tensor, Event event) override {
@@ -166,7 +162,7 @@ class PipeState final : public PipeCalls {
                            ? queue.waiting.begin()
                            : std::find(queue.waiting.begin(), queue.waiting.end(), tensor.buffer - 1u);
     if (place == queue.waiting.end()) {
-      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not in the queue", tensor.address);
+      Fail(rule::kQueueMisuse, "the tensor at %s is not in the queue", DescribeLocal(tensor.address).c_str());
     }
     const uint32_t index = *place;
     queue.waiting.erase(place);
@@ -185,15 +181,15 @@ class PipeState final : public PipeCalls {
     Buffer& buffer = HeldBuffer(handle, tensor);
     const Event filled = QueueOf(handle).filled;
     Signal(buffer, {filled.to, filled.from}, State::kFree);
-    if (!core_.checked || core_.device.Waives(rule::kUseAfterFree)) return;
-    core_.ub.Forget(buffer.address, buffer.end - buffer.address);
+    if (!core_.device.Waives(rule::kUseAfterFree)) core_.Forget(buffer.address, buffer.end - buffer.address);
   }
 
   void FreeAllEvents(uint32_t handle) override {
     Queue& queue = QueueOf(handle);
     for (uint32_t i = queue.first; i < queue.first + queue.count; ++i) {
       if (buffers_[i].state != State::kFree) {
-        Fail(rule::kQueueMisuse, "the tensor at UB 0x%x is not freed yet", buffers_[i].address);
+        Fail(rule::kQueueMisuse, "the tensor at %s is not freed yet",
+             DescribeLocal(buffers_[i].address).c_str());
       }
       AwaitSignal(buffers_[i]);
     }
@@ -215,22 +211,23 @@ class PipeState final : public PipeCalls {
     }
     const Buffer& buffer = buffers_[tensor.buffer - 1];
     if (buffer.lease != tensor.lease || buffer.state == State::kFree || buffer.state == State::kReset) {
-      Complain(rule::kUseAfterFree,
-               "the tensor at UB 0x%" PRIx64 " has been freed; its buffer's last step was %s", tensor.address,
+      Complain(rule::kUseAfterFree, "the tensor at %s has been freed; its buffer's last step was %s",
+               DescribeLocal(tensor.address).c_str(),
                buffer.last_step.call ? buffer.last_step.ToString().c_str() : "InitBuffer");
     }
     if (buffer.state == State::kQueued) {
-      Complain(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is in its queue since %s", tensor.address,
-               buffer.last_step.ToString().c_str());
+      Complain(rule::kQueueMisuse, "the tensor at %s is in its queue since %s",
+               DescribeLocal(tensor.address).c_str(), buffer.last_step.ToString().c_str());
     }
   }
 
   uint32_t EndOf(UbRef tensor) const override {
-    return tensor.buffer == kStaticBuffer ? core_.ub.size() : buffers_[tensor.buffer - 1].end;
+    const uint32_t end_of_memory = StartOf(tensor.space()) + core_.chip.BytesOf(tensor.space());
+    return tensor.buffer == kStaticBuffer ? end_of_memory : buffers_[tensor.buffer - 1].end;
   }
 
   UbRef TensorAt(uint64_t address) const override {
-    if (!used_bytes_ && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
+    if (!Used(Space::kUb) && address < core_.ub.size()) return {address, core_.ub.size(), kStaticBuffer};
     // The buffers of pools may share memory. The one that the kernel holds is meant, or else the latest.
     UbRef tensor;
     for (uint32_t i = buffers_.size(); i-- > first_live_buffer_;) {
@@ -239,14 +236,13 @@ class PipeState final : public PipeCalls {
       if (held || !tensor.buffer) tensor = RefOf(i);
       if (held) break;
     }
-    if (!tensor.buffer && stack_is_popped_ && address >= used_bytes_) tensor = Stack();
+    if (!tensor.buffer && stack_is_popped_ && address >= Used(Space::kUb)) tensor = Stack();
     tensor.address = address;
     if (address < tensor.end) return tensor;
     Fail(rule::kUbBounds, "UB 0x%" PRIx64 " is in no buffer", address);
   }
 
  private:
-  static constexpr uint16_t kStaticBuffer = 0xFFFF;
   static constexpr int kNoFlag = -1;
 
   enum class State : uint8_t { kFree, kHeld, kQueued, kReset };
@@ -270,10 +266,20 @@ class PipeState final : public PipeCalls {
     uint32_t address, end, most_buffers, buffers = 0;
   };
 
-  UbRef AddOwn(int64_t bytes, uint32_t queue) {
+  uint32_t Used(Space space) const { return used_[static_cast<int>(space)]; }
+
+  uint32_t Reserve(Space space, int64_t bytes) {
+    RequireAlive();
+    if (Has(placed_in_, space)) ComplainOfBoth();
+    const uint64_t end = Used(space) + AlignUp(bytes, kBlockBytes);
+    core_.Claim(space, end);
+    return StartOf(space) + std::exchange(used_[static_cast<int>(space)], end);
+  }
+
+  UbRef AddOwn(Space space, int64_t bytes, uint32_t queue) {
     if (own_buffers_++ == kMaxBuffers)
       Complain(rule::kBufferLimit, "a kernel has at most %u buffers", kMaxBuffers);
-    return Place(Reserve(bytes), bytes, queue, 0);
+    return Place(Reserve(space, bytes), bytes, queue, 0);
   }
 
   UbRef Place(uint32_t address, uint32_t bytes, uint32_t queue, uint32_t pool) {
@@ -328,7 +334,7 @@ class PipeState final : public PipeCalls {
     QueueOf(queue);
     RequireHeld(tensor);
     if (tensor.buffer == kStaticBuffer || buffers_[tensor.buffer - 1].queue != queue) {
-      Fail(rule::kQueueMisuse, "the tensor at UB 0x%" PRIx64 " is not this queue's", tensor.address);
+      Fail(rule::kQueueMisuse, "the tensor at %s is not this queue's", DescribeLocal(tensor.address).c_str());
     }
     return buffers_[tensor.buffer - 1];
   }
@@ -345,7 +351,7 @@ class PipeState final : public PipeCalls {
   void Settle(Buffer& buffer) {
     if (buffer.queue && buffer.state != State::kFree) {
       core_.origin = buffer.last_step;
-      Complain(rule::kLeak, "the tensor at UB 0x%x is never %s", buffer.address,
+      Complain(rule::kLeak, "the tensor at %s is never %s", DescribeLocal(buffer.address).c_str(),
                buffer.state == State::kQueued ? "dequeued" : "freed");
     }
     AwaitSignal(buffer);
@@ -361,13 +367,14 @@ class PipeState final : public PipeCalls {
   Core& core_;
   void* object_ = nullptr;
   Origin creation_;
-  bool places_tensors_ = false;  // While the TPipe is alive.
+  Set placed_in_ = 0;  // The memories in which the kernel has placed tensors itself while the TPipe is alive.
   // These keep what a Reset has ended, so that a stale handle is recognised.
   std::vector<Buffer> buffers_;
   std::vector<Queue> queues_;
   std::vector<Pool> pools_;
   uint32_t first_live_buffer_ = 0, first_live_queue_ = 0, first_live_pool_ = 0;
-  uint32_t used_bytes_ = 0, own_buffers_ = 0;
+  std::array<uint32_t, kSpaceCount> used_{};
+  uint32_t own_buffers_ = 0;
   bool stack_is_popped_ = false;
 };
 
@@ -396,16 +403,16 @@ void DestroyPipe(bool with_barrier) noexcept {
 
 UbRef Resize(UbRef tensor, uint64_t offset, uint64_t bytes, Site site) {
   Core& core = Enter("a tensor's size", site);
-  core.RequireOperand(tensor, "the buffer", 1);
+  core.pipe->RequireHeld(tensor);
   if (offset % kBlockBytes) Fail(rule::kAlignment, "the offset %" PRIu64 " is not on 32 bytes", offset);
-  tensor.address = core.Locate(tensor, offset, bytes);
+  tensor.address = StartOf(tensor.space()) + core.Locate(tensor, offset, bytes);
   tensor.end = tensor.address + bytes;
   return tensor;
 }
 
 UbRef SetLength(UbRef tensor, uint64_t bytes, Site site) {
   const Core& core = Enter("a tensor's size", site);
-  core.RequireOperand(tensor, "the buffer", 1);
+  core.pipe->RequireHeld(tensor);
   tensor.end = core.pipe->EndOf(tensor);
   return Resize(tensor, 0, bytes, site);
 }

@@ -20,8 +20,13 @@ const char* NameOf(Op op) {
 }
 
 const char* NameOf(Pipe pipe) {
-  constexpr const char* kNames[] = {"S", "V", "MTE2", "MTE3", "ALL"};
+  constexpr const char* kNames[] = {"S", "V", "MTE2", "MTE3", "MTE1", "M", "FIX", "ALL"};
   return kNames[static_cast<int>(pipe)];
+}
+
+const char* NameOf(Space space) {
+  constexpr const char* kNames[] = {"UB", "L1", "L0A", "L0B", "L0C", "the bias table"};
+  return kNames[static_cast<int>(space)];
 }
 
 std::string Origin::ToString() const {

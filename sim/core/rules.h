@@ -32,6 +32,7 @@ constexpr char kDataCache[] = "data-cache";
 
 constexpr char kMissingSync[] = "missing-sync";
 constexpr char kUnpairedFlag[] = "unpaired-flag";
+constexpr char kFlagOverflow[] = "flag-overflow";
 constexpr char kEventId[] = "event-id";
 constexpr char kQueueMisuse[] = "queue-misuse";
 constexpr char kBufferLimit[] = "buffer-limit";

@@ -146,7 +146,12 @@ uint64_t RoundScalar(Type type, float value, Round round) {
 }
 float DecodeScalar(Type type, uint32_t bits) { return DecodeFloat(type, bits); }
 
-uint32_t BlockIndex() { return Core::running->index; }
+Seat RunningSeat() {
+  const Core& core = *Core::running;
+  const uint32_t sub_blocks = core.is_cube ? 1 : core.device.seating.vectors_each;
+  return {core.device.seating.BlockOf(core.index), core.index % sub_blocks, sub_blocks};
+}
+
 uint32_t BlockCount() { return Device::running->launch.blocks; }
 uint64_t TilingKey() { return Device::running->launch.tiling_key; }
 
@@ -175,20 +180,32 @@ void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site) 
   std::memcpy(destination, tiling, bytes);
 }
 
-static Core& EnterKernelType(KernelType type, Site site) {
-  Core& core = Enter("KERNEL_TASK_TYPE", site);
-  if (type == KernelType::kWithCube && core.chip.arch != Arch::k310P) {
-    Fail(rule::kUnsupported, "the simulator has no cube cores");
-  }
-  return core;
+static void RequireCoresOf(KernelType type, bool by_key) {
+  Device& device = *Device::running;
+  const bool has_cubes = HasCubeCores(type) && device.launch.chip->arch != Arch::k310P;
+  const uint32_t vectors = !has_cubes || type == KernelType::kOneToOne ? 1
+                           : type == KernelType::kOneToTwo             ? 2
+                                                                       : 0;
+  if (device.seating.cubes_each == has_cubes && device.seating.vectors_each == vectors) return;
+  device.restart = {{device.launch.blocks, has_cubes, vectors}, by_key};
+  device.stopped = true;
+  throw Abort{};
 }
 
-void SetDefaultKernelType(KernelType type, Site site) { EnterKernelType(type, site).default_type = type; }
+void UseCubeCores() {}
+
+void SetDefaultKernelType(KernelType type, Site site) {
+  Core& core = Enter("KERNEL_TASK_TYPE_DEFAULT", site);
+  core.default_type = type;
+  if (!core.device.by_key && core.key_type == KernelType::kDefault) RequireCoresOf(type, false);
+}
 
 void SetKernelType(uint64_t key, KernelType type, Site site) {
-  Core& running = *Core::running;
-  running.has_mixed_key |= type == KernelType::kMixedVectorOnly && running.chip.arch != Arch::k310P;
-  if (key == TilingKey()) EnterKernelType(type, site).key_type = type;
+  Core& core = Enter("KERNEL_TASK_TYPE", site);
+  core.has_mixed_key |= IsOneSidedMix(type) && core.chip.arch != Arch::k310P;
+  if (key != TilingKey()) return;
+  core.key_type = type;
+  RequireCoresOf(type, true);
 }
 
 void Require(bool supported, const char* call, Site site) {

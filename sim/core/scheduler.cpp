@@ -10,7 +10,7 @@
 namespace sim {
 
 void Scheduler::RunBlocks() {
-  while (started_ < device_.launch.blocks && blocks_.empty()) RunBlock(started_++);
+  while (started_ < device_.seating.cores() && blocks_.empty()) RunBlock(started_++);
   if (blocks_.empty()) return;
   PassTurn();
   {
@@ -22,13 +22,21 @@ void Scheduler::RunBlocks() {
   }
 }
 
-bool Scheduler::Await(Core& core, const std::function<bool()>& ready) {
-  const uint32_t blocks = device_.launch.blocks;
-  if (blocks > core.chip.cores) {
-    Fail(rule::kDeadlock, "%u blocks cannot all wait at once on the %u cores of %s", blocks, core.chip.cores,
-         core.chip.soc);
+void Scheduler::RequireAllAtOnce() const {
+  const Chip& chip = *device_.launch.chip;
+  const uint32_t blocks = device_.seating.blocks, most = device_.seating.BlocksAtOnce(chip);
+  if (blocks > most) {
+    Fail(rule::kDeadlock, "%u blocks cannot all wait at once on the %u cores of %s", blocks, most, chip.soc);
   }
-  blocks_.resize(blocks);
+}
+
+bool Scheduler::Await(Core& core, const std::function<bool()>& ready) {
+  RequireAllAtOnce();
+  return AwaitAnyCore(core, ready);
+}
+
+bool Scheduler::AwaitAnyCore(Core& core, const std::function<bool()>& ready) {
+  blocks_.resize(device_.seating.cores());
   blocks_[core.index].ready = &ready;
   PassTurn();
   AwaitTurn(core.index);
@@ -63,7 +71,9 @@ void Scheduler::RunBlock(uint32_t index) {
   try {
     const auto core = std::make_unique<Core>(device_, index);
     Core::running = core.get();
-    faults::RunCatching(device_.launch.kernel, device_.memory.arguments());
+    const Launch& launch = device_.launch;
+    faults::RunCatching(core->is_cube && launch.cube_kernel.run ? launch.cube_kernel : launch.kernel,
+                        device_.memory.arguments());
     core->Finish();
   } catch (const Abort&) {
   } catch (const std::exception& error) {
@@ -123,9 +133,11 @@ void SyncAll(Core& core, uint32_t cores) {
 
 }  // namespace
 
-void HardwareSyncAll(Site site) {
+void HardwareSyncAll(bool vector_cores_only, Site site) {
   Require(Core::running->chip.arch != Arch::k310P, "SyncAll without a workspace", site);
   Core& core = Enter("SyncAll", site);
+  if (core.device.seating.cubes_each) return MeetThroughFlags(core, vector_cores_only);
+  if (!vector_cores_only) Fail(rule::kDeadlock, "it waits for cube cores, and the kernel's type has none");
   // CANN's operator build finds this call in a kernel that declares no type, and makes the kernel a mixed
   // one.
   const bool inferred = core.kernel_type() == KernelType::kDefault && !core.strict;
@@ -138,6 +150,7 @@ void HardwareSyncAll(Site site) {
 // The counters that a chip keeps in `flags` are not simulated: the bytes stay zero, and must be left so.
 void SoftwareSyncAll(GmRef flags, UbRef scratch, int32_t cores, Site site) {
   Core& core = Enter("SyncAll", site);
+  core.RequireNoCubeCores();
   RequireRange(rule::kArgument, "usedCores", cores, 0, BlockCount());
   if (cores == 0) cores = BlockCount();
   const uint64_t bytes = uint64_t{kBlockBytes} * cores;

@@ -19,8 +19,11 @@ class Scheduler {
   explicit Scheduler(Device& device) : device_(device) {}
 
   void RunBlocks();
-  // Lets other blocks run until `ready`. Returns false if none is left that could make it so.
+  // Lets other cores run until `ready`. Returns false if none is left that could make it so.
+  bool AwaitAnyCore(Core& core, const std::function<bool()>& ready);
+  // The same for a wait on other blocks, which the chip must therefore run at the same time.
   bool Await(Core& core, const std::function<bool()>& ready);
+  void RequireAllAtOnce() const;
   // Returns once blocks 0 to `cores` - 1 have all arrived.
   void Rendezvous(Core& core, uint32_t cores);
 

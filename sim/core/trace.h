@@ -31,7 +31,7 @@ struct VectorWork {
   bool by_count;     // The scalar pipe also sets the mask mode and restores it.
 };
 
-// kCopyIn and kCopyOut; also kGmLoad, kGmStore, kUbLoad and kUbStore, as one burst.
+// kCopyIn, kCopyOut and kFixpipe; also kGmLoad, kGmStore, kUbLoad and kUbStore, as one burst.
 struct Transfer {
   uint64_t gm_address;  // See Trace::buffers.
   int64_t gm_pitch;     // Bytes from the start of one burst to the start of the next.
@@ -48,6 +48,23 @@ struct Flag {
   Pipe from, to;
   uint8_t id;
   uint32_t set_index;  // For kWaitFlag: where its kSetFlag is in the core's instructions. Always earlier.
+};
+
+// kMove.
+struct Move {
+  uint32_t bytes;
+  Space to;
+};
+
+// kMmad.
+struct Product {
+  uint16_t m, n, k;
+};
+
+// kCrossCoreSetFlag and kCrossCoreWaitFlag. A wait ends once `senders` cores have set the same meeting.
+struct Meeting {
+  uint32_t number, senders;
+  bool spans_blocks;
 };
 
 // kVectorFunction (950): a range of CoreTrace::register_ops.
@@ -74,6 +91,9 @@ struct Instruction {
     Transfer transfer;
     Flag flag;
     VectorFunction function;
+    Move move;
+    Product product;
+    Meeting meeting;
   };
 };
 
@@ -93,9 +113,22 @@ struct BufferRange {
   uint64_t address, bytes;
 };
 
+// The cores of a launch. All vector cores are numbered before the cube cores.
+struct Seating {
+  uint32_t blocks = 1;  // There may be more than the chip runs at once.
+  uint32_t cubes_each = 0, vectors_each = 1;
+
+  uint32_t vector_cores() const { return blocks * vectors_each; }
+  uint32_t cores() const { return blocks * (cubes_each + vectors_each); }
+  bool IsCube(uint32_t core) const { return core >= vector_cores(); }
+  uint32_t BlockOf(uint32_t core) const { return IsCube(core) ? core - vector_cores() : core / vectors_each; }
+  uint32_t BlocksAtOnce(const Chip& chip) const { return cubes_each ? chip.cube_cores() : chip.cores; }
+};
+
 struct Trace {
   const Chip* chip = nullptr;
-  std::vector<CoreTrace> blocks;  // One for each block; there may be more than the chip has cores.
+  Seating seating;
+  std::vector<CoreTrace> cores;
   std::vector<SourceLine> sites;
   std::vector<BufferRange> buffers;  // In the order of Launch::buffers.
 };

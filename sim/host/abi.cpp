@@ -113,9 +113,11 @@ const char* MsOpsSimDescribeOperator(const char* project, const char* op_type) {
     const auto attribute = [](const Attribute& one) {
       return Json::Object({{"name", one.name}, {"dtype", one.dtype->name}});
     };
-    const auto config = [](const auto& entry) {
-      const Json rows = Json::Array(entry.second, [](const Row& row) { return ToJson(row); });
-      return Json::Object({{"family", entry.first}, {"rows", rows}});
+    const auto config = [&](const auto& entry) {
+      const auto one = [](const Row& row) { return ToJson(row); };
+      return Json::Object({{"family", entry.first},
+                           {"rows", Json::Array(entry.second, one)},
+                           {"compiled", Json::Array(op.compiled_rows.at(entry.first), one)}});
     };
     return Json::Object({{"tensors", Json::Array(op.tensors)},
                          {"input_count", op.input_count},
@@ -159,7 +161,7 @@ const char* MsOpsSimLaunchInWorkspace(const MsOpsSimCall* call, const char* chip
 
 const char* MsOpsSimDescribeKernel(const char* name, const char* library, const char* chip) {
   return Answer([&] {
-    const sim::Kernel kernel = LoadKernel(name, library);
+    const sim::Kernel kernel = LoadKernel(name, library).vector;
     const std::vector<sim::Parameter> parameters(kernel.parameters,
                                                  kernel.parameters + kernel.argument_count);
     const auto parameter = [](sim::Parameter one) {
@@ -175,7 +177,9 @@ const char* MsOpsSimLaunchKernel(const MsOpsSimKernelCall* call, const MsOpsSimO
   return Answer([&] {
     sim::Launch launch;
     launch.chip = &ChipNamed(options->chip);
-    launch.kernel = LoadKernel(call->name, call->library);
+    const Sides sides = LoadKernel(call->name, call->library);
+    launch.kernel = sides.vector;
+    launch.cube_kernel = sides.cube;
     launch.blocks = call->block_dim;
     launch.tiling_key = call->tiling_key;
     launch.strict = call->strict;

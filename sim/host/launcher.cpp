@@ -60,7 +60,10 @@ Record LaunchOperator(const Operator& op, const Chip& chip, const Plan& plan, co
   launch.blocks = plan.block_dim;
   launch.tiling_key = plan.tiling_key;
   launch.strict = true;
-  launch.kernel = LoadOperatorKernel(op.project, op.type, VariantMacros(op, chip, row));
+  const Sides sides =
+      LoadOperatorKernel(op.project, op.type, VariantMacros(op, chip, op.CompiledRow(chip.family, row)));
+  launch.kernel = sides.vector;
+  launch.cube_kernel = sides.cube;
   if (launch.kernel.argument_count != launch.buffers.size()) {
     throw BrokenRule(op.type, "op-def",
                      "the kernel takes " + std::to_string(launch.kernel.argument_count) +

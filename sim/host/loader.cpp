@@ -88,15 +88,17 @@ const ops::OpDef& LoadOpDef(const std::string& project, const std::string& op_ty
   return *reinterpret_cast<const ops::OpDef* (*)()>(define)();
 }
 
-const Kernel& LoadOperatorKernel(const std::string& project, const std::string& op_type,
-                                 const Words& macros) {
+Sides LoadOperatorKernel(const std::string& project, const std::string& op_type, const Words& macros) {
   Words arguments = {"kernel", project, op_type};
   arguments.insert(arguments.end(), macros.begin(), macros.end());
   return LoadKernel(op_type, Build(op_type, arguments));
 }
 
-const Kernel& LoadKernel(const std::string& name, const std::string& library) {
-  return *static_cast<const Kernel*>(Lookup(name, library, "sim_kernel"));
+Sides LoadKernel(const std::string& name, const std::string& library) {
+  const auto* vector = static_cast<const Kernel*>(Lookup(name, library, "sim_kernel"));
+  const auto* cube =
+      static_cast<const Kernel*>(dlsym(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL), "sim_cube_kernel"));
+  return {*vector, cube ? *cube : Kernel{}};
 }
 
 }  // namespace sim::host

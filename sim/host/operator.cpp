@@ -23,6 +23,7 @@ struct OpDefReader {
     for (const auto& [family, config] : def.core_.configs_) {
       const Params params = Merge(config);
       op.rows[family] = RowsOf(params, family);
+      op.compiled_rows[family] = CompiledRows(params, op.rows[family]);
       for (size_t i = 0; i < op.input_count; ++i) op.auto_contiguous &= params[i].auto_contiguous_;
     }
     op.infer_shape = def.infer_shape_;
@@ -59,6 +60,7 @@ struct OpDefReader {
       if (!change.types_.empty() || !change.type_list_.empty()) {
         param.types_ = change.types_;
         param.type_list_ = change.type_list_;
+        param.query_types_ = change.query_types_;
       }
       if (!change.formats_.empty() || !change.format_list_.empty()) {
         param.formats_ = change.formats_;
@@ -108,7 +110,29 @@ struct OpDefReader {
     }
     return rows;
   }
+
+  // A row that asks for one that the OpDef lacks keeps its own kernel.
+  std::vector<Row> CompiledRows(const Params& params, const std::vector<Row>& rows) const {
+    std::vector<Row> compiled = rows;
+    for (size_t index = 0; index < rows.size(); ++index) {
+      Row asked = rows[index];
+      for (size_t i = 0; i < params.size(); ++i) {
+        const ops::OpParamDef& param = params[i];
+        if (param.query_types_.empty()) continue;
+        if (param.query_types_.size() != rows.size())
+          Refuse(param.name_ + " needs a DataTypeForBinQuery for each row");
+        asked[i] = Known(param.name_, param.query_types_[index]);
+      }
+      if (std::find(rows.begin(), rows.end(), asked) != rows.end()) compiled[index] = asked;
+    }
+    return compiled;
+  }
 };
+
+const Row& Operator::CompiledRow(const std::string& family, const Row& row) const {
+  const std::vector<Row>& all = rows.at(family);
+  return compiled_rows.at(family)[std::find(all.begin(), all.end(), row) - all.begin()];
+}
 
 const Operator& FindOperator(const std::string& project, const std::string& op_type) {
   static std::mutex mutex;

@@ -12,7 +12,8 @@
 
 namespace sim::host {
 
-// The dtypes of the inputs, then of the outputs. CANN compiles the kernel once for each row.
+// The dtypes of the inputs, then of the outputs. CANN compiles the kernel once for each row, unless
+// DataTypeForBinQuery sends it to another.
 using Row = std::vector<const DType*>;
 
 struct Attribute {
@@ -27,13 +28,16 @@ struct Operator {
   size_t input_count = 0;
   std::vector<Attribute> attributes;
   std::map<std::string, std::vector<Row>> rows;  // By chip family.
-  bool auto_contiguous = true;                   // On every input, for every chip.
+  std::map<std::string, std::vector<Row>>
+      compiled_rows;            // For each of those, the row whose kernel serves it.
+  bool auto_contiguous = true;  // On every input, for every chip.
   ge::graphStatus (*infer_shape)(gert::InferShapeContext*) = nullptr;
   ge::graphStatus (*infer_dtype)(gert::InferDataTypeContext*) = nullptr;
   ge::graphStatus (*tiling)(gert::TilingContext*) = nullptr;
   std::string& (*reported_errors)() = nullptr;  // By those three, on this thread.
 
   size_t OutputCount() const { return tensors.size() - input_count; }
+  const Row& CompiledRow(const std::string& family, const Row& row) const;
 };
 
 // Compiles and reads the operator's host code on first use.

@@ -99,7 +99,7 @@ fe::PlatFormInfos PlatformOf(const Chip& chip) {
                                                  : static_cast<int32_t>(is_310p ? SocVersion::ASCEND310P
                                                                                 : SocVersion::ASCEND910B);
   platform.vector_cores = chip.cores;
-  platform.cube_cores = is_310p ? chip.cores : chip.cores / 2;  // 310P has both units in one core.
+  platform.cube_cores = chip.cube_cores();
   platform.system_workspace_bytes = SystemWorkspaceBytes(chip);
   platform.ub_bytes = chip.ub_reported_bytes;
   platform.l2_bytes = chip.l2_bytes;

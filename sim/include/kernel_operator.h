@@ -1,4 +1,4 @@
-// The simulator's stand-in for CANN's header of this name: AscendC's vector API, with CANN's names and
+// The simulator's stand-in for CANN's header of this name: AscendC's API, with CANN's names and
 // overloads. These headers only describe each call; the runtime in sim/core checks and executes it.
 #pragma once
 
@@ -6,14 +6,19 @@
 #include "ascendc/allocators.h"
 #include "ascendc/arithmetic.h"
 #include "ascendc/copy.h"
+#include "ascendc/cube/load.h"
+#include "ascendc/cube/product.h"
 #include "ascendc/debug.h"
 #include "ascendc/intrinsics.h"
 #include "ascendc/kernel.h"
 #include "ascendc/library/compound.h"
 #include "ascendc/library/layout.h"
 #include "ascendc/library/math.h"
+#include "ascendc/library/nd_copy.h"
+#include "ascendc/library/normalize.h"
 #include "ascendc/library/rows.h"
 #include "ascendc/library/sort.h"
+#include "ascendc/library/trans_data.h"
 #include "ascendc/operators.h"
 #include "ascendc/pipe.h"
 #include "ascendc/rearrange.h"

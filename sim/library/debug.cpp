@@ -41,8 +41,9 @@ void FailAssertion(const char* condition, const char* message, Site site) {
 
 void Dump(UbRef tensor, Type type, uint32_t label, uint32_t count, Site site) {
   Core& core = Enter("DumpTensor", site);
-  core.RequireOperand(tensor, "the tensor");
-  Print(core, core.ub.data() + core.Locate(tensor, 0, DumpedBytes(type, count)), type, label, count);
+  core.RequireOperand(tensor, "the tensor", kBlockBytes, SetOf(Space::kUb, Space::kL1, Space::kL0C));
+  Print(core, core.MemoryOf(tensor.space()).data() + core.Locate(tensor, 0, DumpedBytes(type, count)), type,
+        label, count);
 }
 
 void Dump(GmRef tensor, Type type, uint32_t label, uint32_t count, Site site) {

@@ -155,6 +155,36 @@ void Permute(const LibraryCall& call, uint32_t kind, const uint32_t (&words)[5])
   Rearrange(step, call, AxesOf(step.core, kind, call.src.type, words), kind != kMatrix);
 }
 
+// In NCDHW, each image of H x W is padded to whole blocks. The other formats pad C, and N too, with zeros.
+void TransData(const LibraryCall& call, const uint32_t* ncdhw, bool to_blocks, bool blocks_n_too) {
+  constexpr uint64_t kC0 = 16;
+  LibraryStep step(call, {0, kInts16 | kF16 | kBf16, kInts16 | kF16 | kBf16});
+  uint64_t elements = 1;
+  for (int axis = 0; axis < 5; ++axis)
+    RequireRange(rule::kArgument, "the number of elements", elements *= ncdhw[axis], 1, kMaxElements);
+  const uint64_t batch = ncdhw[0], channels = ncdhw[1], depth = ncdhw[2], image = ncdhw[3] * ncdhw[4];
+  const uint64_t pitch = AlignUp(image, kC0), c1 = CeilDiv(channels, kC0),
+                 padded = blocks_n_too ? AlignUp(batch, kC0) : batch;
+  const uint64_t plain = batch * channels * depth * pitch, blocked = padded * c1 * kC0 * depth * image;
+  if (!step.Issue(call, to_blocks ? blocked : plain)) return;
+  const Elements& source = step.Read(call.src, to_blocks ? plain : blocked, "srcTensor");
+  Result& result = step.Writes(call.dst, to_blocks ? blocked : plain, "dstTensor");
+  for (uint64_t at = 0; at < blocked; ++at) {
+    const uint64_t line = at / kC0, each = blocked / kC0 / padded;
+    const uint64_t n = blocks_n_too ? line % padded : line / each,
+                   rest = blocks_n_too ? line / padded : line % each;
+    const uint64_t c = rest / image % c1 * kC0 + at % kC0;
+    const uint64_t place = ((n * channels + c) * depth + rest / image / c1) * pitch + rest % image;
+    if (n < batch && c < channels) {
+      result.Move(to_blocks ? at : place, source, to_blocks ? place : at);
+    } else if (to_blocks) {
+      result.SetBits(at, 0);
+    }
+  }
+  step.UseScratch(call.scratch, source.bytes.size());
+  step.Finish();
+}
+
 void Interleave(const LibraryCall& call, Operand second_dst, Operand second_src, uint32_t count,
                 bool undoes) {
   LibraryStep step(call, {0, 0, kAnyElement});

@@ -1,6 +1,7 @@
 // The high-level calls that work along rows or columns. Each result is computed in double and rounded once.
 #include <cmath>
 
+#include "core/numeric.h"
 #include "step.h"
 
 namespace sim::runtime {
@@ -116,7 +117,7 @@ void CumulativeSum(const LibraryCall& call, Operand last_row, Rows rows, bool al
   step.Finish(InPlace::kYes);
 }
 
-void SoftMax(const LibraryCall& call, Operand sums, Operand maxima, Rows rows) {
+void SoftMax(const LibraryCall& call, Operand sums, Operand maxima, Rows rows, bool takes_log) {
   LibraryStep step(call, Everywhere(kFloats));
   RequireWholeBlocks("srcK", rows.pitch, call.src.type);
   const Elements* source = ReadRows(step, call, rows);
@@ -132,14 +133,85 @@ void SoftMax(const LibraryCall& call, Operand sums, Operand maxima, Rows rows) {
     const auto weight = [&](size_t i) { return std::exp(source->Number(lines.At(row, i)) - largest.value); };
     double sum = 0;
     for (size_t i = 0; i < rows.length; ++i) sum += weight(i);
-    for (size_t i = 0; i < rows.length; ++i)
-      result.SetNumber(lines.At(row, i), weight(i) / sum, largest.cause);
+    for (size_t i = 0; i < rows.length; ++i) {
+      // CANN's LogSoftMax is to base 10.
+      result.SetNumber(lines.At(row, i), takes_log ? std::log10(weight(i) / sum) : weight(i) / sum,
+                       largest.cause);
+    }
     for (size_t i = row * copies; i < (row + 1) * copies; ++i) {
       row_sums->SetNumber(i, sum, largest.cause);
       row_maxima->SetNumber(i, largest.value, largest.cause);
     }
   }
   step.UseScratch(call.scratch, source->bytes.size());
+  step.Finish(takes_log ? InPlace::kNo : InPlace::kYes);
+}
+
+void Normalize(const LibraryCall& call, const Norm& norm, Rows rows) {
+  LibraryStep step(call, {kFloats, kFloats, kFloats | kBf16});
+  RequireWholeBlocks("rLengthWithPadding", rows.pitch, call.src.type);
+  const Elements* source = ReadRows(step, call, rows);
+  if (!source) return;
+  const auto input = [&](Operand tensor, uint32_t count, const char* name, bool is_read = true) {
+    return is_read && tensor.type != Type::kNone ? &step.Read(tensor, count, name) : nullptr;
+  };
+  const auto output = [&](Operand tensor, const char* name, bool is_written = true) {
+    return is_written && tensor.type != Type::kNone ? &step.Writes(tensor, rows.rows, name) : nullptr;
+  };
+  const Elements *gamma = input(norm.gamma, rows.length, "gamma"),
+                 *beta = input(norm.beta, rows.length, "beta");
+  const Elements* given_means = input(norm.mean, rows.rows, "inputMean", norm.reads_moments);
+  const Elements* given_variances = input(norm.variance, rows.rows, "inputVariance", norm.reads_moments);
+  Result *means = output(norm.mean, "outputMean", !norm.reads_moments),
+         *rstds = output(norm.rstd, "outputRstd");
+  Result* variances = output(norm.variance, "outputRstd", !norm.reads_moments);
+  Result& result = step.Writes(call.dst, source->size(), "output");
+  const Lines lines(rows, true);
+  for (size_t row = 0; row < rows.rows; ++row) {
+    Running mean{0}, variance{0};
+    if (norm.reads_moments) {
+      mean.Take(*given_means, row, Add);
+      variance.Take(*given_variances, row, Add);
+    } else {
+      mean = Fold(*source, lines, row, Add);
+      mean.value /= rows.length;
+      variance.cause = mean.cause;
+      for (size_t i = 0; i < rows.length; ++i)
+        variance.value += std::pow(source->Number(lines.At(row, i)) - mean.value, 2) / rows.length;
+    }
+    const double rstd = 1 / std::sqrt(variance.value + norm.epsilon);
+    if (means) means->SetNumber(row, mean.value, mean.cause);
+    if (variances) variances->SetNumber(row, variance.value, variance.cause);
+    if (rstds) rstds->SetNumber(row, rstd, variance.cause);
+    for (size_t i = 0; i < rows.length; ++i) {
+      Running y{-mean.value, mean.cause ? mean.cause : variance.cause};
+      y.Take(*source, lines.At(row, i), Add);
+      y.value *= rstd;
+      if (gamma) y.Take(*gamma, i, [](double a, double b) { return a * b; });
+      if (beta) y.Take(*beta, i, Add);
+      result.SetNumber(lines.At(row, i), y.value, y.cause);
+    }
+  }
+  step.UseScratch(call.scratch, source->bytes.size());
+  step.Finish();
+}
+
+// Here each step is rounded to half, as the reference describes.
+void Quantize(const LibraryCall& call, float scale, float offset, uint32_t count) {
+  LibraryStep step(call, Everywhere(kFloats));
+  RequireWholeBlocks("calCount", count, call.dst.type);
+  const Elements* source = ReadRows(step, call, {1, count, count});
+  if (!source) return;
+  const auto to_half = [&](double value) {
+    return DecodeFloat(
+        Type::kHalf, EncodeFloat(Type::kHalf, value, Round::kNearestEven, step.core.Saturates(Type::kHalf)));
+  };
+  Result& result = step.Writes(call.dst, count, "dstTensor");
+  for (size_t i = 0; i < count; ++i) {
+    const double scaled = to_half(to_half(source->Number(i)) * to_half(scale));
+    result.SetNumber(i, to_half(scaled + to_half(offset)), source->CauseOf(i));
+  }
+  step.UseScratch(call.scratch, count);
   step.Finish(InPlace::kYes);
 }
 

@@ -18,7 +18,7 @@ Channel& ChannelOf(const Core& core, uintptr_t address, uint32_t flag, uint32_t 
 // Tells of all that `pipe` has been given so far, and all that the core has itself been told.
 void Send(Core& core, Channel& channel, Pipe pipe) {
   channel.sent.push_back(core.tidings);
-  channel.sent.back()[core.index] = core.order.Release(pipe);
+  channel.sent.back().Add(core.index, {core.order.Release(pipe)});
 }
 
 // The scalar pipe waits, so every later instruction does.
@@ -27,10 +27,7 @@ void Receive(Core& core, Channel& channel, uint32_t receiver, const char* from, 
   if (!core.device.scheduler->Await(core, [&] { return channel.sent.size() > taken; })) {
     Fail(rule::kDeadlock, "waits for %s %u, which never comes", from, sender);
   }
-  for (const auto& [other, clock] : channel.sent[taken++]) {
-    Clock& known = core.tidings[other];
-    for (int pipe = 0; pipe < kPipeCount; ++pipe) known[pipe] = std::max(known[pipe], clock[pipe]);
-  }
+  core.tidings.Add(channel.sent[taken++]);
 }
 
 void RequireZeroed(Core& core, GmRef counters, uint64_t bytes) {
@@ -41,6 +38,7 @@ void RequireZeroed(Core& core, GmRef counters, uint64_t bytes) {
 // These calls wait for every pipe before and after they use `scratch`.
 Core& EnterWithScratch(const char* call, UbRef scratch, uint32_t blocks, Site site) {
   Core& core = Enter(call, site);
+  core.RequireNoCubeCores();
   core.RequireOperand(scratch, "ubWorkspace");
   const uint32_t address = core.Locate(scratch, 0, blocks * kBlockBytes);
   core.Barrier(Pipe::kAll);
@@ -74,19 +72,10 @@ void RequireCountersSet(const Core& core, GmRef counters) {
   }
 }
 
-Core& EnterCrossCore(const char* call, uint32_t id, Site site) {
-  Require(Core::running->chip.arch != Arch::k310P, call, site);
-  Core& core = Enter(call, site);
-  RequireRange(rule::kArgument, "flagId", id, 0, 15);
-  if (core.kernel_type() == KernelType::kVectorOnly) {
-    Fail(rule::kDeadlock, "KERNEL_TYPE_AIV_ONLY turns off the unit that passes flags between cores");
-  }
-  return core;
-}
-
 Core& EnterGroup(const char* call, const Group& group, uint32_t index, uint32_t members, Site site) {
   Require(Core::running->chip.arch != Arch::k310P, call, site);
   Core& core = Enter(call, site);
+  core.RequireNoCubeCores();
   RequireRange(rule::kArgument, "arriveSize", group.arriving, 1, BlockCount());
   RequireRange(rule::kArgument, "waitSize", group.waiting, 1, BlockCount());
   RequireRange(rule::kArgument, "the index", index, 0, members - 1);
@@ -136,22 +125,6 @@ void NotifyNextBlock(GmRef counters, UbRef scratch, Site site) {
   Core& core = EnterBlockOrder("NotifyNextBlock", counters, scratch, site);
   RequireCountersSet(core, counters);
   Send(core, ChannelOf(core, counters.address, kTurnEnded, core.index), Pipe::kMte3);
-}
-
-void SetCrossCoreFlag(uint32_t mode, Pipe pipe, uint32_t id, Site site) {
-  Core& core = EnterCrossCore("CrossCoreSetFlag", id, site);
-  if (mode != 0) Fail(rule::kUnsupported, "mode %u is for kernels with cube cores", mode);
-  if (pipe == Pipe::kScalar || pipe == Pipe::kAll)
-    Fail(rule::kArgument, "its pipe cannot be %s", NameOf(pipe));
-  Send(core, ChannelOf(core, 0, id, core.index), pipe);
-}
-
-void WaitCrossCoreFlag(uint32_t id, Site site) {
-  Core& core = EnterCrossCore("CrossCoreWaitFlag", id, site);
-  for (uint32_t sender = 0; sender < BlockCount(); ++sender) {
-    Receive(core, ChannelOf(core, 0, id, sender), core.index, "the CrossCoreSetFlag of core", sender);
-  }
-  core.order.Acquire(Pipe::kScalar, core.tidings[core.index]);
 }
 
 void ArriveAtGroup(const Group& group, uint32_t index, Site site) {

@@ -27,7 +27,7 @@ struct {
 
 const Vector kUndefined = [] {
   Vector vector;
-  std::memset(vector.bytes, UnifiedBuffer::kPoison, kBytes);
+  std::memset(vector.bytes, LocalMemory::kPoison, kBytes);
   std::memset(vector.undefined, kUnwrittenRegister, kBytes);
   vector.ancestry = {};
   return vector;

@@ -16,7 +16,7 @@ UbRef Aligned(const void* pointer, uint32_t alignment) {
 
 // Reads `count` bytes, from `offset` past the place.
 void Read(UbRef place, uint64_t offset, uint32_t count, uint8_t* bytes, uint8_t* undefined) {
-  UnifiedBuffer& ub = Core::running->ub;
+  LocalMemory& ub = Core::running->ub;
   const uint32_t address = std::min<uint64_t>(place.address + offset, place.end);
   const uint32_t inside = std::min(count, place.end - address);
   const bool defined = ub.Read(address, inside);
@@ -29,8 +29,8 @@ void Read(UbRef place, uint64_t offset, uint32_t count, uint8_t* bytes, uint8_t*
     for (size_t at = shadows.begin(); at < shadows.end(); ++at) undefined[at] = shadows[at].cause;
   }
   if (inside == count) return;
-  std::memset(bytes + inside, UnifiedBuffer::kPoison, count - inside);
-  const Cause cause = Core::running->causes.ReadHere(kPastTheEnd, [&] { return DescribeUb(place.end); });
+  std::memset(bytes + inside, LocalMemory::kPoison, count - inside);
+  const Cause cause = Core::running->causes.ReadHere(kPastTheEnd, [&] { return DescribeLocal(place.end); });
   std::memset(undefined + inside, cause, count - inside);
 }
 

@@ -22,5 +22,17 @@ SIM_CONSTANT(launch_us,               1.7,   1.7)
 SIM_CONSTANT(vector_to_scalar_cycles, 22,    29)
 // Assumed: each core writes a flag to memory, then polls it twice.
 SIM_CONSTANT(sync_all_ns,             600,   600)
+// Assumed: a flag within a block takes half as long.
+SIM_CONSTANT(cross_core_flag_ns,      300,   300)
 // Assumed: how many instructions may wait for one pipe before the scalar pipe stalls.
 SIM_CONSTANT(queue_depth,             32,    32)
+
+// The cube unit. The rates of its pipes are in cube_costs.h.
+// [devkit] Eight Mmads worth 4096 cycles take 4209. Assumed for its on-chip moves too.
+SIM_CONSTANT(cube_startup_cycles,     14,    14)
+// Fitted on the `calibrate` runs of data/measured_matmuls.csv, to the published times of their pipes: the cost of
+// a load into L0 over its nominal one, by MTE1's, and a cube core's rate from L2, by MTE2's.
+SIM_CONSTANT(l0_load_cost,            1.26,  1.19)
+SIM_CONSTANT(cube_hit_gb_per_s,       159,   165)
+// [devkit] quant_group_matmul_high_performance, with one slot: a core's int32 sums over Fixpipe's time.
+SIM_CONSTANT(fixpipe_gb_per_s,        141,   141)

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "cube_costs.h"
 #include "memory.h"
 #include "model.h"
 #include "vector_costs.h"
@@ -18,17 +19,26 @@ constexpr size_t kScalarLines = 256;  // Assumed: 16 KiB.
 
 inline bool IsScalarGmAccess(Op op) { return op == Op::kGmLoad || op == Op::kGmStore; }
 
+// A flag between cores.
+struct MeetingState {
+  uint32_t arrivals = 0;
+  double last_arrival = 0;
+  std::vector<uint32_t> waiting{};  // Cores.
+};
+
 // What the cores of a launch have in common.
 struct SharedState {
   const Settings& settings;
   Memory memory;
   VectorCosts vector_costs;
   Result result;
+  std::vector<MeetingState> meetings{};
+  std::vector<uint32_t> woken{};  // The cores whose meeting has just become complete.
 };
 
 class CoreClock {
  public:
-  enum class Stop { kAhead, kAtSyncAll, kFinished };
+  enum class Stop { kAhead, kAtSyncAll, kAtMeeting, kFinished };
 
   CoreClock(uint32_t core, SharedState& shared)
       : core_(core), shared_(shared), settings_(shared.settings), use_(shared.result.cores[core]) {
@@ -46,11 +56,15 @@ class CoreClock {
   Stop RunUntil(double horizon) {
     for (const size_t count = block_->instructions.size(); next_ < count; ++next_) {
       const Instruction& instruction = block_->instructions[next_];
+      if (!shared_.woken.empty()) return Stop::kAhead;  // They may be further behind.
       if (instruction.op == Op::kSyncAll) {
         DrainAll();
         return Stop::kAtSyncAll;
       }
-      if (instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut) {
+      if (instruction.op == Op::kCrossCoreWaitFlag) {
+        if (!PassMeeting(instruction.meeting)) return Stop::kAtMeeting;
+      } else if (instruction.op == Op::kCopyIn || instruction.op == Op::kCopyOut ||
+                 instruction.op == Op::kFixpipe) {
         if (!RunCopy(instruction, horizon)) return Stop::kAhead;
       } else if (IsScalarGmAccess(instruction.op) && scalar_ > horizon) {
         time_ = scalar_;
@@ -130,6 +144,11 @@ class CoreClock {
         return WaitFlag(instruction.flag);
       case Op::kPipeBarrier:
         return Barrier(instruction.pipe);
+      case Op::kCrossCoreSetFlag:
+        return Arrive(instruction.meeting, instruction.pipe);
+      case Op::kMove:
+      case Op::kMmad:
+        return RunCube(instruction);
       default:
         return instruction.pipe == Pipe::kScalar ? RunScalarAccess(instruction) : RunVector(instruction);
     }
@@ -145,11 +164,49 @@ class CoreClock {
     shared_.result.sites[instruction.site].conflict_cycles += cost.conflict_cycles;
   }
 
+  void RunCube(const Instruction& instruction) {
+    const double start = Issue(instruction.pipe, settings_.call_issue_cycles);
+    const double done = start + CubeCycles(settings_, instruction) + settings_.cube_startup_cycles;
+    Occupy(instruction, instruction.pipe, start, done, done, done - start);
+  }
+
+  CoreRates RatesOf(const Instruction& copy) const {
+    const double hit = use_.is_cube ? settings_.cube_hit_gb_per_s : settings_.l2_gb_per_s_per_core;
+    return {settings_.core_read_gb_per_s, std::max(settings_.core_read_gb_per_s, hit),
+            copy.op == Op::kFixpipe ? FixpipeGbPerS(settings_, copy.type) : settings_.core_write_gb_per_s};
+  }
+
+  MeetingState& StateOf(const Meeting& meeting) {
+    if (meeting.number >= shared_.meetings.size()) shared_.meetings.resize(2 * meeting.number + 1);
+    return shared_.meetings[meeting.number];
+  }
+
+  void Arrive(const Meeting& meeting, Pipe pipe) {
+    MeetingState& state = StateOf(meeting);
+    state.last_arrival =
+        std::max({state.last_arrival, Issue(pipe, settings_.sync_issue_cycles), StateOf(pipe).done});
+    if (++state.arrivals < meeting.senders) return;
+    shared_.woken.insert(shared_.woken.end(), state.waiting.begin(), state.waiting.end());
+  }
+
+  // Returns false if the core must wait for senders that have yet to be timed.
+  bool PassMeeting(const Meeting& meeting) {
+    MeetingState& state = StateOf(meeting);
+    if (state.arrivals < meeting.senders) {
+      state.waiting.push_back(core_);
+      time_ = scalar_;
+      return false;
+    }
+    const double ns = meeting.spans_blocks ? settings_.sync_all_ns : settings_.cross_core_flag_ns;
+    Issue(Pipe::kScalar, settings_.sync_issue_cycles, state.last_arrival + settings_.CyclesOfNs(ns));
+    return true;
+  }
+
   // Returns false if it stops at the horizon; the next call goes on from there.
   bool RunCopy(const Instruction& instruction, double horizon) {
     const Transfer& transfer = instruction.transfer;
-    const bool is_write = instruction.op == Op::kCopyOut;
-    const Pipe pipe = is_write ? Pipe::kMte3 : Pipe::kMte2;
+    const bool is_write = instruction.op != Op::kCopyIn;
+    const Pipe pipe = instruction.pipe;
     // A write is booked by the time that a later read could start, lest it hold that read back.
     const auto is_due = [&](double time) {
       time_ = is_write ? std::min(time, std::max(scalar_, StateOf(Pipe::kMte2).released)) : time;
@@ -157,7 +214,8 @@ class CoreClock {
     };
     if (!copy_) {
       if (!is_due(std::max(scalar_, StateOf(pipe).released))) return false;
-      copy_ = shared_.memory.Begin(transfer, is_write, Issue(pipe, settings_.call_issue_cycles));
+      copy_ = shared_.memory.Begin(transfer, is_write, Issue(pipe, settings_.call_issue_cycles),
+                                   RatesOf(instruction));
       shared_.memory.MovePiece(*copy_);
     }
     while (copy_->pieces_left > 0) {
@@ -184,7 +242,8 @@ class CoreClock {
       if (std::find(cached_lines_.rbegin(), cached_lines_.rend(), line) == cached_lines_.rend()) {
         if (cached_lines_.size() == kScalarLines) cached_lines_.erase(cached_lines_.begin());
         cached_lines_.push_back(line);
-        ActiveCopy fill = shared_.memory.Begin(access, /*is_write=*/false, start);  // Also for a store.
+        // Also for a store.
+        ActiveCopy fill = shared_.memory.Begin(access, /*is_write=*/false, start, RatesOf(instruction));
         shared_.memory.MovePiece(fill);
         scalar_ = fill.moved + fill.latency_cycles;
       }
@@ -206,7 +265,7 @@ class CoreClock {
   void WaitFlag(const Flag& flag) {
     const auto raised = std::find_if(raised_flags_.begin(), raised_flags_.end(),
                                      [&](const auto& entry) { return entry.first == flag.set_index; });
-    if (raised == raised_flags_.end()) return;  // The simulator reports a wait without its set.
+    if (raised == raised_flags_.end()) return;  // Several Fixpipes may wait for one unitFlag.
     Issue(flag.to, settings_.sync_issue_cycles, raised->second);
     *raised = raised_flags_.back();
     raised_flags_.pop_back();

@@ -65,18 +65,20 @@ struct ActiveCopy {
   double core_cycles, memory_cycles, l2_cycles;  // What one piece needs of each.
 };
 
+// What one core can move, in GB/s.
+struct CoreRates {
+  double missed, hit, written;
+};
+
 class Memory {
  public:
   Memory(const Settings& settings, L2Cache& cache)
       : settings_(settings),
         cache_(cache),
         memory_rate_(settings.BytesPerCycle(settings.chip.memory_gb_per_s * settings.memory_efficiency)),
-        l2_rate_(settings.BytesPerCycle(settings.l2_gb_per_s_per_core * settings.chip.cores)),
-        core_read_rate_(settings.BytesPerCycle(settings.core_read_gb_per_s)),
-        core_hit_rate_(std::max(core_read_rate_, settings.BytesPerCycle(settings.l2_gb_per_s_per_core))),
-        core_write_rate_(settings.BytesPerCycle(settings.core_write_gb_per_s)) {}
+        l2_rate_(settings.BytesPerCycle(settings.l2_gb_per_s_per_core * settings.chip.cores)) {}
 
-  ActiveCopy Begin(const Transfer& copy, bool is_write, double start) {
+  ActiveCopy Begin(const Transfer& copy, bool is_write, double start, const CoreRates& core) {
     ActiveCopy active{};
     active.start = active.moved = start;
     const Sectors bursts(copy, static_cast<uint64_t>(settings_.copy_alignment_bytes));
@@ -85,8 +87,11 @@ class Memory {
 
     const double slowdown = 1 + (settings_.misalignment_cost - 1) * bursts.misaligned_bytes / bursts.bytes;
     const double missed = static_cast<double>(traffic.read_bytes);
-    const double read_cycles = missed / core_read_rate_ + (bursts.bytes - missed) / core_hit_rate_;
-    active.transfer_cycles = slowdown * (is_write ? bursts.bytes / core_write_rate_ : read_cycles);
+    const auto cycles = [&](double bytes, double gb_per_s) {
+      return bytes / settings_.BytesPerCycle(gb_per_s);
+    };
+    const double read_cycles = cycles(missed, core.missed) + cycles(bursts.bytes - missed, core.hit);
+    active.transfer_cycles = slowdown * (is_write ? cycles(bursts.bytes, core.written) : read_cycles);
     const double read_latency_ns = missed > 0 ? settings_.memory_latency_ns : settings_.l2_latency_ns;
     active.latency_cycles = settings_.CyclesOfNs(is_write ? settings_.write_latency_ns : read_latency_ns);
 
@@ -136,7 +141,7 @@ class Memory {
   const Settings& settings_;
   L2Cache& cache_;
   // In bytes a cycle.
-  const double memory_rate_, l2_rate_, core_read_rate_, core_hit_rate_, core_write_rate_;
+  const double memory_rate_, l2_rate_;
   SharedLink memory_, l2_;
   MemoryTraffic traffic_;
 };

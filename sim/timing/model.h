@@ -14,6 +14,7 @@ namespace sim::timing {
 using PerPipe = std::array<double, kPipeCount>;
 
 struct CoreUse {
+  bool is_cube = false;
   double end = 0;
   PerPipe busy{};  // With an instruction under way, which is what the vendor's profiler counts.
   PerPipe work{};  // Without the waits for memory.

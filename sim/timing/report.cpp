@@ -13,7 +13,8 @@ Json Report(const Trace& trace, const Settings& settings) {
   const Result result = Time(trace, settings);
   const auto us = [&](double cycles) { return settings.UsOfCycles(cycles); };
   const auto core = [&](const CoreUse& use) {
-    return Json::Object({{"end_us", us(use.end)},
+    return Json::Object({{"is_cube", use.is_cube},
+                         {"end_us", us(use.end)},
                          {"busy_us", Json::Array(use.busy, us)},
                          {"work_us", Json::Array(use.work, us)},
                          {"conflict_us", us(use.conflict_cycles)}});

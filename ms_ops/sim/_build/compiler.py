@@ -17,6 +17,8 @@ from .store import BuildError, Store
 _SEARCH_PATH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH")
 # A kernel's file often ends in a host function that launches it. Without this part, that is a plain call.
 _LAUNCH = re.compile(rb"<<<[^;\"]*?>>>(?=\s*\()")
+# What __cube__ and __mix__ expand to, up to the start of the function's body.
+_CORES = re.compile(rb"__attribute__\(\(sim_cores\(([^()]*)\)\)\)([^;{]*\{)")
 _ERROR_LINES = 60  # A template error runs to thousands of lines; the first ones name the cause.
 
 
@@ -83,15 +85,17 @@ class Compiler:
         )
         if unit.uses_stand_ins:
             source = _LAUNCH.sub(lambda launch: b"\n" * launch[0].count(b"\n"), source)
+            source = _CORES.sub(rb"\2 ::sim::DeclareCores<\1>();", source)
         libraries = [library.name for library in unit.libraries]
         name = self._name(unit.suffix, unit.flags, libraries, hashlib.sha256(source).digest())
 
         def write(output: Path) -> None:
             self._before_compiling()
             kind = ["-c"] if unit.suffix == ".o" else ["-shared", "-Wl,--no-as-needed"]
-            linked = ["-x", "none", *map(str, unit.libraries)] if unit.libraries else []
+            # By name, so that the cache can be moved.
+            linked = [f"-L{self._store.folder}", "-Wl,-rpath,$ORIGIN", *(f"-l:{one}" for one in libraries)]
             # The very text that was hashed is compiled: a file edited meanwhile cannot slip in.
-            arguments = [*unit.flags, *kind, "-pipe", "-x", "c++-cpp-output", "-", *linked]
+            arguments = [*unit.flags, *kind, "-pipe", "-x", "c++-cpp-output", "-", *(linked if libraries else ())]
             self._run(unit.label, [*arguments, "-o", str(output)], source, unit.uses_stand_ins)
 
         built = self._store.get(name, write)

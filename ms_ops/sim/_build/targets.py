@@ -21,7 +21,7 @@ _KERNEL_FLAGS = (*_DEVICE_FLAGS, "-O0", "-fvisibility=hidden", "-Wno-narrowing")
 _HOST_FLAGS = ("-std=c++11", "-fPIC", "-O0", "-ffp-contract=off", "-fvisibility=hidden")  # CANN uses C++11.
 _MOST_JOBS = 8  # A compiler takes a few hundred megabytes.
 
-_EXPORT = 'extern "C" __attribute__((visibility("default"))) const ::sim::Kernel sim_kernel'
+_EXPORT = 'extern "C" __attribute__((visibility("default"))) const ::sim::Kernel'
 _PART_OF_THE_API = re.compile(r"((lib|impl|basic_api|adv_api)/(\w+/)*|kernel_operator_)\w+\.h")
 _OP_ADD = re.compile(r"^\s*OP_ADD\(\s*(\w+)", re.M)
 
@@ -41,10 +41,11 @@ def _vector_flags() -> tuple[str, ...]:
     return tuple(f"-m{feature}" for feature in wanted) if set(wanted) <= set(present) else ()
 
 
-def _library_unit(compiler: Compiler, root: Path) -> Unit:
-    """The calls that few kernels spend time in: as one lightly optimised unit they build several times faster."""
-    text = "".join(f'#include "{compiler.spell(source)}"\n' for source in sorted(root.glob("sim/library/*.cpp")))
-    return Unit("sim/library", text, ".o", (*_DEVICE_FLAGS, "-Og", *_vector_flags()), ("sim", "sim/include"))
+def _joined_unit(compiler: Compiler, root: Path, folder: str, flags: Sequence[str]) -> Unit:
+    """A folder's sources build several times faster as one unit."""
+    sources = sorted(root.glob(f"{folder}/*.cpp"))
+    text = "".join(f'#include "{compiler.spell(source)}"\n' for source in sources)
+    return Unit(folder, text, ".o", flags, ("sim", "sim/include"))
 
 
 def runtime(root: Path) -> Path:
@@ -68,7 +69,9 @@ def runtime(root: Path) -> Path:
         raise BuildError(f"the simulator's sources are missing from {root / 'sim'}: reinstall ms_ops")
     paths = [compiler.spell(source) for source in sources]
     units = [Unit(path, f'#include "{path}"\n', ".o", flags, ("sim", "sim/include")) for path in paths]
-    units.append(_library_unit(compiler, root))
+    # Few kernels spend time in the library's calls.
+    units.insert(0, _joined_unit(compiler, root, "sim/library", (*_DEVICE_FLAGS, "-Og", *_vector_flags())))
+    units.insert(0, _joined_unit(compiler, root, "sim/cube", flags))
     with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), _MOST_JOBS)) as pool:
         objects = list(pool.map(compiler.compile, units))
     return compiler.link("the simulator", objects, (_RUNTIME_SONAME, "-Wl,-Bsymbolic", "-pthread", "-ldl"))
@@ -99,19 +102,28 @@ def kernel(root: Path, source: Path, entry: str, macros: Sequence[str], include_
         raise BuildError(f"there is no kernel source {source}")
     compiler = _compiler(root)
     path = compiler.spell(source)
-    text = f'#include "{path}"\n{_EXPORT} = SIM_KERNEL({entry});\n'
     folders = (*map(compiler.spell, include_dirs), "sim/include", "sim")
     # An empty library under the runtime's name: the kernel binds to whichever runtime is loaded, without
     # the runtime's symbols going global, and outlives a change to it.
     empty = compiler.compile(Unit("an empty file", "", ".o", ("-fPIC",), ()))
     placeholder = compiler.link("an empty library", [empty], (_RUNTIME_SONAME,))
-    unit = Unit(path, text, ".so", _KERNEL_FLAGS, folders, macros, (placeholder,), uses_stand_ins=True)
-    try:
-        return compiler.compile(unit)
-    except MissingHeaderError as error:
-        if not _PART_OF_THE_API.fullmatch(error.header):
-            raise
-    return _compile_with_aliases(compiler, unit)
+
+    def side(symbol: str, side_macros: Sequence[str], library: Path) -> Path:
+        text = f'#include "{path}"\n{_EXPORT} {symbol} = SIM_KERNEL({entry});\n'
+        libraries = tuple(dict.fromkeys((placeholder, library)))
+        unit = Unit(path, text, ".so", _KERNEL_FLAGS, folders, side_macros, libraries, uses_stand_ins=True)
+        try:
+            return compiler.compile(unit)
+        except MissingHeaderError as error:
+            if not _PART_OF_THE_API.fullmatch(error.header):
+                raise
+        return _compile_with_aliases(compiler, unit)
+
+    vector_side = side("sim_kernel", macros, placeholder)
+    if b"UseCubeCores" not in vector_side.read_bytes():
+        return vector_side
+    # Loading the cube cores' library also loads the vector cores'.
+    return side("sim_cube_kernel", (*macros, "SIM_ON_CUBE_CORES=1"), vector_side)
 
 
 def _compile_with_aliases(compiler: Compiler, unit: Unit) -> Path:

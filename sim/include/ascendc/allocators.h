@@ -34,6 +34,7 @@ namespace AscendC {
 
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool {
+  static_assert(sim::SpaceOf(pos) == sim::Space::kUb, "the simulator has pools in UB only");
   EXTERN_IMPL_BUFPOOL(TBufPool, pos, bufIDSize)
 
   template <typename Queue>
@@ -71,24 +72,28 @@ bool PopStackBuffer(LocalTensor<T>& popLocal, SIM_SITE) {
   return true;
 }
 
-enum class Hardware : uint8_t { GM, UB };
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS };
 
 template <Hardware hard = Hardware::UB>
 class LocalMemAllocator {
-  static_assert(hard == Hardware::UB, "tensors are allocated in UB");
+  static_assert(hard != Hardware::GM, "tensors are allocated in the core");
+  static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                             TPosition::B2, TPosition::CO1,     TPosition::C2};
+  static constexpr TPosition kPosition = kPositions[static_cast<int>(hard)];
 
  public:
   uint32_t GetCurAddr() const { return next_; }
 
   template <TPosition pos, typename T>
   LocalTensor<T> Alloc(uint32_t tileSize, SIM_SITE) {
+    static_assert(sim::SpaceOf(pos) == sim::SpaceOf(kPosition), "the position is in another memory");
     const LocalTensor<T> tensor(pos, next_, tileSize, site);
     next_ += sim::WholeBlocks(tensor.GetLength());
     return tensor;
   }
   template <typename T>
   LocalTensor<T> Alloc(uint32_t tileSize, SIM_SITE) {
-    return Alloc<TPosition::VECCALC, T>(tileSize, site);
+    return Alloc<kPosition, T>(tileSize, site);
   }
   template <TPosition pos, typename T, uint32_t tileSize>
   LocalTensor<T> Alloc(SIM_SITE) {

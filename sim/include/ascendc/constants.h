@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "machine.h"
+#include "qualifiers.h"
 
 namespace AscendC {
 
@@ -43,4 +44,6 @@ constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 }  // namespace AscendC
 
 // A core of 310P does both cube and vector work.
-constexpr int32_t g_coreType = __NPU_ARCH__ == 2002 ? AscendC::MIX : AscendC::AIV;
+constexpr int32_t g_coreType = __NPU_ARCH__ == 2002 ? AscendC::MIX
+                               : SIM_ON_CUBE_CORES  ? AscendC::AIC
+                                                    : AscendC::AIV;

@@ -38,7 +38,7 @@ struct Entry {
   template <uint32_t... taken>
   static void Run([[maybe_unused]] uint8_t* const* arguments) {
     if constexpr (sizeof...(taken) == sizeof...(Parameters)) {
-      block_idx = runtime::BlockIndex();
+      block_idx = runtime::RunningSeat().block;
       block_num = runtime::BlockCount();
       entry(Argument<Parameters>(arguments[taken])...);
     } else {

@@ -46,14 +46,32 @@ constexpr sim::KernelType KERNEL_TYPE_AICORE = sim::KernelType::kDefault;
 constexpr sim::KernelType KERNEL_TYPE_MIX_VECTOR_CORE = sim::KernelType::kDefault;
 constexpr sim::KernelType KERNEL_TYPE_AIV_ONLY = sim::KernelType::kVectorOnly;
 constexpr sim::KernelType KERNEL_TYPE_MIX_AIV_1_0 = sim::KernelType::kMixedVectorOnly;
-constexpr sim::KernelType KERNEL_TYPE_AIC_ONLY = sim::KernelType::kWithCube;
-constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_0 = sim::KernelType::kWithCube;
-constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_1 = sim::KernelType::kWithCube;
-constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_2 = sim::KernelType::kWithCube;
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::runtime::SetDefaultKernelType(type, ::sim::Site())
-#define KERNEL_TASK_TYPE(key, type) ::sim::runtime::SetKernelType(key, type, ::sim::Site())
+constexpr sim::KernelType KERNEL_TYPE_AIC_ONLY = sim::KernelType::kCubeOnly;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_0 = sim::KernelType::kMixedCubeOnly;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_1 = sim::KernelType::kOneToOne;
+constexpr sim::KernelType KERNEL_TYPE_MIX_AIC_1_2 = sim::KernelType::kOneToTwo;
+#define KERNEL_TASK_TYPE_DEFAULT(type) \
+  ::sim::runtime::SetDefaultKernelType(::sim::Declared<type>(), ::sim::Site())
+#define KERNEL_TASK_TYPE(key, type) ::sim::runtime::SetKernelType(key, ::sim::Declared<type>(), ::sim::Site())
 
 namespace sim {
+
+template <KernelType type>
+KernelType Declared() {
+  if constexpr (HasCubeCores(type) && __NPU_ARCH__ != 2002) runtime::UseCubeCores();
+  return type;
+}
+
+// What the build turns __cube__ and __mix__ into, as the entry's first statement.
+template <int cube_cores, int vector_cores, bool mixed = true>
+void DeclareCores(SIM_SITE) {
+  static_assert(cube_cores ? cube_cores == 1 && vector_cores <= 2 : vector_cores == 1,
+                "no such mix of cores");
+  constexpr KernelType kWithCube[] = {KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
+                                      KERNEL_TYPE_MIX_AIC_1_2};
+  constexpr KernelType kMixed = cube_cores ? kWithCube[vector_cores] : KERNEL_TYPE_MIX_AIV_1_0;
+  runtime::SetDefaultKernelType(Declared<mixed ? kMixed : KERNEL_TYPE_AIC_ONLY>(), site);
+}
 
 constexpr bool IsNumber(const char* text) {
   if (*text < '0' || *text > '9') return false;
@@ -97,11 +115,11 @@ inline uint64_t sbitset1(uint64_t bits, int64_t index) { return bits | uint64_t{
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return sim::runtime::BlockIndex(); }
 inline int64_t GetBlockNum() { return sim::runtime::BlockCount(); }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSubBlockIdx() { return sim::runtime::RunningSeat().sub_block; }
+inline int64_t GetSubBlockNum() { return sim::runtime::RunningSeat().sub_blocks; }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetBlockIdx() { return sim::runtime::RunningSeat().block * GetTaskRatio() + GetSubBlockIdx(); }
 inline int64_t GetTaskRation() { return GetTaskRatio(); }  // Its spelling before CANN 8.5.
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 #if __NPU_ARCH__ == 3510

@@ -9,8 +9,15 @@ namespace sim {
 enum class Arch : uint16_t { k310P = 2002, k910B = 2201, k950 = 3510 };
 
 // The pipes of one core, which run concurrently. The scalar pipe issues the others' instructions.
-enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kAll };
-constexpr int kPipeCount = 4;
+// The last three belong to the cube unit.
+enum class Pipe : uint8_t { kScalar, kVector, kMte2, kMte3, kMte1, kMatrix, kFix, kAll };
+constexpr int kPipeCount = 7;
+
+// A core's memories. Their addresses share one range, in which each memory has 16 MiB.
+enum class Space : uint8_t { kUb, kL1, kL0A, kL0B, kL0C, kBiasTable };
+constexpr int kSpaceCount = 6;
+constexpr uint32_t StartOf(Space space) { return static_cast<uint32_t>(space) << 24; }
+constexpr Space SpaceAt(uint32_t address) { return static_cast<Space>(address >> 24); }
 
 constexpr uint32_t kBlockBytes = 32;
 constexpr uint32_t kBlocksPerRepeat = 8;
@@ -62,7 +69,11 @@ enum class Round : uint8_t { kNone, kNearestEven, kFloor, kCeil, kNearestAway, k
   X(WholeReduceMax) X(WholeReduceMin) X(WholeReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(BlockReduceSum) \
   X(PairReduceSum) X(VectorFunction) \
   /* A call of library/runtime.h. The timing model knows only that it passes over its data. */ \
-  X(Library)
+  X(Library) \
+  /* Between cores. */ \
+  X(CrossCoreSetFlag) X(CrossCoreWaitFlag) \
+  /* The cube unit. A Move is any copy or fill among its memories. */ \
+  X(Move) X(Mmad) X(Fixpipe)
 // clang-format on
 
 enum class Op : uint8_t {
@@ -73,6 +84,7 @@ enum class Op : uint8_t {
 
 const char* NameOf(Op op);
 const char* NameOf(Pipe pipe);
+const char* NameOf(Space space);
 
 // A place in a kernel's source. SIM_SITE, as a last parameter, is the caller's.
 #define SIM_SITE ::sim::Site site = ::sim::Site()

@@ -1,15 +1,40 @@
-// TPipe, which hands out UB and event ids, and the buffers and queues that it serves.
+// TPipe, which hands out memory and event ids, and the buffers and queues that it serves.
 #pragma once
 
 #include "sync.h"
 
 namespace sim {
 
-// The flag by which a queue between two positions says that a tensor is ready.
+// Where the buffers of a queue between two positions lie.
+constexpr Space QueueSpace(AscendC::TPosition src, AscendC::TPosition dst) {
+  return SpaceOf(dst == AscendC::TPosition::GM || SpaceOf(src) == Space::kL0C ? src : dst);
+}
+
+// The flag by which such a queue says that a tensor is ready.
 constexpr Event QueueEvent(AscendC::TPosition src, AscendC::TPosition dst) {
-  if (src == AscendC::TPosition::GM) return {Pipe::kMte2, Pipe::kVector};
-  if (dst == AscendC::TPosition::GM) return {Pipe::kVector, Pipe::kMte3};
-  return {Pipe::kMte2, Pipe::kMte3};
+  const bool from_gm = src == AscendC::TPosition::GM;
+  switch (QueueSpace(src, dst)) {
+    case Space::kUb:
+      if (from_gm) return {Pipe::kMte2, Pipe::kVector};
+      return {dst == AscendC::TPosition::GM ? Pipe::kVector : Pipe::kMte2, Pipe::kMte3};
+    case Space::kL1:
+      return {from_gm ? Pipe::kMte2 : Pipe::kMte3, Pipe::kMte1};
+    case Space::kL0C:
+      return {Pipe::kMatrix, __NPU_ARCH__ == 2002 ? Pipe::kVector : Pipe::kFix};
+    default:
+      return {from_gm ? Pipe::kMte2 : Pipe::kMte1, Pipe::kMatrix};
+  }
+}
+
+constexpr bool IsOnTheWayOut(AscendC::TPosition position) {
+  using P = AscendC::TPosition;
+  return position == P::VECOUT || position == P::CO1 || position == P::CO2;
+}
+
+// The position that a TQue's tensors come from.
+constexpr AscendC::TPosition QueueSource(AscendC::TPosition position) {
+  if (IsOnTheWayOut(position)) return position;
+  return SpaceOf(position) > Space::kL1 ? AscendC::TPosition::A1 : AscendC::TPosition::GM;
 }
 
 // Makes `pool` a part of the pool `within`.
@@ -29,7 +54,7 @@ using TBufHandle = uint8_t*;
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
-  static_assert(src != TPosition::GM || dst != TPosition::GM, "one end of a queue must be in UB");
+  static_assert(src != TPosition::GM || dst != TPosition::GM, "one end of a queue must be in the core");
 
  public:
   template <typename T>
@@ -97,14 +122,14 @@ class TQueBind {
 };
 
 template <TPosition pos, int32_t depth, auto mask = 0>
-class TQue : public TQueBind<pos == TPosition::VECIN ? TPosition::GM : pos,
-                             pos == TPosition::VECIN ? pos : TPosition::GM, depth, mask> {
-  static_assert(pos == TPosition::VECIN || pos == TPosition::VECOUT, "a vector queue is VECIN or VECOUT");
+class TQue
+    : public TQueBind<sim::QueueSource(pos), sim::IsOnTheWayOut(pos) ? TPosition::GM : pos, depth, mask> {
+  static_assert(pos != TPosition::VECCALC, "a vector queue is VECIN or VECOUT");
 };
 
 template <TPosition pos = TPosition::LCM>
 class TBuf {
-  static_assert(pos != TPosition::GM, "a TBuf is in UB");
+  static_assert(pos != TPosition::GM, "a TBuf is in the core");
 
  public:
   template <typename T>
@@ -163,13 +188,13 @@ class TPipe {
 
   template <TPosition src, TPosition dst, int32_t depth, auto mask>
   bool InitBuffer(TQueBind<src, dst, depth, mask>& que, int64_t num, uint32_t len, SIM_SITE) {
-    que.queue_ =
-        sim::runtime::EnterPipe("InitBuffer", site).AddQueue(sim::QueueEvent(src, dst), depth, num, len);
+    que.queue_ = sim::runtime::EnterPipe("InitBuffer", site)
+                     .AddQueue(sim::QueueSpace(src, dst), sim::QueueEvent(src, dst), depth, num, len);
     return true;
   }
   template <TPosition pos>
   bool InitBuffer(TBuf<pos>& buf, uint32_t len, SIM_SITE) {
-    buf.ref_ = sim::runtime::EnterPipe("InitBuffer", site).AddBuffer(len);
+    buf.ref_ = sim::runtime::EnterPipe("InitBuffer", site).AddBuffer(sim::SpaceOf(pos), len);
     return true;
   }
 

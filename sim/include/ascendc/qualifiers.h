@@ -6,6 +6,7 @@
 #define __vector__
 #define __gm__
 #define __ubuf__
+#define __cbuf__
 #define __forceinline__ inline
 #define __sync_alias__
 #define __schedmode__(mode)
@@ -13,26 +14,35 @@
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
 
-#define __mix__(cube_cores, vector_cores) SIM_WITH_CUBE_CORES_##cube_cores
-#define __cube__ SIM_WITH_CUBE_CORES_1
-#define SIM_WITH_CUBE_CORES_0
-#define SIM_WITH_CUBE_CORES_1 _Pragma("GCC error \"the simulator has no cube cores\"")
+// The build moves these into the function's body, as a call of sim::DeclareCores.
+#define __mix__(cube_cores, vector_cores) __attribute__((sim_cores(cube_cores, vector_cores)))
+#define __cube__ __attribute__((sim_cores(1, 0, false)))
 
 #define GM_ADDR uint8_t*
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-#define ASCEND_IS_AIV constexpr(true)
-#define ASCEND_IS_AIC constexpr(false)
-#define ASCEND_IS_NOT_AIV constexpr(false)
-#define ASCEND_IS_NOT_AIC constexpr(true)
-
-// Where cube and vector cores are separate, a source is compiled once for each. This is the vector's turn.
-#if __NPU_ARCH__ == 2201 && !defined(__DAV_C220_VEC__)
-#define __DAV_C220_VEC__ 1
-#elif __NPU_ARCH__ == 3510 && !defined(__DAV_C310_VEC__)
-#define __DAV_C310_VEC__ 1
+// Where cube and vector cores are separate, a source is compiled once for each.
+#ifndef SIM_ON_CUBE_CORES
+#define SIM_ON_CUBE_CORES 0
 #endif
-#if __NPU_ARCH__ != 2002 && !defined(__DAV_VEC__)
+
+#define ASCEND_IS_AIV constexpr(!SIM_ON_CUBE_CORES)
+#define ASCEND_IS_AIC constexpr(SIM_ON_CUBE_CORES)
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+
+#if __NPU_ARCH__ != 2002 && SIM_ON_CUBE_CORES
+#define __DAV_CUBE__ 1
+#elif __NPU_ARCH__ != 2002
 #define __DAV_VEC__ 1
+#endif
+#if __NPU_ARCH__ == 2201 && SIM_ON_CUBE_CORES
+#define __DAV_C220_CUBE__ 1
+#elif __NPU_ARCH__ == 2201
+#define __DAV_C220_VEC__ 1
+#elif __NPU_ARCH__ == 3510 && SIM_ON_CUBE_CORES
+#define __DAV_C310_CUBE__ 1
+#elif __NPU_ARCH__ == 3510
+#define __DAV_C310_VEC__ 1
 #endif

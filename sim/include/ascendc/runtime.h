@@ -7,12 +7,14 @@
 
 namespace sim {
 
-// A LocalTensor without its type.
+// A LocalTensor without its type. Most are in UB.
 struct UbRef {
   uint64_t address = 0;
   uint32_t end = 0;
   uint16_t buffer = 0;  // 0 if the tensor was never given memory.
   uint16_t lease = 0;   // Which AllocTensor of the buffer it came from.
+
+  Space space() const { return SpaceAt(end); }
 };
 
 // A GlobalTensor without its type.
@@ -83,7 +85,23 @@ struct Event {
   Pipe from, to;
 };
 
-enum class KernelType : uint8_t { kDefault, kVectorOnly, kMixedVectorOnly, kWithCube };
+// Only the mixed types can pass flags between cores.
+enum class KernelType : uint8_t {
+  kDefault,
+  kVectorOnly,
+  kMixedVectorOnly,
+  kCubeOnly,
+  kMixedCubeOnly,
+  kOneToOne,
+  kOneToTwo
+};
+
+constexpr bool HasCubeCores(KernelType type) { return type >= KernelType::kCubeOnly; }
+
+// Where the running core stands in its launch.
+struct Seat {
+  uint32_t block, sub_block, sub_blocks;
+};
 
 // A core's buffers and queues. It is an interface so that a kernel needs none of the runtime's headers.
 struct PipeCalls {
@@ -96,10 +114,10 @@ struct PipeCalls {
   virtual void Reset() = 0;
   virtual void Destroy(bool with_barrier) = 0;
 
-  virtual UbRef AddBuffer(int64_t bytes) = 0;
-  virtual UbRef StaticTensor(uint64_t address, uint64_t bytes) = 0;
+  virtual UbRef AddBuffer(Space space, int64_t bytes) = 0;
+  virtual UbRef StaticTensor(Space space, uint64_t address, uint64_t bytes) = 0;
   // `filled` is the event that EnQue sets; FreeTensor sets its reverse. Returns the queue's handle.
-  virtual uint32_t AddQueue(Event filled, int32_t depth, int64_t buffers, int64_t bytes) = 0;
+  virtual uint32_t AddQueue(Space space, Event filled, int32_t depth, int64_t buffers, int64_t bytes) = 0;
 
   // All that the buffers leave free.
   virtual UbRef Stack() const = 0;
@@ -137,12 +155,14 @@ struct PipeCalls {
 
 namespace runtime {
 
-uint32_t BlockIndex();
+Seat RunningSeat();
 uint32_t BlockCount();
 uint8_t* UserWorkspace();
 bool TilingKeyIs(uint64_t key);
 uint64_t TilingKey();
 void ReadTiling(void* destination, const void* tiling, size_t bytes, Site site);
+// Does nothing. The build compiles a kernel for the cube cores too if it refers to this.
+void UseCubeCores();
 void SetDefaultKernelType(KernelType type, Site site);
 void SetKernelType(uint64_t key, KernelType type, Site site);
 void Require(bool supported, const char* call, Site site);
@@ -187,7 +207,7 @@ void ReleaseEventId(Event event, int32_t id, Site site);
 void SetFlag(Event event, int32_t id, Site site);
 void WaitFlag(Event event, int32_t id, Site site);
 void PipeBarrier(Pipe pipe, Site site);
-void HardwareSyncAll(Site site);
+void HardwareSyncAll(bool vector_cores_only, Site site);
 void SoftwareSyncAll(GmRef flags, UbRef scratch, int32_t cores, Site site);
 void AwaitScalarAccesses(Site site);
 
@@ -222,6 +242,8 @@ void SetCopyLoops(bool inward, const CopyLoops* loops, Site site);  // Null turn
 void CopyIn(UbRef dst, GmRef src, const Bursts& bursts, Site site, const Padding& padding = {});
 void CopyOut(GmRef dst, UbRef src, const Bursts& bursts, Site site);
 void CopyUb(UbRef dst, UbRef src, const Bursts& bursts, Site site);
+// A copy that has a memory of the cube unit at one end. `bursts.type` is the source's.
+void CopyOnChip(UbRef dst, Type dst_type, UbRef src, const Bursts& bursts, Site site);
 
 void Elementwise(const VectorCall& call);
 void Compare(const VectorCall& call);

@@ -8,14 +8,14 @@ namespace AscendC {
 template <bool isAIVOnly = true>
 void IBSet(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
            int32_t blockIdx, int32_t eventID, SIM_SITE) {
-  static_assert(isAIVOnly, "the simulator has no cube cores");
+  static_assert(isAIVOnly, "the simulator has this call for vector cores only");
   sim::runtime::SetBlockFlag(gmWorkspace.sim_ref(), ubWorkspace.sim_ref(), blockIdx, eventID, site);
 }
 
 template <bool isAIVOnly = true>
 void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
             int32_t blockIdx, int32_t eventID, SIM_SITE) {
-  static_assert(isAIVOnly, "the simulator has no cube cores");
+  static_assert(isAIVOnly, "the simulator has this call for vector cores only");
   sim::runtime::WaitBlockFlag(gmWorkspace.sim_ref(), ubWorkspace.sim_ref(), blockIdx, eventID, site);
 }
 

@@ -3,7 +3,7 @@
 
 #include "tensor.h"
 
-enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
+enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_MTE1, PIPE_M, PIPE_FIX, PIPE_ALL };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 namespace AscendC {
@@ -17,6 +17,11 @@ enum class HardEvent : uint8_t {
   V_S = 0x10,    V_V = 0x11,    V_MTE2 = 0x12,    V_MTE3 = 0x13,
   MTE2_S = 0x20, MTE2_V = 0x21, MTE2_MTE2 = 0x22, MTE2_MTE3 = 0x23,
   MTE3_S = 0x30, MTE3_V = 0x31, MTE3_MTE2 = 0x32, MTE3_MTE3 = 0x33,
+
+  MTE2_MTE1 = 0x24, MTE1_MTE2 = 0x42, MTE3_MTE1 = 0x34, MTE1_MTE3 = 0x43, V_MTE1 = 0x14, MTE1_V = 0x41,
+  MTE1_M = 0x45,    M_MTE1 = 0x54,    MTE2_M = 0x25,    M_MTE2 = 0x52,    V_M = 0x15,    M_V = 0x51,
+  M_FIX = 0x56,     FIX_M = 0x65,     MTE2_FIX = 0x26,  FIX_MTE2 = 0x62,  M_S = 0x50,    FIX_S = 0x60,
+  MTE1_FIX = 0x46,  FIX_MTE1 = 0x64,  FIX_MTE3 = 0x63,  FIX_FIX = 0x66,
 };
 // clang-format on
 
@@ -97,14 +102,13 @@ inline void ReleaseMutexID(MutexID id, SIM_SITE) { sim::runtime::ReleaseMutexId(
 
 template <bool isAIVOnly = true>
 void SyncAll(SIM_SITE) {
-  static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
-  sim::runtime::HardwareSyncAll(site);
+  sim::runtime::HardwareSyncAll(isAIVOnly, site);
 }
 
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>& ubWorkspace,
              int32_t usedCores = 0, SIM_SITE) {
-  static_assert(isAIVOnly, "the simulator has no cube cores to wait for");
+  static_assert(isAIVOnly, "the simulator has this form for vector cores only");
   sim::runtime::SoftwareSyncAll(gmWorkspace.sim_ref(), ubWorkspace.sim_ref(), usedCores, site);
 }
 

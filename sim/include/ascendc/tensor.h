@@ -1,4 +1,4 @@
-// Typed views of the unified buffer and of global memory.
+// Typed views of a core's memories and of global memory.
 #pragma once
 
 #include "scalars.h"
@@ -26,7 +26,22 @@ struct Element {
 
 namespace AscendC {
 
-enum class TPosition : int32_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+enum class TPosition : int32_t {
+  GM,
+  A1,
+  A2,
+  B1,
+  B2,
+  C1,
+  C2,
+  CO1,
+  CO2,
+  VECIN,
+  VECOUT,
+  VECCALC,
+  LCM = VECCALC,
+  MAX
+};
 using QuePosition = TPosition;
 
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
@@ -34,7 +49,7 @@ enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL = 0, CACHELINE_OUT = 2 };
 
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 constexpr int32_t K_MAX_DIM = 8;
 
 struct ShapeInfo {
@@ -66,6 +81,13 @@ inline int GetShapeSize(const ShapeInfo& info) {
 
 namespace sim {
 
+constexpr Space SpaceOf(AscendC::TPosition position) {
+  using P = AscendC::TPosition;
+  if (position == P::A1 || position == P::B1 || position == P::C1) return Space::kL1;
+  if (position == P::A2 || position == P::B2) return position == P::A2 ? Space::kL0A : Space::kL0B;
+  return position == P::CO1 ? Space::kL0C : position == P::C2 ? Space::kBiasTable : Space::kUb;
+}
+
 // Tensors are copied all the time and few have a shape, so the runtime keeps it for them.
 class Shaped {
  public:
@@ -89,9 +111,10 @@ class LocalTensor : public sim::Shaped {
 
   LocalTensor() = default;
   explicit LocalTensor(sim::UbRef ref) : ref_(ref) {}
-  // For kernels that lay out UB themselves, without a TPipe.
-  LocalTensor(TPosition, uint32_t address, uint32_t size, SIM_SITE)
-      : ref_(sim::runtime::EnterPipe("LocalTensor", site).StaticTensor(address, Bytes(size))) {}
+  // For kernels that lay out their memory themselves, without a TPipe.
+  LocalTensor(TPosition position, uint32_t address, uint32_t size, SIM_SITE)
+      : ref_(sim::runtime::EnterPipe("LocalTensor", site)
+                 .StaticTensor(sim::SpaceOf(position), address, Bytes(size))) {}
 
   LocalTensor operator[](uint32_t offset) const {
     return LocalTensor({ref_.address + Bytes(offset), ref_.end, ref_.buffer, ref_.lease});

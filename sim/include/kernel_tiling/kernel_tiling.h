@@ -11,6 +11,12 @@ struct SoftMaxTiling {
            tailReduceSize = 0;
 };
 
+struct LogSoftMaxTiling : SoftMaxTiling {};
+
+struct LayerNormSeparateTiling {
+  uint32_t aLength = 0, rLength = 0, plan[24] = {};
+};
+
 // After the shape comes CANN's plan for its temporary buffer, which the simulator has no use for.
 struct PadTiling {
   uint32_t srcHeight = 0, srcWidth = 0, srcOriWidth = 0, plan[23] = {};
@@ -30,6 +36,8 @@ struct ConfusionTransposeTiling {
 }  // namespace AscendC::tiling
 
 using AscendC::tiling::ConfusionTransposeTiling;
+using AscendC::tiling::LayerNormSeparateTiling;
+using AscendC::tiling::LogSoftMaxTiling;
 using AscendC::tiling::PadTiling;
 using AscendC::tiling::SoftMaxTiling;
 using AscendC::tiling::UnPadTiling;

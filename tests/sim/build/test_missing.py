@@ -8,7 +8,7 @@ from ms_ops.sim import Kernel, SimulationError
 
 LACKS = "neither the simulator nor the source declares"
 CASES = {
-    "AscendC::TopK(x, x); Mmad(x); Mmad(y)": f"{LACKS} AscendC::TopK; nor Mmad",
+    "AscendC::TopK(x, x); Conv2D(x); Conv2D(y)": f"{LACKS} AscendC::TopK; nor Conv2D",
     "Conv3d<float> conv; conv.Run()": f"{LACKS} Conv3d",
     "x.Print()": f"{LACKS} AscendC::LocalTensor::Print",
     "TQue<TPosition::A1, 1> in": f"{LACKS} AscendC::TPosition::A1",

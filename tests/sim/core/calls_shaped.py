@@ -1,6 +1,7 @@
 """The calls that take a shape: layouts, reductions of an axis, and sorting."""
 
 import numpy as np
+import scipy.special
 
 from tests.sim.core.calls import FLOATS, NEWER, define, lanes, put
 from tests.sim.core.calls_formulas import ONLY_950, TMP
@@ -92,6 +93,58 @@ def softmax(a, b, c):
 def softmax_with_sums(a, b, c):
     for start, values in zip((128, 256), softmax(a, b, c), strict=True):
         put(c[start:], slice(96 // a.itemsize), values.repeat(32 // a.itemsize))
+
+
+def log_softmax(a, b, c):
+    softmax_with_sums(a, b, c)
+    x = a[:96].reshape(3, 32)[:, :20].astype(np.float64)
+    c[:96].reshape(3, 32)[:, :20] = np.log10(scipy.special.softmax(x, 1))
+
+
+def normalized(given_moments):
+    def expect(a, b, c):
+        x, given = a[:96].reshape(3, 32)[:, :20].astype(np.float64), b.astype(np.float64)
+        mean, variance = (given[64:67], given[72:75]) if given_moments else (x.mean(1), x.var(1))
+        c[128:131] = rstd = 1 / np.sqrt(variance + 0.5)
+        c[256:259] = 0 if given_moments else mean
+        c[:96].reshape(3, 32)[:, :20] = (x - mean[:, None]) * rstd[:, None] * given[:20] + given[32:52]
+
+    return expect
+
+
+def quantized(a, b, c):
+    c.view(np.int8)[:64] = np.rint(a[:64].astype(np.float16) * np.float16(20.3) + np.float16(0.9)).clip(
+        -128, 127
+    )
+
+
+def copied_along_axes(name, config, mode):
+    """The transpose of a 3 x 5 corner of a, padded on each side."""
+    code = (
+        f"static constexpr NdDmaConfig config{{{config}}}; NdDmaDci(); PipeBarrier<PIPE_ALL>();"
+        "DataCopy<T, 2, config>(c, Global<T>(memory.x), {{{16, 1}, {1, 6}, {3, 5}, {1, 2}, {2, 0}}, T(0)})"
+    )
+    return shaped(
+        name, code, (3, 16), lambda x: np.pad(x[:, :5].T, [(2, 0), (1, 2)], mode), "float int8_t", ONLY_950
+    )
+
+
+def blocked(name, sizes, arrange):
+    """[2, 3, 1, 4, 4] into that format and back, which ends up after it."""
+    code = (
+        f"static constexpr TransDataConfig there{{DataFormat::NCDHW, DataFormat::{name}}};"
+        "static constexpr TransDataConfig back{there.dstFormat, there.srcFormat};"
+        "Layout plain = MakeLayout(MakeShape(2, 3, 1, 4, 4), MakeStride());"
+        f"Layout other = MakeLayout(MakeShape({sizes}), MakeStride());"
+        "using P = decltype(plain); using O = decltype(other); const auto wide = As<T>(k.Reserve(2048));"
+        f"TransData<there>(wide, a, TransDataParams<P, O>{{plain, other}}); {BARRIER}"
+        "TransData<back>(c[512], wide, TransDataParams<O, P>{other, plain}); Adds(c, wide, T(0), 512)"
+    )
+
+    def function(x):
+        return np.concatenate([arrange(np.pad(x, [(0, 14), (0, 13), (0, 0)])).ravel()[:512], x.ravel()])
+
+    return shaped(f"trans_data_{name}", code, (2, 3, 16), function, "half", NEWER)
 
 
 def pairs(scores, indices):
@@ -264,6 +317,27 @@ CALLS = [
         "a.SetShapeInfo({2, padded, 2, real, DataFormat::ND}); SoftMax(c, a, SoftMaxTiling())",
         softmax,
     ),
+    *define(
+        "log_softmax", FLOATS, f"LogSoftMax(c, c[128], c[256], a, {TMP}, {{}}, {{3, 32, 3, 20}})", log_softmax
+    ),
+    *define(
+        "layer_norm",
+        "float",
+        "LayerNorm(c, c[256], c[128], a, b, b[32], 0.5f, {3, 20, 32}, {})",
+        normalized(False),
+    ),
+    *define(
+        "normalize",
+        "float",
+        f"Normalize(c, c[128], b[64], b[72], a, b, b[32], {TMP}, 0.5f, {{3, 20, 32}})",
+        normalized(True),
+        prepare=lambda a, b: np.abs(b, out=b),
+    ),
+    *define("ascend_quant", FLOATS, "AscendQuant(As<int8_t>(c), a, 20.3f, 0.9f, 64)", quantized),
+    *copied_along_axes("nd_copy", "", "constant"),
+    *copied_along_axes("nd_copy_nearest", "true", "edge"),
+    *blocked("NDC1HWC0", "2, 1, 1, 4, 4, 16", lambda x: x.transpose(0, 2, 1)),
+    *blocked("FRACTAL_Z_3D", "1, 1, 4, 4, 1, 16, 16", lambda x: x.transpose(2, 0, 1)),
     *define("sort32", FLOATS, "Sort32(c, a, As<uint32_t>(b), 3)", sorted_pairs(96, 32), NEWER, numbered),
     *define(
         "merge",

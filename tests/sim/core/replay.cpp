@@ -48,13 +48,13 @@ int main(int, char** arguments) {
     };
     const sim::Outcome outcome = sim::Run(launch);
     std::printf("%s %u", outcome.reports.empty() ? "passed" : outcome.reports[0].rule.c_str(), Adler32(y));
-    const std::vector<sim::Instruction>& checked = outcome.trace.blocks[0].instructions;
+    const std::vector<sim::Instruction>& checked = outcome.trace.cores[0].instructions;
     for (const sim::Instruction& instruction : checked) {
       std::printf(" %s:%s", NameOf(instruction.pipe), NameOf(instruction.op));
     }
     if (outcome.reports.empty()) {
       launch.mode = sim::Mode::kTraceOnly;
-      if (sim::Run(launch).trace.blocks[0].instructions.size() != checked.size()) {
+      if (sim::Run(launch).trace.cores[0].instructions.size() != checked.size()) {
         std::printf(" differs-without-data");
       }
     }

@@ -34,8 +34,8 @@ def test_the_faulty_kernel_is_rejected_and_its_twin_passes(case, chip):
 
 def test_every_rule_has_a_case_and_a_row_in_the_docs():
     rules = set(re.findall(r'\[\] = "([\w-]+)";', (root() / "sim/core/rules.h").read_text()))
-    # The launcher refuses a bad launch before the core sees it, and tests/sim/reg has the vector functions.
-    assert rules - {case.rule for case in RULE_CASES} == {"launch", "vector-function"}
+    # The launcher refuses a bad launch before the core sees it, and ../reg and ../cube have the others.
+    assert rules - {case.rule for case in RULE_CASES} == {"launch", "vector-function", "flag-overflow"}
     assert rules <= set(re.findall(r"^\| `([\w-]+)` \|", (root() / "docs/simulator.md").read_text(), re.M))
 
 

@@ -41,7 +41,8 @@ def replay(chip, tmp_path_factory):
         return "".join(f'#include "{path.relative_to(root())}"\n' for path in paths)
 
     core = [compiled(include(path), SANITIZERS) for path in sorted(root().glob("sim/core/*.cpp"))]
-    core.append(compiled(include(*sorted(root().glob("sim/library/*.cpp"))), SANITIZERS))
+    for folder in ("cube", "library"):
+        core.append(compiled(include(*sorted(root().glob(f"sim/{folder}/*.cpp"))), SANITIZERS))
     # The kernels are left alone: some follow wild pointers on purpose.
     kernels = include(HERE / "rules.cpp", source(CALLS_BY_CHIP[chip]), source(MORE_CALLS_BY_CHIP[chip]))
     kernels += "extern const sim::Kernel kBench = SIM_KERNEL(bench);\n"

@@ -44,6 +44,9 @@ class OpParamDef {
   OpParamDef& ParamType(Option option) { return option_ = option, *this; }
   // Entry i of every input and output makes up dtype row i.
   OpParamDef& DataType(std::vector<ge::DataType> types) { return types_ = std::move(types), *this; }
+  OpParamDef& DataTypeForBinQuery(std::vector<ge::DataType> types) {
+    return query_types_ = std::move(types), *this;
+  }
   OpParamDef& Format(std::vector<ge::Format> formats) { return formats_ = std::move(formats), *this; }
   OpParamDef& UnknownShapeFormat(std::vector<ge::Format> formats) {
     return unknown_shape_formats_ = std::move(formats), *this;
@@ -58,7 +61,7 @@ class OpParamDef {
   SIM_READ_BY_LAUNCHER;
   std::string name_;
   Option option_ = REQUIRED;
-  std::vector<ge::DataType> types_, type_list_;
+  std::vector<ge::DataType> types_, type_list_, query_types_;
   std::vector<ge::Format> formats_, unknown_shape_formats_, format_list_;
   bool auto_contiguous_ = false;
 };

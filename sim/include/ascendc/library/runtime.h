@@ -57,6 +57,29 @@ struct Rows {
   uint32_t rows, length, pitch;
 };
 
+// Each is absent unless its call has it.
+struct Norm {
+  Operand mean, variance, rstd, gamma, beta;
+  float epsilon;
+  bool reads_moments;  // Or else it writes the mean and the variance.
+};
+
+constexpr int kMostCopyAxes = 5;
+
+// In elements.
+struct CopyAxis {
+  uint64_t src_step = 0, dst_step = 0, size = 1;
+  int32_t left = 0, right = 0;
+
+  uint64_t Length() const { return left + size + right; }
+};
+
+struct AxesCopy {
+  CopyAxis axes[kMostCopyAxes];
+  bool pads_with_nearest;
+  uint64_t padding;
+};
+
 // Up to four sorted lists.
 struct SortedLists {
   UbRef lists[4];
@@ -78,6 +101,7 @@ void Pad(const LibraryCall& call, Rows source, uint32_t left, uint32_t right, ui
 void UnPad(const LibraryCall& call, Rows source);
 // `kind` is a TransposeType, and `words` begin its tiling.
 void Permute(const LibraryCall& call, uint32_t kind, const uint32_t (&words)[5]);
+void TransData(const LibraryCall& call, const uint32_t* ncdhw, bool to_blocks, bool blocks_n_too);
 // Without `second_src`, call.src holds both halves.
 void Interleave(const LibraryCall& call, Operand second_dst, Operand second_src, uint32_t count, bool undoes);
 void Scatter(const VectorCall& call);
@@ -87,7 +111,10 @@ void SelectByBytes(const LibraryCall& call, uint64_t scalar, bool scalar_first, 
 // The call's name says how to reduce.
 void ReduceAxis(const LibraryCall& call, Rows source, bool along_rows);
 void CumulativeSum(const LibraryCall& call, Operand last_row, Rows source, bool along_rows);
-void SoftMax(const LibraryCall& call, Operand sums, Operand maxima, Rows source);
+void SoftMax(const LibraryCall& call, Operand sums, Operand maxima, Rows source, bool takes_log = false);
+void Normalize(const LibraryCall& call, const Norm& norm, Rows source);
+void Quantize(const LibraryCall& call, float scale, float offset, uint32_t count);
+void CopyAlongAxes(Operand dst, GmRef src, const AxesCopy& copy, Site site);
 
 // Sorts `repeats` runs of 32 scores, each by itself or all together, into pairs of a score and an index.
 void SortPairs(const LibraryCall& call, Operand indices, int64_t repeats, bool all_together);

@@ -61,7 +61,7 @@ RULE(cross_core_flag_on_the_wrong_pipe, "core-race", "910b 950", 3) {
   if (GetBlockIdx() == 2) StoreSeven(k);
   faulty ? CrossCoreSetFlag<0, PIPE_V>(5) : CrossCoreSetFlag<0, PIPE_MTE3>(5);
   CrossCoreWaitFlag(5);
-  ExpectSeven(k);
+  if (!faulty || GetBlockIdx() != 2) ExpectSeven(k);
 }
 
 RULE(cross_core_flag_that_one_core_skips, "deadlock", "910b 950", 2) {

@@ -1,4 +1,4 @@
-// A core's unified buffer, and for each byte its shadow and which instructions last touched it.
+// One of a core's memories, and for each byte its shadow and which instructions last touched it.
 #pragma once
 
 #include <array>
@@ -10,17 +10,19 @@
 
 namespace sim {
 
-class UnifiedBuffer {
+class LocalMemory {
  public:
   // All ones: NaN in every float format, and -1 or the largest value in an integer.
   static constexpr uint8_t kPoison = 0xFF;
 
   // Without `tracked` it starts as zeros, and only data() may be used. Without `causes` every byte is
   // defined.
-  UnifiedBuffer(uint32_t bytes, const Ordering& order, bool tracked, Causes* causes);
+  LocalMemory(Space space, uint32_t bytes, const Ordering& order, bool tracked, Causes* causes);
 
   uint8_t* data() { return bytes_.data(); }
   uint32_t size() const { return bytes_.size(); }
+
+  // Addresses here count from the start of this memory.
 
   // Each checks an access by the current instruction against the earlier ones, and records it. Read returns
   // whether all of the bytes are defined, and Write makes them so.
@@ -41,13 +43,17 @@ class UnifiedBuffer {
   void TakeShadows(uint32_t address, uint32_t bytes, Shadows& shadows, size_t at) const;
   // The reverse, for bytes that it has written.
   void PutShadows(uint32_t address, uint32_t bytes, const Shadows& shadows, size_t at);
+  // The same for whole blocks that it has copied from another memory.
+  void CopyShadows(uint32_t address, uint32_t bytes, const LocalMemory& source, uint32_t source_address);
   // Poisons the bytes and makes them undefined, in the name of the current call.
   void Forget(uint32_t address, uint32_t bytes);
   bool AllDefinedInBlock(uint32_t block) const { return defined_[block] == ~0u; }
 
  private:
-  // The last write by each pipe, then the last read by each pipe.
-  using History = std::array<Stamp, 2 * kPipeCount>;
+  // No memory is reached by more pipes.
+  static constexpr int kPorts = 4;
+  // The last write by each of them, then the last read by each.
+  using History = std::array<Stamp, 2 * kPorts>;
   using BlockHistory = std::array<History, kBlockBytes>;
 
   template <bool writes>
@@ -59,6 +65,10 @@ class UnifiedBuffer {
   void Poison(uint32_t address, uint32_t bytes, Cause cause);
   void SetShadow(uint32_t address, Shadow shadow);
 
+  std::string Describe(uint32_t address) const { return DescribeLocal(StartOf(space_) + address); }
+  Pipe PipeAt(size_t slot) const;
+
+  const Space space_;
   const Ordering& order_;
   std::vector<uint8_t> bytes_;
   Causes* const causes_;
