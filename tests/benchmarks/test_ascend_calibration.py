@@ -18,9 +18,19 @@ def test_held_out_runs_are_within_the_bounds(outcomes, chip):
     assert errors.worst <= 0.25
 
 
-def test_the_errors_that_profiles_quote_are_current(outcomes):
+def assert_stored(outcomes):
     stored = {row["id"]: float(row["modelled_us"]) for row in accuracy.read_data("modelled_kernels.csv")}
-    assert stored == {one.run.id: pytest.approx(one.modelled["total"], rel=2e-3) for one in outcomes}
+    for one in outcomes:
+        assert stored[one.run.id] == pytest.approx(one.modelled["total"], rel=2e-3)
+
+
+def test_the_errors_that_profiles_quote_are_current(outcomes):
+    assert_stored(outcomes)
+
+
+@pytest.mark.slow
+def test_those_of_the_matmuls_are_too():
+    assert_stored([validate.Outcome(run, Replay(run).modelled()) for run in runs(cube=True)])
 
 
 @pytest.mark.slow

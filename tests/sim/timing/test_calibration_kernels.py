@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from benchmarks.ascend import limit
-from benchmarks.ascend.published_runs import kernel, pack, runs
+from benchmarks.ascend.published_runs import MATMUL_WORKSPACE_BYTES, kernel, pack, runs
 
-RUNS = {run.id: run for run in runs()}
+RUNS = {run.id: run for run in runs() + runs(cube=True)}
 
 
-def launch(name, inputs, outputs, blocks, **changed):
+def launch(name, inputs, outputs, blocks, workspace=None, **changed):
     run = RUNS[name]
     tiling = pack(run.tiling | {field: [value] for field, value in changed.items()})
-    kernel(run.kernel, run.soc).launch(inputs, outputs, block_dim=blocks, tiling=tiling)
+    kernel(run.kernel, run.soc).launch(inputs, outputs, block_dim=blocks, tiling=tiling, workspace=workspace)
 
 
 def random(shape, dtype, seed=0):
@@ -53,3 +53,19 @@ def test_the_plain_copy_fills_its_output_from_its_input(read_lines, written_line
     assert np.isin(y, x).all()
     if written_lines >= read_lines:
         assert np.isin(x, y).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "result"),
+    [
+        ("basic_a2_8192x8192x8192", np.float16, np.float16),
+        ("gelu_cube_950_8192x8192x8192", np.float16, np.float32),
+        ("tuning_1x5120x768", np.float32, np.float32),
+        ("mixed_512x1024x4096", np.int8, np.float16),
+    ],
+)
+def test_matmul(name, dtype, result):
+    a, b = (np.rint(random((lines, 560), np.float32, lines)).astype(dtype) for lines in (400, 272))
+    y = np.empty((400, 272), result)
+    launch(name, [a, b], [y], 2, MATMUL_WORKSPACE_BYTES, rows=400, depth=560, columns=272)
+    np.testing.assert_array_equal(y, a.astype(float) @ b.T / (32 if dtype == np.int8 else 1))
