@@ -19,6 +19,7 @@ from ms_ops._ops.cases import Bound, Case, wide
 from ms_ops._runtime import npu
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.verify.compare import excess, expected, tolerance
+from ms_ops.sim import _operators
 
 
 class Stored(NamedTuple):
@@ -96,10 +97,13 @@ class Backend(contextlib.ExitStack):
 
     def assert_covered(self, op):
         """Fails if the simulated launches so far missed one of the operator's dtype rows or tiling keys."""
-        if self.run is None or not catalog.OPERATORS[op].has_ascend_kernel:
+        if self.run is None:
             return
         launches = [launch for launch in self.run.launches if launch.op == op_type(op)]
-        assert {launch._row for launch in launches} == set(self.rows(op))
+        rows, wanted = {launch._row for launch in launches}, set(self.rows(op))
+        if len(_operators.op_def(op_type(op)).compiled_rows[self.family]) == 1:  # Then each tensor's will do.
+            rows, wanted = ({pair for row in some for pair in enumerate(row)} for some in (rows, wanted))
+        assert rows == wanted
         assert {launch.tiling_key for launch in launches} == (tiling_keys(op, self.family) or {0})
 
 

@@ -14,7 +14,6 @@ from collections.abc import Sequence
 from benchmarks.ascend import document
 from benchmarks.ascend.timings import Timing, shown, timing
 from ms_ops._core import chips
-from ms_ops._ops import catalog
 from ms_ops._ops.cases import Target
 from ms_ops._tools.timing import accuracy, cases
 from ms_ops._tools.timing.accuracy import Lead
@@ -28,8 +27,10 @@ MISSED = "**missed**"
 Groups = dict[str, list[tuple[Case, Timing]]]
 
 
-def _caption(chip: str) -> str:
-    return f"Modelled on {chips.find(chip).soc}, in us ({accuracy.known_errors(chip)}). †: extrapolated."
+def _caption(chip: str, cube: bool = False) -> str:
+    return (
+        f"Modelled on {chips.find(chip).soc}, in us ({accuracy.known_errors(chip, cube)}). †: extrapolated."
+    )
 
 
 def _verdict(is_met: bool) -> str:
@@ -62,7 +63,8 @@ def targets_table(targets: Sequence[Target]) -> str:
         ">Target",
         "On the model",
     ]
-    return f"{_caption(TARGET_CHIP)}\n\n{document.table(header, map(row, targets))}"
+    cube = f"With the cube unit, {accuracy.known_errors(TARGET_CHIP, cube=True)}."
+    return f"{_caption(TARGET_CHIP)} {cube}\n\n{document.table(header, map(row, targets))}"
 
 
 def copy_table(targets: Sequence[Target]) -> str:
@@ -92,7 +94,7 @@ def time_published(operators: Sequence[str]) -> Groups:
 
 
 def _lead(case: Case, ours: Timing) -> Lead:
-    return Lead.of(case.words, case.chip, case.vendor_us, ours.us)
+    return Lead.of(case.words, case.chip, case.vendor_us, ours.us, ours.uses_cube)
 
 
 def _arguments(case: Case) -> str:
@@ -100,6 +102,8 @@ def _arguments(case: Case) -> str:
     _, *words = case.words.split()
     if case.op == "hc_post":
         words = [word for word in words if word.startswith("residual=")]
+    if case.op == "quant_matmul":  # Their shapes follow from the weight's.
+        words = [word if word.startswith(("x=", "weight=")) else word.partition(":")[0] for word in words]
     return f"`{' '.join(word for word in words if word != 'scale=2')}`"
 
 
@@ -113,7 +117,7 @@ def summary_table(groups: Groups) -> str:
             f"{statistics.median(ours.over_limit for _, ours in rows):.2f}",
             *(sum(lead.verdict == verdict for lead in leads) for verdict in ("ahead", "tie", "behind")),
             f"{median}, {median.verdict}",
-            accuracy.shortfall(rows[0][0].chip),
+            rows[0][1].shortfall,
         ]
 
     header = ["Cases", ">Over the limit, median", ">Ahead", ">Tied", ">Behind", ">Lead, median"]
@@ -135,7 +139,8 @@ def rows_tables(groups: Groups) -> str:
 
     header = ["Arguments", "CANN runs", ">CANN, measured", ">Ours", ">Limit", ">Lead", "Our bottleneck"]
     return "\n\n".join(
-        f"### {title}\n\n{_caption(rows[0][0].chip)}\n\n{document.table(header, (row(*one) for one in rows))}"
+        f"### {title}\n\n{_caption(rows[0][0].chip, rows[0][1].uses_cube)}\n\n"
+        + document.table(header, (row(*one) for one in rows))
         for title, rows in groups.items()
     )
 
@@ -177,8 +182,7 @@ def main() -> int:
 
     sections: dict[str, str] = {}
     if args.only != "published":
-        with_kernels = [op for op in operators if catalog.OPERATORS[op].has_ascend_kernel]
-        targets = [target for target in cases.TARGETS if target.op in with_kernels]
+        targets = [target for target in cases.TARGETS if target.op in operators]
         sections |= {"targets": targets_table(targets), "copy": copy_table(targets)}
     groups = time_published(operators) if args.only != "targets" else {}
     if groups:

@@ -31,7 +31,7 @@ def _panel(axes: Axes, title: str, rows: Rows) -> None:
         axes.plot(megabytes, times, marker, markersize=size, color=color, label=label)
     ends = ([timing.us for _, timing in rows], [timing.slowest_us for _, timing in rows])
     axes.vlines(megabytes, *ends, color=_OURS, linewidth=1, label="with the model's known shortfall")
-    axes.set_title(f"{title}\nshortfall: up to {accuracy.shortfall(rows[0][0].chip)}", fontsize=9)
+    axes.set_title(f"{title}\nshortfall: up to {rows[0][1].shortfall}", fontsize=9)
     axes.set(xscale="log", yscale="log", xlabel="MB read and written", ylabel="µs")
     axes.set_ylim(1, 2 * max(max(case.vendor_us, timing.slowest_us) for case, timing in rows))
     for axis in (axes.xaxis, axes.yaxis):

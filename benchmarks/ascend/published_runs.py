@@ -11,6 +11,7 @@ from ms_ops.sim import Kernel, Launch
 
 # A scalar add of the whole matrix is 200 million instructions. One core takes as long over each row.
 _SCALAR_SAMPLE = 1024
+MATMUL_WORKSPACE_BYTES = 8 << 20
 # The inputs, the outputs and the bytes of an element.
 _BUFFERS = {
     "add": (2, 1, 2),
@@ -47,6 +48,8 @@ class Run:
 
     def trace(self, **changed: int) -> Launch:
         tiling = self.tiling | {name: [value] for name, value in changed.items()}
+        if self.kernel == "matmul":
+            return self._trace_matmul(tiling)
         inputs, outputs, element_bytes = _BUFFERS[self.kernel]
         size = tiling["rows"][0] * tiling["columns"][0] * element_bytes if inputs else 0
         return trace_kernel(
@@ -56,6 +59,14 @@ class Run:
             [size] * outputs,
             block_dim=self.cores,
             tiling=pack(tiling),
+        )
+
+    def _trace_matmul(self, tiling: dict[str, list[int]]) -> Launch:
+        rows, depth, columns, element_bytes, result_bytes, *_ = (value for (value,) in tiling.values())
+        inputs = [lines * depth * element_bytes for lines in (rows, columns)]
+        options = {"block_dim": self.cores, "tiling": pack(tiling), "workspace": MATMUL_WORKSPACE_BYTES}
+        return trace_kernel(
+            kernel("matmul", self.soc), self.soc, inputs, [rows * columns * result_bytes], **options
         )
 
 
@@ -81,7 +92,7 @@ class Replay:
         }
 
 
-def runs() -> list[Run]:
+def runs(cube: bool = False) -> list[Run]:
     def fields(text: str) -> dict[str, list[int]]:
         pairs = (word.split("=") for word in text.split())
         return {name: [int(part, 0) for part in value.split("/")] for name, value in pairs}
@@ -95,7 +106,7 @@ def runs() -> list[Run]:
             int(row["cores"]),
             row["kernel"],
             fields(row["tiling"]),
-            {name: float(row[column]) for name, column in columns.items() if row[column]},
+            {name: float(row[column]) for name, column in columns.items() if row.get(column)},
         )
-        for row in accuracy.read_data("measured_kernels.csv")
+        for row in accuracy.read_data(accuracy.MEASURED_RUNS[cube])
     ]

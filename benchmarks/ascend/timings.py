@@ -17,6 +17,7 @@ class Timing:
     bottleneck: str
     moved_bytes: int  # Each input and output once.
     copy_us: float
+    uses_cube: bool
 
     @property
     def us(self) -> float:
@@ -24,8 +25,12 @@ class Timing:
         return max(self.us_by_reading.values())
 
     @property
+    def shortfall(self) -> accuracy.Shortfall:
+        return accuracy.shortfall(self.chip, self.uses_cube)
+
+    @property
     def slowest_us(self) -> float:
-        return accuracy.shortfall(self.chip).added_to(self.us)
+        return self.shortfall.added_to(self.us)
 
     @property
     def over_limit(self) -> float:
@@ -54,4 +59,5 @@ def timing(words: str, chip: str, l2: str = "cold") -> Timing:
         slower.bottleneck(),
         read_bytes + written_bytes,
         plain_copy_us(chip, read_bytes, written_bytes, l2),
+        slower.uses_cube,
     )

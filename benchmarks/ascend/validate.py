@@ -60,6 +60,17 @@ def by_run(outcomes: list[Outcome]) -> str:
     return document.table(header, map(row, sorted(outcomes, key=lambda one: one.run.split, reverse=True)))
 
 
+def by_matmul(outcomes: list[Outcome]) -> str:
+    def row(one: Outcome) -> list[str]:
+        measured, modelled = one.run.measured["total"], one.modelled["total"]
+        cells = (f"{measured:.1f}", f"{modelled:.1f}", f"{modelled - measured:+.1f}", f"{one.error():+.0%}")
+        return [f"`{one.run.id}`", chips.find(one.run.soc).soc, one.run.split, *cells]
+
+    errors = (f"{chip}, {errors_of(held_out(outcomes, chip))}" for chip in accuracy.CALIBRATED.values())
+    header = ["Run, M x K x N", "Chip", "Split", ">Measured, us", ">Modelled, us", ">Error, us", ">Error"]
+    return f"Error on the held-out runs: {'; '.join(errors)}.\n\n{document.table(header, map(row, outcomes))}"
+
+
 def by_real_operator() -> str:
     def row(words: str, chip: str, pair: accuracy.Pair) -> list[str]:
         op, *arguments = words.split()
@@ -113,10 +124,11 @@ def main() -> int:
 
     outcomes = [Outcome(run, Replay(run).modelled()) for run in runs()]
     sections = {"runs": by_run(outcomes), "families": by_family(outcomes), "operators": by_real_operator()}
-    sections["maximum"] = by_maximum()
+    matmuls = [Outcome(run, Replay(run).modelled()) for run in runs(cube=True)]
+    sections |= {"maximum": by_maximum(), "matmuls": by_matmul(matmuls)}
     print(*sections.values(), sep="\n\n")
     if args.write:
-        rows = "".join(f"{one.run.id},{one.modelled['total']:.4f}\n" for one in outcomes)
+        rows = "".join(f"{one.run.id},{one.modelled['total']:.4f}\n" for one in outcomes + matmuls)
         accuracy.data_path("modelled_kernels.csv").write_text("id,modelled_us\n" + rows)
         document.rewrite(document.DOCS / "timing-model.md", sections)
 

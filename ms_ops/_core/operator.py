@@ -69,7 +69,6 @@ class Operator:
     read: Callable[..., dict[str, Any]] | None = None
     # For what the shape strings cannot say: takes a Verdict and the call, and returns those outputs' shapes.
     rule: Callable[[Verdict, Any], dict[str, Shape]] | None = None
-    has_ascend_kernel: bool = True
     runs_on: "Operator | None" = None  # Another operator, whose kernels this one launches.
 
     @property

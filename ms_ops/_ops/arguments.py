@@ -36,7 +36,7 @@ def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[
     """Returns a function of the public arguments, which checks them, eagerly or while a graph compiles.
 
     It gives the launcher, the attributes to pass after the inputs, and for each input its stand-in or None.
-    The launcher is None on an NPU if the operator has no kernel for it. Without `bprop`, gradients stop.
+    Without `bprop`, gradients stop.
     """
     bprop = bprop or _without_gradients(operator)
 
@@ -59,9 +59,7 @@ def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[
         inputs = known[: len(variant.input_types)]
         # The check of the shapes. MindSpore's inference, which follows, assumes that they are valid.
         outputs = variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
-        launcher, attributes = None, variant.attributes + variant.varying
-        if operator.has_ascend_kernel or not binding.on_ascend():
-            launcher, attributes = binding.launcher(variant, given is not None, not outputs[0].shape)
+        launcher, attributes = binding.launcher(variant, given is not None, not outputs[0].shape)
         return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
     bind.__name__ = operator.name  # It names the primitive that folds the call.

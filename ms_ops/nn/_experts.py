@@ -10,9 +10,9 @@ from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal, with_tail
 from ms_ops._ops.quant_matmul.blocks import from_blocks, to_blocks
-from ms_ops._ops.quant_matmul.composed import product_type
-from ms_ops._runtime import builtin
+from ms_ops._runtime import binding, builtin
 from ms_ops._runtime.builtin import count_to, running_sum, sum_along, take_rows, with_spare_row
+from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._guards import check_indices, is_dynamic, narrowed, with_shape
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
@@ -41,6 +41,12 @@ class QuantExpertDense(Quantized):
 
     def construct(self, rows: Tensor, group_index: Tensor) -> Tensor:
         return self._multiply(rows, None, group_index)
+
+
+@folded
+def _product_type(x: Any, given: Any) -> Any:
+    """The dtype to multiply matrices in. The CPU's matmul is fast, and complete, in float32 alone."""
+    return MINDSPORE_TYPES[x.dtype] if binding.on_ascend() else ms.float32
 
 
 @folded
@@ -104,7 +110,7 @@ class Experts(OwnPrecision):
         return y.reshape(ops.shape(x)).astype(x.dtype)
 
     def _mix(self, x: Tensor, ids: Tensor, gates: Tensor) -> Tensor:
-        dtype, top_k = product_type(x), ops.shape(gates)[-1]
+        dtype, top_k = _product_type(x), ops.shape(gates)[-1]
         ids, gates = self._valid_choices(ids.reshape(-1), gates.astype(dtype).reshape(-1))
         slots, order, group_index = self._sort(ids)
         rows = take_rows(x.astype(dtype), order // top_k)

@@ -46,8 +46,6 @@ int64_t Launch::Bytes(int i) const {
                          std::multiplies<>());
 }
 
-bool IsSimulating() { return launch_hook.load() != nullptr; }
-
 bool Launch::Simulate() const {
   const LaunchHook hook = launch_hook.load();
   if (hook == nullptr) return false;

@@ -54,15 +54,6 @@ struct Launch {
   bool Simulate() const;
 };
 
-bool IsSimulating();
-
-// As Launch::Simulate(). An operator without an AscendC kernel has an overload, which launches others.
-template <typename Problem>
-bool Simulate(const Problem&, const Launch& launch) {
-  return launch.Simulate();
-}
-bool Simulate(const QuantMatmulProblem& problem, const Launch& launch);
-
 // Calls `run` on the launch, with the constants of constants.h back in their places.
 void Run(void (*run)(const Launch&), const Launch& launch, Attributes* attributes);
 

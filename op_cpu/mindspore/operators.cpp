@@ -38,7 +38,7 @@ void CheckAndRun(const Launch& launch,
   std::string error = Describe(call, &problem);
   if (error.empty()) error = CheckValues(problem, launch.data);
   if (!error.empty()) throw std::invalid_argument(error);
-  if (Simulate(problem, launch)) return;
+  if (launch.Simulate()) return;
   RunKernel(cpu::ActiveInstructionSet().kernels->*kernel, problem, read,
             std::index_sequence_for<Buffers...>());
 }

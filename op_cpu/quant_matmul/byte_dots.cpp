@@ -1,5 +1,5 @@
 // quant_matmul alone, compiled once more for each extension that multiplies bytes. No other kernel gains.
-#include "op_cpu/quant_matmul/byte_dots.h"
+#include "op_cpu/byte_dots.h"
 
 #include "op_cpu/quant_matmul/kernel.h"
 

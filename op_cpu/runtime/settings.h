@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "op_cpu/byte_dots.h"
 #include "op_cpu/kernel_table.h"
-#include "op_cpu/quant_matmul/byte_dots.h"
 
 namespace ms_ops::cpu {
 

@@ -7,6 +7,10 @@
 #include "context.h"
 
 namespace ms_ops {
+
+// What CANN compiles of a kernel. One binary serves a kernel that takes its dtypes from its tiling.
+enum class Binaries { kOneForEachRow, kOneForAllDTypes };
+
 namespace definition_detail {
 
 using Names = std::vector<const char*>;
@@ -33,26 +37,30 @@ inline DTypeRows RowsFor(Family family, DTypeRows rows) {
   return rows;
 }
 
-inline ops::OpParamDef& DeclareTensor(ops::OpParamDef& tensor, const DTypeRows& rows, size_t column) {
+inline ops::OpParamDef& DeclareTensor(ops::OpParamDef& tensor, const DTypeRows& rows, size_t column,
+                                      Binaries binaries) {
   std::vector<ge::DataType> types;
   for (const DTypes& row : rows) types.push_back(ToGe(row[column]));
   const std::vector<ge::Format> formats(rows.size(), ge::FORMAT_ND);
-  return tensor.ParamType(ops::REQUIRED).DataType(types).Format(formats).UnknownShapeFormat(formats);
+  tensor.ParamType(ops::REQUIRED).DataType(types).Format(formats).UnknownShapeFormat(formats);
+  if (binaries == Binaries::kOneForEachRow) return tensor;
+  return tensor.DataTypeForBinQuery(std::vector<ge::DataType>(rows.size(), types.front()));
 }
 
 // `owner` is the OpDef, or one chip's configuration.
 template <typename Owner>
-void Declare(Owner& owner, const Names& inputs, const Names& outputs, const DTypeRows& rows) {
+void Declare(Owner& owner, const Names& inputs, const Names& outputs, const DTypeRows& rows,
+             Binaries binaries) {
   size_t column = 0;
-  for (const char* name : inputs) DeclareTensor(owner.Input(name), rows, column++).AutoContiguous();
-  for (const char* name : outputs) DeclareTensor(owner.Output(name), rows, column++);
+  for (const char* name : inputs) DeclareTensor(owner.Input(name), rows, column++, binaries).AutoContiguous();
+  for (const char* name : outputs) DeclareTensor(owner.Output(name), rows, column++, binaries);
 }
 
 }  // namespace definition_detail
 
 // Each chip gets the rows whose dtypes it has.
 template <typename Call, typename Tiling, PlanFunction<Call, Tiling> kPlan>
-void Define(ops::OpDef& op) {
+void Define(ops::OpDef& op, Binaries binaries = Binaries::kOneForEachRow) {
   using namespace definition_detail;
   Call call = {};
   Names inputs, outputs;
@@ -64,13 +72,13 @@ void Define(ops::OpDef& op) {
   const DTypeRows rows = Call::Rows();
   const auto add_chip = [&](const char* soc, Family family) {
     ops::OpAICoreConfig config;
-    Declare(config, inputs, outputs, RowsFor(family, rows));
+    Declare(config, inputs, outputs, RowsFor(family, rows), binaries);
     // What AddConfig(soc) sets by itself, except that no graph pass may lower the precision.
     config.DynamicCompileStaticFlag(true).DynamicFormatFlag(true).DynamicRankSupportFlag(true);
     config.DynamicShapeSupportFlag(true).NeedCheckSupportFlag(false).PrecisionReduceFlag(false);
     op.AICore().AddConfig(soc, config);
   };
-  Declare(op, inputs, outputs, RowsFor(Family::k910B, rows));
+  Declare(op, inputs, outputs, RowsFor(Family::k910B, rows), binaries);
   add_chip("ascend310p", Family::k310P);
   add_chip("ascend910b", Family::k910B);
   add_chip("ascend910_93", Family::k910B);

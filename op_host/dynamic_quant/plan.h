@@ -6,6 +6,7 @@
 #include "../../op_kernel/dynamic_quant/tiling.h"
 #include "../common/chip.h"
 #include "../common/launch.h"
+#include "../common/value_types.h"
 #include "../quant/coding.h"
 #include "shapes.h"
 
@@ -66,13 +67,8 @@ class Planner {
     tiling_.factor_count = per_channel ? call.rows : call.experts * call.columns;
     tiling_.experts = call.experts;
     tiling_.team_size = 1;
-    tiling_.smooth_type = !call.has_smooth                      ? SmoothType::kNone
-                          : call.smooth_type == DType::kFloat32 ? SmoothType::kFloat32
-                          : call.smooth_type == DType::kFloat16 ? SmoothType::kFloat16
-                                                                : SmoothType::kBFloat16;
-    tiling_.group_type = !call.has_group                    ? GroupType::kNone
-                         : call.group_type == DType::kInt32 ? GroupType::kInt32
-                                                            : GroupType::kInt64;
+    tiling_.smooth_type = ValueTypeOf(call.smooth_type, call.has_smooth);
+    tiling_.group_type = GroupTypeOf(call.group_type, call.has_group);
     tiling_.coding = quant::CodingOf(call.code_type, call.symmetric, call.code_max);
   }
 

@@ -60,9 +60,12 @@ class Input {
       Load(local[i * sets.pitch], offset + i * sets.stride, sets.rows);
   }
 
- private:
   using Bits = copy_detail::Unsigned<sizeof(T)>;
 
+  // For a copy of another kind.
+  __aicore__ inline GlobalTensor<Bits> From(int64_t offset) const { return global_[offset]; }
+
+ private:
   GlobalTensor<Bits> global_;
   int64_t count_;
 };

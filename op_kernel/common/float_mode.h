@@ -39,4 +39,21 @@ class NonSaturatingScope {
 #endif
 };
 
+#if MS_OPS_HAS_REGISTERS
+// The same for a kernel that casts whole tensors on 950. Those casts follow the core's mode.
+class NonSaturatingTensors {
+ public:
+  __aicore__ inline NonSaturatingTensors() : saved_(AscendC::GetCtrlSpr<kModeBit, kModeBit>()) {
+    AscendC::SetCtrlSpr<kModeBit, kModeBit>(1);
+  }
+  __aicore__ inline ~NonSaturatingTensors() { AscendC::SetCtrlSpr<kModeBit, kModeBit>(saved_); }
+
+ private:
+  static constexpr int8_t kModeBit = 48;
+  int64_t saved_;
+};
+#else
+using NonSaturatingTensors = NonSaturatingScope;
+#endif
+
 }  // namespace ms_ops

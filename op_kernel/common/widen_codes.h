@@ -62,7 +62,7 @@ __simd_callee__ inline void LoadCodes(Floats& floats, __ubuf__ uint8_t* address,
 
 }  // namespace reg
 
-#else
+#endif  // MS_OPS_HAS_REGISTERS
 
 #if MS_OPS_IS_310P
 
@@ -98,6 +98,8 @@ __aicore__ inline void NibblesToHalves(const LocalTensor<half>& halves, const Lo
 
 #endif  // MS_OPS_IS_310P
 
+#if !MS_OPS_HAS_REGISTERS
+
 // For int4, `count` is even. As in cast.h, the barriers before and after are the caller's.
 template <typename Code>
 __aicore__ inline void WidenCodes(const LocalTensor<float>& floats, const LocalTensor<Code>& codes,
@@ -111,6 +113,6 @@ __aicore__ inline void WidenCodes(const LocalTensor<float>& floats, const LocalT
   }
 }
 
-#endif  // MS_OPS_HAS_REGISTERS
+#endif  // !MS_OPS_HAS_REGISTERS
 
 }  // namespace ms_ops

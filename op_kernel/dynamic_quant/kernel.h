@@ -36,7 +36,7 @@ class Kernel {
   __aicore__ inline Kernel(TPipe& pipe, const Addresses& gm, const Tiling& tiling) : tiling_(tiling) {
     const uint32_t tile = tiling.buffers.tile_rows * tiling.buffers.tile_pitch;
     // This order keeps a full tile of floats out of the memory banks of its operands, which would conflict.
-    quantizer_.Init(pipe, tiling.buffers, tiling.coding, tiling.smooth_type != SmoothType::kNone);
+    quantizer_.Init(pipe, tiling.buffers, tiling.coding, tiling.smooth_type != ValueType::kNone);
     values_.Init(pipe, gm.x, tiling.rows * tiling.columns, tile, tiling.bypass_l2);
     factors_.Init(pipe, gm.smooth_scales, tiling);
     codes_.Init(pipe, gm.y, tile / CodesPerByte());
@@ -199,7 +199,7 @@ __aicore__ inline void WriteScalesOfNothing(TPipe& pipe, const Addresses& gm, co
   writer.Init(pipe, gm.scale, gm.offset, tiling.buffers);
   const Range share = ShareOf(tiling.regions, AscendC::GetBlockIdx());
   GroupIndex groups;
-  groups.Init(gm.group_index, tiling);
+  groups.Init(gm.group_index, tiling.group_type, tiling.experts, tiling.rows);
   if (groups.IsValid()) {
     writer.Fill(share, tiling.coding.least_scale, tiling.coding.symmetric ? 0.0f : tiling.coding.code_max);
   } else {

@@ -6,6 +6,7 @@
 // too few regions to go round: then each team has a single region, or one team has them all.
 #pragma once
 
+#include "../common/value_types.h"
 #include "../quant/tiling.h"
 
 #define DYNAMIC_QUANT_KEY_EMPTY 1           // x has no elements: only scales are written.
@@ -23,10 +24,6 @@ using quant::Buffers;
 using quant::kBlockFloats;
 using quant::Per;
 
-// Smoothing is off the hot path, so its types are chosen at run time and cost no compiled variants.
-enum class SmoothType : uint32_t { kNone, kFloat32, kFloat16, kBFloat16 };
-enum class GroupType : uint32_t { kNone, kInt32, kInt64 };
-
 struct Tiling {
   int64_t rows, columns;
   int64_t region_rows;
@@ -40,7 +37,7 @@ struct Tiling {
   Buffers buffers;
   uint32_t tile_factors;  // Room for the smoothing factors of one tile. A multiple of kLanes.
   uint32_t slot;          // Room for the maxima, or the minima, that a core hands to its team.
-  SmoothType smooth_type;
+  ValueType smooth_type;
   GroupType group_type;
   uint32_t bypass_l2;
   quant::Coding coding;

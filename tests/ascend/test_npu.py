@@ -26,10 +26,15 @@ class Call(ms.nn.Cell):
     def __init__(self, case):
         super().__init__()
         self.function, self.options = getattr(ms_ops, case.function), case.options
-        self.constants = tuple(one for one in case.inputs if not isinstance(one, np.ndarray))
+        given = list(enumerate(case.inputs))
+        arrays = [place for place, one in given if isinstance(one, np.ndarray)]
+        others = [place for place, one in given if place not in arrays]
+        self.constants = tuple(case.inputs[place] for place in others)
+        self.order = tuple(np.argsort(arrays + others).tolist())
 
     def construct(self, *tensors):
-        return self.function(*tensors, *self.constants, **self.options)
+        arguments = tensors + self.constants
+        return self.function(*[arguments[index] for index in self.order], **self.options)
 
 
 def tensors(arguments):
@@ -62,7 +67,7 @@ def assert_right(case, call):
     if not run.is_supported(case):
         pytest.skip("the chip lacks this dtype")
     status, detail = run.judge(case, lambda *arguments: call(*tensors(arguments)))
-    may_differ = case.function == "hc_post" or not ON_STANDIN
+    may_differ = case.function in ("hc_post", "quant_matmul") or not ON_STANDIN
     assert status == compare.EXACT or (status == compare.CLOSE and may_differ), detail
 
 

@@ -7,16 +7,14 @@ import shutil
 import pytest
 
 from ms_ops._core import chips, sources
-from ms_ops._ops import catalog
 from ms_ops.sim._build.targets import snake_case
 from tests.ascend.standin import vendor
 
 TESTS = sources.root() / "tests"
 MS_OPS = ("-m", "ms_ops._tools.cli")
 PYTEST = ("-m", "pytest", "--npu", "-q", "-p", "no:cacheprovider")
-# The stand-in has none of CANN's own operators, of which quant_matmul is composed on Ascend.
-NOT_COMPOSED = "not (quant_matmul or weight_only or int8_experts)"
-VERIFY = ("verify", "--quick", "--op", *(name for name in catalog.OPERATORS if name != "quant_matmul"))
+VERIFY = ("verify", "--quick")
+SUMMING = ("hc_post", "quant_matmul")
 CALL = "ms_ops.masked_scale(ms.Tensor([1.0]), ms.Tensor([True]), 2).asnumpy()"
 
 
@@ -27,7 +25,7 @@ def assert_succeeded(done):
 @pytest.mark.parametrize("modes", ["pynative", "not pynative"])
 @pytest.mark.slow_with("not pynative")
 def test_every_operator_in_every_mode(python_on_standin, tmp_path, modes):
-    done = python_on_standin(*PYTEST, "-k", f"({modes}) and {NOT_COMPOSED}", TESTS / "ascend/test_npu.py")
+    done = python_on_standin(*PYTEST, "-k", modes, TESTS / "ascend/test_npu.py")
     assert_succeeded(done)
     assert " passed" in done.stdout
     assert not (tmp_path / "custom_kernel_meta").exists()
@@ -35,7 +33,7 @@ def test_every_operator_in_every_mode(python_on_standin, tmp_path, modes):
 
 @pytest.mark.slow
 def test_the_operator_suite_takes_the_npu_option(python_on_standin):
-    assert_succeeded(python_on_standin(*PYTEST, "-k", NOT_COMPOSED, TESTS / "ops"))
+    assert_succeeded(python_on_standin(*PYTEST, TESTS / "ops"))
 
 
 @pytest.mark.parametrize(("family", "has"), [("ascend310p", "float16"), ("ascend950", "float8_e4m3fn")])
@@ -48,7 +46,9 @@ def test_verify_on_other_chips(python_on_standin, family, has):
     assert report["environment"]["device"] == f"Ascend: {soc}"
     assert report["environment"]["route"].startswith("aclnn")
     assert any(has in result["call"] for result in report["results"])
-    assert {result["status"] for result in report["results"] if result["operator"] != "hc_post"} == {"exact"}
+    assert {result["status"] for result in report["results"] if result["operator"] not in SUMMING} == {
+        "exact"
+    }
 
 
 def test_the_registration_equals_the_op_defs(python_on_standin, tmp_path, op_defs):

@@ -9,7 +9,13 @@ from ms_ops._tools.timing.cases import Case
 
 def timing(instruction, barrier=1.0, copy_us=1.0, bottleneck="vector"):
     return Timing(
-        "ascend950", {"instruction": instruction, "barrier": barrier}, 0, bottleneck, 300_000_000, copy_us
+        "ascend950",
+        {"instruction": instruction, "barrier": barrier},
+        0,
+        bottleneck,
+        300_000_000,
+        copy_us,
+        False,
     )
 
 

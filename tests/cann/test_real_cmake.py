@@ -155,7 +155,8 @@ def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_s
             listed = target / f"op_impl/ai_core/tbe/kernel/config/{family}/{snake_case(op.type)}.json"
             kernels = json.loads(listed.read_text())["binList"]
             built = [tuple(tensor["dtype"] for tensor in one["inputs"] + one["outputs"]) for one in kernels]
-            assert sorted(built) == sorted(op.rows[family])
+            assert set(built) == set(op.rows[family]) and len(built) == len(op.rows[family])
+            assert len({one["binInfo"]["jsonFilePath"] for one in kernels}) == len(op.compiled_rows[family])
 
 
 def test_a_preset_makes_an_installer(tmp_path, without_binaries, monkeypatch):

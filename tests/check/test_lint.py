@@ -62,6 +62,7 @@ def test_code_that_does_not_compile_is_a_fault(tmp_path):
 
 
 @pytest.mark.parametrize("op_type", _operators.op_types())
+@pytest.mark.slow
 def test_our_kernels_keep_the_rules(op_type):
     every = variants.distinct(one for family in FAMILIES for one in variants.of_operator(op_type, family))
     chosen = variants.covering(every)

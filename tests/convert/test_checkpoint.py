@@ -62,8 +62,8 @@ def test_bfloat16_buffers_and_a_bare_layer():
 def test_a_version_1_file_still_loads(cpu_or_910b):
     net = ms_ops.load(Net(), VERSION_1)
     y = net(ms.Tensor(np.arange(28).reshape(4, 7) / 10 - 1, ms.float32))
-    # The release multiplied in float32, as the Ascend route does. The CPU's quant_matmul rounds x to 16 bits.
-    atol = 5e-4 if cpu_or_910b.name == "cpu" else 1e-5
+    # The release multiplied in float32, and quant_matmul rounds x to 16 bits.
+    atol = 5e-4 if cpu_or_910b.name == "cpu" else 1e-4
     np.testing.assert_allclose(y.asnumpy(), np.loadtxt(VERSION_1_OUTPUT), atol=atol)
     stored = safetensors.numpy.load_file(VERSION_1)
     assert {name: array.tobytes() for name, array in stored.items()}.items() <= state(net).items()

@@ -12,7 +12,7 @@ import safetensors.numpy
 
 import ms_ops
 from examples.llama import Llama, load_llama, read_config
-from tests.networks import relative_error, seeded
+from tests.networks import SCHEMES, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
@@ -67,11 +67,11 @@ def test_the_simulated_910b_gives_the_same_logits(folder, graph_mode):
     """Every product is an exact one, once the tied head stays float."""
     net = ms_ops.quantize(load_llama(folder, 8, "int4"), "w8a8", skip=["lm_head"])
     ops = assert_same_logits_when_simulated(net, 0)
-    assert (ops.count("MsOpsDynamicQuant"), ops.count("MsOpsAntiQuant")) == (7 + 2, 7 + 2)
+    assert ops.count("MsOpsQuantMatmul") == 7
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("scheme", ["w8a8", "w4a16"])
+@pytest.mark.parametrize("scheme", SCHEMES)
 def test_the_real_model_gives_the_same_logits(scheme, graph_mode):
     from huggingface_hub import snapshot_download
 
@@ -79,7 +79,7 @@ def test_the_real_model_gives_the_same_logits(scheme, graph_mode):
         "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "*.safetensors"]
     )
     ops = assert_same_logits_when_simulated(ms_ops.quantize(load_llama(Path(real), 8), scheme), 0.01)
-    assert ops.count("MsOpsAntiQuant") == 30 * 7 + 2
+    assert ops.count("MsOpsQuantMatmul") == 30 * 7 + 1
 
 
 def test_a_model_that_cannot_be_loaded_gets_a_clear_message(folder):

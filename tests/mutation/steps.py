@@ -10,6 +10,7 @@ TABLE_SIZE = 1 << 16
 
 # Removing one of these together with its partner can pass where removing it alone would fail.
 PAIRED = {"SetFlag", "WaitFlag", "AllocTensor", "EnQue", "DeQue", "FreeTensor"}
+PAIRED |= {"CrossCoreSetFlag", "CrossCoreWaitFlag"}
 _CANN_STEPS = PAIRED | {"PipeBarrier", "SyncAll", "LocalMemBar"}
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.S)

@@ -43,7 +43,7 @@ def test_weights_stay_quantized_after_compiling(scheme, columns, graph_mode):
     layer(normal(3, 64))
     with ms_ops.simulate("ascend910b") as run:
         layer(normal(3, 64)).asnumpy()
-    assert "MsOpsAntiQuant" in [launch.op for launch in run.launches]
+    assert [launch.op for launch in run.launches] == ["MsOpsQuantMatmul"]
     assert (layer.codes.dtype, layer.codes.shape) == (ms.int8, (8, columns))
     assert all(one.shape != (8, 64) for one in layer.get_parameters() if one.dtype != ms.int8)
 

@@ -83,6 +83,7 @@ def test_no_tokens(runner):
 @pytest.mark.parametrize(
     "bad", [np.int32(-1), np.int32(3), np.int32(-(2**31)), np.int64(2**32 + 1), np.int64(1 - 2**32)]
 )
+@pytest.mark.slow_with("graph")
 def test_an_unknown_expert_is_an_error(bad, eager_or_graph):
     with pytest.raises((ValueError, RuntimeError), match="expert_ids holds|Gather"):
         eager_or_graph(ms_ops.nn.Experts(3, 4, 2))(
@@ -124,6 +125,7 @@ def test_a_dynamic_token_count(scheme, graph_mode):
 
 
 @pytest.mark.parametrize("tokens, ids, gates", [(2, (3, 2), (2, 3)), (6, (3, 2), (3, 2))])
+@pytest.mark.slow
 def test_dynamic_shapes_that_disagree_are_refused(tokens, ids, gates, graph_mode):
     layer = with_dynamic_tokens(ms_ops.nn.Experts(4, 10, 6))
     with pytest.raises((RuntimeError, ValueError), match="has shape"):

@@ -40,6 +40,7 @@ def test_each_sequence_may_have_its_own_position(dtype):
 
 
 @pytest.mark.parametrize("position", [np.int32(-1), np.int32(5), np.int64(2**32 + 1), np.int64(1 - 2**32)])
+@pytest.mark.slow_with("graph")
 def test_a_position_outside_the_cache_is_an_error(position, eager_or_graph):
     key = normal(2, 2, 1, 4)
     with pytest.raises((ValueError, RuntimeError), match="positions holds|out of range|less than 0"):
@@ -69,6 +70,7 @@ def test_where_nothing_can_raise_a_bad_position_writes_nothing(bad, graph_mode, 
     "key, positions",
     [((1, 2, 2, 4), (1,)), ((2, 1, 2, 4), (1,)), ((2, 2, 2, 2), (1,)), ((2, 2, 1, 4), (1, 1))],
 )
+@pytest.mark.slow
 def test_dynamic_shapes_that_disagree_are_refused(key, positions, graph_mode):
     cache, free = QuantKVCache(2, 2, 5, 4), ms.Tensor(shape=[None] * 4, dtype=ms.float32)
     cache.set_inputs(free, free, ms.Tensor(shape=[None] * len(positions), dtype=ms.int32))

@@ -1,27 +1,22 @@
 """Every declared operator is complete, and what follows from its declaration is current."""
 
-import dataclasses
 import inspect
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import ms_ops
 from ms_ops._core.dtypes import DTYPES, MISSING_ON_CHIP, TABLE
 from ms_ops._ops import catalog
-from ms_ops._ops.arguments import configuration
-from ms_ops._runtime import binding
 from ms_ops._tools import generate
 from ms_ops._tools.timing.calls import Call
 from ms_ops._tools.verify.run import cases
 from ms_ops.sim import _operators
-from tests.backends import declared_rows, samples_of, tensor
+from tests.backends import declared_rows, samples_of
 from tests.ops.calls import case_of, inputs
 
 ROOT = Path(__file__).parents[2]
-WITH_ASCEND_KERNELS = [name for name in catalog.FOLDERS if catalog.OPERATORS[name].has_ascend_kernel]
 
 
 def test_the_generated_files_are_current():
@@ -42,9 +37,9 @@ def test_an_operator_has_all_its_files(op):
         f"tests/ops/{op}/test_{op}.py",
         f"benchmarks/cpu/operators/{op}.py",
         f"docs/operators/{op}.md",
+        f"op_host/{op}.cpp",
+        f"op_kernel/ms_ops_{op}.cpp",
     ]
-    if op in WITH_ASCEND_KERNELS:
-        needed += [f"op_host/{op}.cpp", f"op_kernel/ms_ops_{op}.cpp"]
     assert [name for name in needed if not (ROOT / name).is_file()] == []
     assert f"operators/{op}.md" in (ROOT / "docs/operators.md").read_text()
     assert catalog.cases_of(op).TARGETS and samples_of(op).REFUSALS
@@ -64,7 +59,7 @@ def test_a_function_is_exported_and_has_cases(name):
 
 
 def test_the_op_defs_are_those_declared():
-    operators = [catalog.OPERATORS[name] for name in WITH_ASCEND_KERNELS]
+    operators = [catalog.OPERATORS[name] for name in catalog.FOLDERS]
     assert set(_operators.op_types()) == {operator.op_type for operator in operators}
     scalars = {bool: "bool", int: "int64", float: "float32"}
     for operator in operators:
@@ -111,13 +106,3 @@ def test_the_dtype_tables_of_python_and_cpp_agree():
 )
 def test_attributes_keep_their_order_and_values(words, attributes):
     assert repr(Call.parse(words.split()).lowered()[2]) == repr(attributes)
-
-
-@pytest.mark.cpu_device
-def test_an_operator_without_an_ascend_kernel_has_no_launcher_on_an_npu(monkeypatch):
-    configure = configuration(dataclasses.replace(catalog.OPERATORS["masked_scale"], has_ascend_kernel=False))
-    x = tensor(np.float32([1, 2]))
-    launch, attributes, _ = configure(x, x, 2)
-    assert launch(x, x, *attributes).asnumpy().tolist() == [2, 8]
-    monkeypatch.setattr(binding, "on_ascend", lambda: True)
-    assert configure(x, x, 3)[:2] == (None, (3,))

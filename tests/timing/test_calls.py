@@ -98,9 +98,13 @@ def test_a_file_without_an_array_is_refused(tmp_path, content):
 
 def test_each_published_case_moves_the_published_bytes():
     rows = accuracy.read_data("vendor_op_times.csv")
-    assert len(rows) == len(cases.published()) == 100
+    assert len(rows) == len(cases.published()) == 175
     for row, case in zip(rows, cases.published(), strict=True):
         moved = case.call.input_bytes() + case.call.output_bytes()
         if case.op == "dynamic_quant":  # CANN's symmetric form writes no offset.
             moved -= 4 * np.prod(case.call.arguments["x"].shape[:-1])
-        assert moved == int(row["bytes"]), case.words
+        excess = moved - int(row["bytes"])
+        if case.op == "quant_matmul":  # Ours repeats a scale that channels or experts share.
+            assert 0 <= excess < 4 * np.prod(case.call.arguments["scale"].shape), case.words
+        else:
+            assert excess == 0, case.words

@@ -1,53 +1,12 @@
 from typing import Any
 
-import mindspore as ms
-from mindspore import Tensor, ops
+from mindspore import Tensor
 
 from ms_ops._ops.arguments import configuration, stop_gradient
-from ms_ops._ops.quant_matmul import composed
-from ms_ops._ops.quant_matmul.blocks import owners
 from ms_ops._ops.quant_matmul.declaration import OPERATOR
-from ms_ops._runtime.builtin import count_to
+from ms_ops._ops.quant_matmul.gradient import bprop
 
-
-def _bprop(
-    x: Tensor,
-    weight: Tensor,
-    scale: Tensor,
-    offset: Tensor,
-    bias: Tensor,
-    token_scale: Tensor,
-    group_index: Tensor,
-    smooth_scales: Tensor,
-    has_offset: bool,
-    has_bias: bool,
-    has_token_scale: bool,
-    has_group: bool,
-    has_smooth: bool,
-    group_size: int,
-    int4: bool,
-    out_type: int,
-    y: Tensor,
-    dy: Tensor,
-) -> tuple[Any, ...]:
-    dy = dy.astype(ms.float32).reshape(-1, ops.shape(weight)[-2])
-    ends = group_index.astype(ms.int32) if has_group else None
-    dx = d_bias = None
-    if x.dtype != ms.int8:
-        dx = composed.multiply(
-            dy, weight, scale, offset if has_offset else None, ends, group_size, int4, False
-        )
-        dx = composed.smooth(dx, smooth_scales, ends) if has_smooth else dx
-        dx = dx.reshape(ops.shape(x)).astype(x.dtype)
-    if has_bias and has_group:
-        is_own = count_to(ops.shape(ends)[0]).reshape(-1, 1) == owners(ops.shape(dy)[0], ends)
-        d_bias = ops.matmul(is_own.astype(ms.float32), dy).astype(bias.dtype)
-    elif has_bias:
-        d_bias = dy.sum(0).astype(bias.dtype)
-    return (dx, None, None, None, d_bias) + (None,) * 11
-
-
-_configure = configuration(OPERATOR, _bprop)
+_configure = configuration(OPERATOR, bprop)
 
 
 def quant_matmul(
@@ -82,10 +41,6 @@ def quant_matmul(
     launch, attributes, (_, _, _, no_offset, no_bias, no_token_scale, no_group, no_smooth) = _configure(
         x, weight, scale, offset, bias, token_scale, group_index, smooth_scales, group_size, src_dtype, dtype
     )
-    if launch is None:
-        return composed.compose(
-            x, weight, scale, offset, bias, token_scale, group_index, smooth_scales, *attributes[-3:]
-        )
     return launch(
         x,
         stop_gradient(weight),

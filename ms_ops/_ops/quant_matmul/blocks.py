@@ -19,12 +19,6 @@ def _starts(ends: Tensor) -> Tensor:
     return mint.cat((mint.zeros((1,), dtype=ends.dtype), mint.narrow(ends, 0, 0, ops.shape(ends)[0] - 1)))
 
 
-def checked_ends(group_index: Tensor, rows: int) -> tuple[Tensor, Tensor]:
-    """Returns ends in int32 that are safe to index by, and whether they are the given ones."""
-    is_valid = mint.logical_and(mint.all(group_index >= _starts(group_index)), group_index[-1] == rows)
-    return mint.where(is_valid, group_index, group_index * 0 + rows).astype(ms.int32), is_valid
-
-
 def to_blocks(rows: Tensor, group_index: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Returns the blocks `[count, length, K]`, each block's expert, and where each row is among the blocks.
 

@@ -10,10 +10,48 @@ from ms_ops._core.dtypes import FLOATS
 from ms_ops._ops.cases import Bound, Case, Target, codes, floats, integers, one_rounding, wide
 from ms_ops._ops.quant_matmul.reference import by_expert, quantized, spread
 
+
+def _target(name: str, x: str, weight: str, others: str, most_us: float) -> Target:
+    return Target(name, f"quant_matmul x={x} weight=int8:{weight} {others}", most_us, is_large=False)
+
+
 TARGETS = (
-    Target(
-        "one token, int8 [4096, 4096]",
-        "quant_matmul x=float16:1x4096 weight=int8:4096x4096 scale=float32:4096",
+    _target(
+        "w8a16, 1 x 8192 x 8192",
+        "bfloat16:1x8192",
+        "8192x8192",
+        "scale=bfloat16:8192 offset=bfloat16:8192 bias=float32:8192",
+        58,
+    ),
+    _target(
+        "w8a16, 16 x 4096 x 11008",
+        "float16:16x4096",
+        "11008x4096",
+        "scale=float16:11008 offset=float16:11008",
+        45,
+    ),
+    _target("w8a8, 1 x 7168 x 7168", "int8:1x7168", "7168x7168", "scale=float32:7168 dtype=bfloat16", 44),
+    _target(
+        "w8a8 with token scales, 1024 x 4096 x 4096",
+        "int8:1024x4096",
+        "4096x4096",
+        "scale=float32:4096 token_scale=float32:1024 dtype=bfloat16",
+        90,
+    ),
+    _target(
+        "w4a16, groups of 128, 1 x 8192 x 8192",
+        "float16:1x8192",
+        "8192x4096",
+        "scale=float32:8192x64 offset=float32:8192x64 src_dtype=int4",
+        40,
+    ),
+    # 1.2 times a plain read of those 8.
+    _target(
+        "w8a8, 64 experts of 7168 x 2048, 8 with a token each",
+        "int8:8x7168",
+        "64x2048x7168",
+        "scale=float32:64x2048 token_scale=float32:8 group_index=int32:64 dtype=bfloat16",
+        100,
     ),
 )
 

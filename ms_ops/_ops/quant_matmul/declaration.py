@@ -124,5 +124,4 @@ OPERATOR = Operator(
     outputs={"y": Output("out_type")},
     read=_read,
     rule=_rule,
-    has_ascend_kernel=False,
 )

@@ -16,7 +16,7 @@ from ms_ops._runtime.binding import eager, primitives
 from ms_ops._runtime.binding.eager import Launcher
 from ms_ops.sim import _session
 
-__all__ = ["chip", "chip_has", "launcher", "on_ascend", "route"]
+__all__ = ["chip", "launcher", "on_ascend", "route"]
 
 _devices = DeviceManagerConf.get_instance()  # What ms.get_current_device() asks, at a quarter of its cost.
 _primitives: dict[Hashable, Any] = {}  # One takes 150 us to make, and on Ascend runs a compiler.
@@ -35,12 +35,6 @@ def on_ascend() -> bool:
 def chip() -> Chip | None:
     """The chip that launches go to, real or simulated; None for the CPU kernels."""
     return npu.chip() if on_ascend() else _session.active_chip()
-
-
-def chip_has(dtype: str) -> bool:
-    """Whether the Ascend device has this dtype."""
-    chip = npu.chip()
-    return chip is None or dtype not in MISSING_ON_CHIP[chip.family]
 
 
 def route() -> Hashable:

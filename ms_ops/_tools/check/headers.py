@@ -18,7 +18,8 @@ _HERE = Path(__file__).resolve().parent
 HOW_TO_GET_950 = (
     "use CANN 9, or set MS_OPS_ASC_DEVKIT and MS_OPS_ASC_TOOLS to checkouts of asc-devkit and asc-tools"
 )
-_WARNINGS = ("-Wall", "-Wno-unknown-pragmas", "-Wno-error=c++11-narrowing")  # CANN's headers narrow.
+# CANN's headers narrow, and return the result of an intrinsic that may be declared without its type.
+_WARNINGS = ("-Wall", "-Wno-unknown-pragmas", "-Wno-error=c++11-narrowing", "-Wno-error=return-type")
 _OLD_ABI = "-D_GLIBCXX_USE_CXX11_ABI=0"
 _CPU_DEBUG = ("-D__CCE_KT_TEST__=1", "-DASCENDC_CPU_DEBUG=1", "-DASCENDC_DEBUG=1")
 _API_FOLDERS = ("", "include", "include/basic_api", "impl/basic_api", "include/adv_api", "include/utils")

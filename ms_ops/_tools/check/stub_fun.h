@@ -18,6 +18,7 @@ enum class ROUND {
   CAST_RINT = R, CAST_ROUND, CAST_FLOOR, CAST_CEIL, CAST_TRUNC, CAST_ODD, CAST_HYBRID
 };
 // clang-format on
+enum class QuantMode_post { NoConv };
 enum class RoundingSaturation { RS_DISABLE_VALUE, RS_ENABLE_VALUE };
 enum Literal { MODE_ZEROING, MODE_MERGING, POST_MODE_NORMAL, POST_MODE_UPDATE };
 enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };

@@ -32,13 +32,13 @@ def chip_macros(family: str) -> tuple[str, ...]:
 
 
 def of_operator(op_type: str, family: str) -> list[Variant]:
-    """One for each dtype row of the OpDef."""
+    """One for each dtype row of the OpDef that has a kernel of its own."""
     from ms_ops.sim import _operators
 
     definition = _operators.op_def(op_type)
     source = sources.root() / "op_kernel" / f"{snake_case(op_type)}.cpp"
     names = definition.inputs + definition.outputs
-    rows = definition.rows.get(family, [])
+    rows = definition.compiled_rows.get(family, [])
     return [Variant(source, family, tuple(zip(names, row, strict=True))) for row in rows]
 
 

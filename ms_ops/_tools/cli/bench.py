@@ -1,7 +1,8 @@
 """Measure the Ascend benchmark's cases on the device that is present.
 
 On an NPU each time is between two device events, and stands beside the vendor's published time for that chip
-family. On the CPU device it is the wall time of a call. The output is a Markdown table.
+family. `quant_matmul` is also timed beside MindSpore's own operator. On the CPU device
+it is the wall time of a call. The output is a Markdown table.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from ms_ops._core import chips
 from ms_ops._core.dtypes import NUMPY_TYPES
 from ms_ops._runtime import binding, npu
 from ms_ops._runtime.tensors import from_stored
-from ms_ops._tools.timing import cases
+from ms_ops._tools.timing import builtins, cases
 from ms_ops._tools.timing.calls import Call, Tensor
 from ms_ops.sim import _session
 
@@ -56,19 +57,17 @@ def run(args: argparse.Namespace) -> int:
     print(
         f"Measured on {chip.soc if chip else 'the NPU' if on_npu else 'the CPU'}, median of {args.repeat}.\n"
     )
-    print("| Call | L2 | Ours, us | GB/s | Vendor's, us |\n|---|---|---:|---:|---:|")
+    print("| Call | L2 | Ours, us | GB/s | Vendor's, us | Built-in, us |\n|---|---|---:|---:|---:|---:|")
     for (words, l2), vendor_times in _distinct_cases(chip.family if chip else None).items():
         call = Call.parse(words.split())
         if call.op not in operators:
             continue
         if call.input_bytes() > most_mib * 2**20:
-            cells = f"skipped: inputs over {most_mib:g} MiB |"
+            cells, builtin = f"skipped: inputs over {most_mib:g} MiB |", ""
         else:
-            cells = _measure(call, l2, timer, args.repeat)
-        state = l2 if on_npu else "warm"
-        print(
-            f"| `{words}` | {state} | {cells} | {', '.join(f'{us:g}' for us in vendor_times)} |", flush=True
-        )
+            cells, builtin = _measure(call, l2, timer, args.repeat)
+        state, vendor = l2 if on_npu else "warm", ", ".join(f"{us:g}" for us in vendor_times)
+        print(f"| `{words}` | {state} | {cells} | {vendor} | {builtin} |", flush=True)
     return 0
 
 
@@ -82,17 +81,28 @@ def _distinct_cases(family: str | None) -> dict[tuple[str, str], list[float]]:
     return distinct
 
 
-def _measure(call: Call, l2: str, timer: Timer, repeat: int) -> str:
+def _measure(call: Call, l2: str, timer: Timer, repeat: int) -> tuple[str, str]:
+    """The cells for our operator, and that for the built-in."""
     given = call.with_even_groups().items()
     arguments = {name: _filled(one) if isinstance(one, Tensor) else one for name, one in given}
     launch = partial(getattr(ms_ops, call.op), **arguments)
     try:
         launch()
     except TypeError as error:  # A dtype that this chip lacks.
-        return f"skipped: {error} |"
+        return f"skipped: {error} |", ""
     moved = call.input_bytes() + call.output_bytes()
     us = statistics.median(timer(launch, l2) for _ in range(repeat))
-    return f"{us:.1f} | {moved / us / 1e3:.1f}"
+    builtin = builtins.launcher(call.op, arguments) if binding.on_ascend() else None
+    return f"{us:.1f} | {moved / us / 1e3:.1f}", _builtin_cell(builtin, l2, timer, repeat) if builtin else ""
+
+
+def _builtin_cell(launch: Callable[[], object], l2: str, timer: Timer, repeat: int) -> str:
+    try:
+        launch()
+        _pynative_executor.sync()
+    except (RuntimeError, TypeError, ValueError) as error:  # It has limits on sizes and dtypes.
+        return f"refused: {str(error).strip().splitlines()[0].replace('|', '/')}"
+    return f"{statistics.median(timer(launch, l2) for _ in range(repeat)):.1f}"
 
 
 def _filled(spec: Tensor) -> ms.Tensor:

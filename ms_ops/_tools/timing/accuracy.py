@@ -15,6 +15,8 @@ from ms_ops._core.sources import root
 CALIBRATED_FROM_US = 140.0
 # The chips whose runs were published, by __NPU_ARCH__.
 CALIBRATED = {2201: "910B", 3510: "950"}
+# By whether they use the cube unit.
+MEASURED_RUNS = {False: "measured_kernels.csv", True: "measured_matmuls.csv"}
 # On a launch shorter than this, the model's shortfall hardly depends on the size.
 _SHORT_LAUNCH_US = 30.0
 
@@ -69,11 +71,11 @@ class Lead(NamedTuple):
     most: float
 
     @staticmethod
-    def of(words: str, chip: str, published_us: float, ours_us: float) -> "Lead":
+    def of(words: str, chip: str, published_us: float, ours_us: float, cube: bool = False) -> "Lead":
         """Where the model falls short on the other kernel for this call, it is taken to do so on ours too."""
         peer = real_operators().get((words, chip))
         theirs_us = min(published_us, peer.modelled_us) if peer else published_us
-        return Lead(*sorted([published_us / shortfall(chip).added_to(ours_us), theirs_us / ours_us]))
+        return Lead(*sorted([published_us / shortfall(chip, cube).added_to(ours_us), theirs_us / ours_us]))
 
     @property
     def verdict(self) -> str:
@@ -96,11 +98,11 @@ def calibrated_as(chip: str) -> str | None:
     return CALIBRATED.get(chips.find(chip).npu_arch)
 
 
-def _held_out_runs(chip: str) -> list[Pair]:
+def _held_out_runs(chip: str, cube: bool) -> list[Pair]:
     modelled = {row["id"]: float(row["modelled_us"]) for row in read_data("modelled_kernels.csv")}
     return [
         Pair(float(row["measured_us"]), modelled[row["id"]])
-        for row in read_data("measured_kernels.csv")
+        for row in read_data(MEASURED_RUNS[cube])
         if row["split"] == "validate" and calibrated_as(row["soc"]) == calibrated_as(chip)
     ]
 
@@ -115,29 +117,35 @@ def real_operators() -> dict[tuple[str, str], Pair]:
     }
 
 
-def validation_errors(chip: str) -> Errors:
-    return Errors.of(run.modelled_us / run.measured_us - 1 for run in _held_out_runs(chip))
+def validation_errors(chip: str, cube: bool = False) -> Errors:
+    return Errors.of(run.modelled_us / run.measured_us - 1 for run in _held_out_runs(chip, cube))
 
 
 @cache
-def shortfall(chip: str) -> Shortfall:
-    """It covers the chip's held-out runs, and the real operators, though those ran on 910B alone."""
-    return Shortfall.covering([*real_operators().values(), *_held_out_runs(chip)])
+def shortfall(chip: str, cube: bool = False) -> Shortfall:
+    """It covers the chip's held-out runs, and the real operators, though those ran on 910B alone.
+
+    For a launch that uses the cube unit, it covers the held-out matmuls too.
+    """
+    matmuls = _held_out_runs(chip, True) if cube else []
+    return Shortfall.covering([*real_operators().values(), *_held_out_runs(chip, False), *matmuls])
 
 
-def known_errors(chip: str) -> str:
+def known_errors(chip: str, cube: bool = False) -> str:
     """The errors on simple kernels are never quoted alone: they flatter the model."""
     calibrated = calibrated_as(chip)
     known = "take" if calibrated == "910B" else "are assumed to take"
+    runs = f"{calibrated} matmuls" if cube else f"simple {calibrated} kernels"
     return (
-        f"error on held-out simple {calibrated} kernels: {validation_errors(chip)};"
-        f" real operators {known} up to {shortfall(chip)} longer"
+        f"error on held-out {runs}: {validation_errors(chip, cube)};"
+        f" real operators {known} up to {shortfall(chip, cube)} longer"
     )
 
 
-def label(chip: str, us: float) -> str:
+def label(chip: str, us: float, cube: bool = False) -> str:
     """The words that go beside a modelled time."""
     if calibrated_as(chip) is None:
         return "modelled, uncalibrated: no run on this chip is published"
     extrapolated = f", extrapolated below {CALIBRATED_FROM_US:.0f} us" * (us < CALIBRATED_FROM_US)
-    return f"modelled{extrapolated}; up to {shortfall(chip).added_to(us):.1f} us with the known shortfall"
+    slowest_us = shortfall(chip, cube).added_to(us)
+    return f"modelled{extrapolated}; up to {slowest_us:.1f} us with the known shortfall"

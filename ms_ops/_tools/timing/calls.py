@@ -89,10 +89,20 @@ class Call:
         return _operators.time(op_type, chip, inputs, attributes, timing=None, keep_trace=True)
 
     def input_bytes(self) -> int:
-        return sum(bytes_of(value) for value in self.arguments.values() if isinstance(value, Tensor))
+        """An expert without rows is not read."""
+        given = {name: value for name, value in self.with_even_groups().items() if isinstance(value, Tensor)}
+        total = sum(map(bytes_of, given.values()))
+        if "group_index" in given and "weight" in given:
+            total -= int(bytes_of(given["weight"]) * np.mean(np.diff(given["group_index"], prepend=0) == 0))
+        return total
 
     def output_bytes(self) -> int:
-        return sum(map(bytes_of, check(OPERATORS[self.op], *self.arguments.values())[1]))
+        return sum(map(bytes_of, self._checked()[1]))
+
+    def _checked(self) -> Any:
+        """A declaration takes the inputs first, wherever the function has them."""
+        operator, others = OPERATORS[self.op], dict(self.arguments)
+        return check(operator, *[others.pop(name) for name in operator.inputs], *others.values())
 
     def with_even_groups(self) -> dict[str, Any]:
         """The arguments, with values for a bare group_index: those steer the kernel."""
@@ -103,14 +113,15 @@ class Call:
     def lowered(self) -> tuple[str, list[Tensor], tuple[Any, ...]]:
         """The op type, inputs and attributes that the public function would launch."""
         operator = OPERATORS[self.op]
-        if not operator.has_ascend_kernel:
-            raise ValueError(f"{self.op} has no Ascend kernel; profile the operators that it calls there")
         for name, declared in operator.inputs.items():
             if not isinstance(value := self.arguments[name], Tensor) and not declared.needs_stand_in(value):
                 raise TypeError(f"{name} is {value!r}; it must be {TENSOR_SYNTAX}")
-        variant, _ = check(operator, *self.arguments.values())
+        variant, _ = self._checked()
+        given = self.with_even_groups()
         inputs = [
-            value if isinstance(value, Tensor) else np.array([value or 0], NUMPY_TYPES[dtype])
-            for value, dtype in zip(self.with_even_groups().values(), variant.input_types, strict=False)
+            given[name]
+            if isinstance(given[name], Tensor)
+            else np.array([given[name] or 0], NUMPY_TYPES[dtype])
+            for name, dtype in zip(operator.inputs, variant.input_types, strict=True)
         ]
         return operator.op_type, inputs, variant.attributes + variant.varying

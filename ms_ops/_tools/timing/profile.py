@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from ms_ops._core import chips
 from ms_ops.sim import Kernel, Launch, _runtime
 
-PIPES = ("scalar", "vector", "MTE2", "MTE3")  # As sim::Pipe.
+PIPES = ("scalar", "vector", "MTE2", "MTE3", "MTE1", "matrix", "FIX")  # As sim::Pipe.
+VECTOR_PIPES = PIPES[:4]
 STARTUP_READINGS = ("instruction", "barrier")
 
 # A resource that is idle for longer than this is not what the launch waits for.
@@ -14,6 +15,7 @@ _BOTTLENECK_SHARE = 0.6
 
 
 class Core(NamedTuple):
+    is_cube: bool
     end_us: float
     busy_us: list[float]  # By pipe: with an instruction under way.
     work_us: list[float]  # The same, without the waits for memory.
@@ -68,12 +70,22 @@ class Profile:
             report[key] = [kind(**fields) for fields in report[key]]
         return Profile(**report)
 
+    @property
+    def uses_cube(self) -> bool:
+        return any(core.busy_us[PIPES.index("matrix")] for core in self.cores)
+
+    def cores_with(self, pipe: int) -> list[Core]:
+        """Those that use it, or else all."""
+        return [core for core in self.cores if core.busy_us[pipe]] or self.cores
+
     def mean_busy_us(self, pipe: str) -> float:
-        return sum(core.busy_us[PIPES.index(pipe)] for core in self.cores) / len(self.cores)
+        cores = self.cores_with(index := PIPES.index(pipe))
+        return sum(core.busy_us[index] for core in cores) / len(cores)
 
     def loads_us(self) -> dict[str, float]:
         """How long each resource is needed for. A pipe counts on the core where it works longest."""
-        pipes = {name: max(core.work_us[pipe] for core in self.cores) for pipe, name in enumerate(PIPES)}
+        names = PIPES if self.uses_cube else VECTOR_PIPES
+        pipes = {name: max(core.work_us[pipe] for core in self.cores) for pipe, name in enumerate(names)}
         return {"memory": self.memory_us, "L2": self.l2_us, **pipes, "launch": self.launch_us}
 
     def bottleneck(self) -> str:

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from ms_ops._tools.timing import accuracy
-from ms_ops._tools.timing.profile import PIPES, Profile
+from ms_ops._tools.timing.profile import PIPES, VECTOR_PIPES, Profile
 
-_RESOURCES = {"MTE2": "MTE2 (in)", "MTE3": "MTE3 (out)"}
+_RESOURCES = {"MTE2": "MTE2 (in)", "MTE3": "MTE3 (out)", "FIX": "FIX (out)"}
 
 
 def _megabytes(count: int) -> str:
@@ -19,8 +19,8 @@ def summary(profile: Profile) -> list[str]:
     ends = [core.end_us for core in profile.cores]
     is_calibrated = accuracy.calibrated_as(profile.soc) is not None
     lines = [
-        f"time        {profile.us:.2f} us ({accuracy.label(profile.soc, profile.us)})",
-        *([f"model       {accuracy.known_errors(profile.soc)}"] if is_calibrated else []),
+        f"time        {profile.us:.2f} us ({accuracy.label(profile.soc, profile.us, profile.uses_cube)})",
+        *([f"model       {accuracy.known_errors(profile.soc, profile.uses_cube)}"] if is_calibrated else []),
         f"copied      {_megabytes(profile.read_bytes)} in, {_megabytes(profile.written_bytes)} out:"
         f" {moved / profile.us / 1e3:.0f} GB/s",
         f"memory      {_megabytes(profile.memory_read_bytes)} read,"
@@ -42,12 +42,14 @@ def summary(profile: Profile) -> list[str]:
 
 
 def hottest_lines(profile: Profile, count: int) -> list[str]:
-    """The source lines that keep a pipe busy longest, on the average core."""
-    cores = len(profile.cores)
-    hottest = sorted((line for line in profile.lines if line.calls), key=lambda line: -line.us)[:count]
+    """The source lines that keep a pipe busy longest, on the average core that uses that pipe."""
+    cores = [len(profile.cores_with(pipe)) for pipe in range(len(PIPES))]
+    called = (line for line in profile.lines if line.calls)
+    hottest = sorted(called, key=lambda line: -line.us / cores[line.pipe])[:count]
     return [f"{'pipe':<8}{'us':>10}{'conflicts':>11}{'calls':>10}  line"] + [
-        f"{PIPES[line.pipe]:<8}{line.us / cores:>10.2f}{line.conflict_us / cores:>11.2f}"
-        f"{line.calls / cores:>10.1f}  {Path(*Path(line.file).parts[-2:])}:{line.line} {line.op}"
+        f"{PIPES[line.pipe]:<8}{line.us / cores[line.pipe]:>10.2f}"
+        f"{line.conflict_us / cores[line.pipe]:>11.2f}"
+        f"{line.calls / cores[line.pipe]:>10.1f}  {Path(*Path(line.file).parts[-2:])}:{line.line} {line.op}"
         for line in hottest
     ]
 
@@ -55,11 +57,12 @@ def hottest_lines(profile: Profile, count: int) -> list[str]:
 def perfetto(profile: Profile) -> dict[str, Any]:
     """In the Trace Event format: a process for each core, and a thread for each pipe."""
     events: list[dict[str, Any]] = []
-    for core in range(len(profile.cores)):
-        events.append({"ph": "M", "name": "process_name", "pid": core + 1, "args": {"name": f"core {core}"}})
+    for core, use in enumerate(profile.cores):
+        title = f"{'cube ' * use.is_cube}core {core}"
+        events.append({"ph": "M", "name": "process_name", "pid": core + 1, "args": {"name": title}})
         events += [
             {"ph": "M", "name": "thread_name", "pid": core + 1, "tid": pipe + 1, "args": {"name": name}}
-            for pipe, name in enumerate(PIPES)
+            for pipe, name in enumerate(PIPES if profile.uses_cube else VECTOR_PIPES)
         ]
     for span in profile.timeline:
         line = profile.lines[span.site]
@@ -76,5 +79,9 @@ def perfetto(profile: Profile) -> dict[str, Any]:
                 "args": {"source": f"{line.file}:{line.line}"},
             }
         )
-    about = {"soc": profile.soc, "us": profile.us, "method": accuracy.label(profile.soc, profile.us)}
+    about = {
+        "soc": profile.soc,
+        "us": profile.us,
+        "method": accuracy.label(profile.soc, profile.us, profile.uses_cube),
+    }
     return {"traceEvents": events, "displayTimeUnit": "ns", "otherData": about}

@@ -39,12 +39,16 @@ extern "C" {execute} {{ return standin::Execute(executor, {{workspace, size}}); 
 
 def information(op, family):
     columns = iter(zip(*op.rows[family], strict=True))
+    compiled = op.compiled_rows[family]
+    shared = iter(compiled[0])
     entry = {}
     for kind, names in (("input", op.inputs), ("output", op.outputs)):
         for index, name in enumerate(names):
             dtypes = next(columns)
             formats = ",".join(["ND"] * len(dtypes))
             tensor = {"name": name, "dtype": ",".join(dtypes), "format": formats, "paramType": "required"}
+            if len(compiled) < len(dtypes):
+                tensor["for_bin_dtype"] = ",".join([next(shared)] * len(dtypes))
             entry[f"{kind}{index}"] = tensor
     if op.attributes:
         entry["attr"] = {"list": ",".join(op.attributes)}

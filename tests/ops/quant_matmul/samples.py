@@ -12,7 +12,7 @@ def int8_experts(x, weight, scale, token_scale, group_index):
     return ms_ops.quant_matmul(x, weight, scale, token_scale=token_scale, group_index=group_index)
 
 
-# Small whole numbers, so that every back end is exact.
+EXACT = False
 CALLS = {
     weight_only: lambda draw, rows, columns: (
         draw.whole(rows, columns),

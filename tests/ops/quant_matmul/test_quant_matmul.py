@@ -1,14 +1,9 @@
-import types
-
 import mindspore as ms
 import numpy as np
 import pytest
 
 import ms_ops
-from ms_ops._core.dtypes import DTYPES, FLOATS
-from ms_ops._ops.cases import Case
-from ms_ops._ops.quant_matmul import composed
-from ms_ops._tools.verify.compare import MISMATCH, compare
+from ms_ops._core.dtypes import FLOATS
 from tests.backends import Stored, tensor
 from tests.draws import Draw
 
@@ -40,9 +35,14 @@ def drawn(draw, x_types=(*FLOATS, "int8", "int8"), floats=FLOATS):
 
 def test_random_calls_follow_the_contract(backend):
     draw, floats = Draw(0), [name for name in FLOATS if backend.has(name)]
-    for _ in range(300 if backend.name == "cpu" else 6):
+    for _ in range(300 if backend.name == "cpu" else 40):
         inputs, options = drawn(draw, (*floats, "int8", "int8"), floats)
         backend.check("quant_matmul", *inputs, **options)
+    x, weight, scale = np.ones((1, 8), np.float32), np.ones((1, 4), np.int8), np.float32([2])
+    for stored in (weight.view(np.int32), Stored(weight, "int4")):
+        backend.check("quant_matmul", x, stored, scale, src_dtype="int4")
+    backend.check("quant_matmul", x[:, :0], weight[:, :0], scale)
+    backend.assert_covered("quant_matmul")
 
 
 @pytest.mark.parametrize("rows", [1, 9])
@@ -56,10 +56,12 @@ def test_the_largest_int8_products_are_exact(rows, code, cpu_or_910b):
 
 @pytest.mark.parametrize("rows", [3, 9])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
-def test_a_bad_row_spoils_no_other(rows, bad, cpu_or_910b):
+def test_a_bad_row_spoils_no_other(rows, bad, backend):
+    if not backend.keeps_non_finite:
+        pytest.skip("310P saturates")
     x = np.ones((rows, 70), np.float32)
     x[1, 69] = bad
-    y = cpu_or_910b.call("quant_matmul", x, np.zeros((5, 70), np.int8), np.ones(5, np.float32))
+    y = backend.call("quant_matmul", x, np.zeros((5, 70), np.int8), np.ones(5, np.float32))
     assert not np.isfinite(y[1]).any() and not np.delete(y, 1, 0).any()
 
 
@@ -74,13 +76,13 @@ def test_any_magnitude_of_x_keeps_its_precision(magnitude):
     np.testing.assert_allclose(y.asnumpy(), [x.astype(float) @ [1, 2, 4] * scale], rtol=1e-4)
 
 
-def test_int4_in_each_container_and_no_depth(cpu_or_910b):
+def test_int4_in_each_container_and_no_depth(backend):
     packed, x = np.int8([[0x21, -8, 0, 0]]), np.float32([[1, 10, 100, 1000, 0, 0, 0, 0]])
     for weight in (packed, packed.view(np.int32), Stored(packed, "int4")):
-        assert cpu_or_910b.call("quant_matmul", x, weight, np.float32([2]), src_dtype="int4").tolist() == [
+        assert backend.call("quant_matmul", x, weight, np.float32([2]), src_dtype="int4").tolist() == [
             [-3558]
         ]
-    y = cpu_or_910b.check("quant_matmul", x[:, :0], packed[:, :0], np.float32([2]), None, np.float32([7]))
+    y = backend.check("quant_matmul", x[:, :0], packed[:, :0], np.float32([2]), None, np.float32([7]))
     assert y.tolist() == [[7]]
 
 
@@ -91,9 +93,9 @@ def test_counts_in_place_of_ends_are_refused(cpu_or_910b):
         cpu_or_910b.call("quant_matmul", *inputs, None, None, None, np.int32([1, 0, 2]))
 
 
+@pytest.mark.cpu_device
 @pytest.mark.parametrize("ends", [None, [2, 2, 5]])
-@pytest.mark.parametrize("route", ["cpu", "composed"])
-def test_gradients_pass_straight_through_the_rounding(ends, route, eager_or_graph):
+def test_gradients_pass_straight_through_the_rounding(ends, eager_or_graph):
     draw, experts = Draw(1), () if ends is None else (3,)
     x, dy, bias = draw.whole(5, 8), draw.whole(5, 4), draw.whole(*experts, 4)
     codes, scale, offset = (
@@ -109,8 +111,6 @@ def test_gradients_pass_straight_through_the_rounding(ends, route, eager_or_grap
 
     def loss(x, bias):
         inputs = x, held[0], held[1], held[2], bias, None, group_index
-        if route == "composed":
-            return (composed.compose(*inputs, smooth, 0, True, 0) * held[3]).sum()
         return (ms_ops.quant_matmul(*inputs, None, "int4", None, smooth) * held[3]).sum()
 
     dx, d_bias = eager_or_graph(ms.grad(loss, (0, 1)))(tensor(x), tensor(bias))
@@ -120,59 +120,3 @@ def test_gradients_pass_straight_through_the_rounding(ends, route, eager_or_grap
         dx.asnumpy(), np.einsum("mn,mnk->mk", dy, weights[owners]) * factors.reshape(-1, 8)[owners]
     )
     np.testing.assert_array_equal(d_bias.asnumpy(), (np.eye(len(weights))[owners].T @ dy).reshape(bias.shape))
-
-
-def compose(inputs, group_size=None, src_dtype=None, dtype=None, smooth_scales=None):
-    """The route of a device, with the CPU's built-ins."""
-    out_type = DTYPES.index(dtype or ("float32" if inputs[0].dtype == np.int8 else inputs[0].dtype.name))
-    return ms_ops.to_numpy(
-        composed.compose(
-            *map(tensor, (*inputs, smooth_scales)), group_size or 0, src_dtype == "int4", out_type
-        )
-    )
-
-
-@pytest.mark.cpu_device
-def test_the_composed_route_keeps_the_bounds():
-    draw = Draw(2)
-    for _ in range(60):
-        inputs, options = drawn(draw)
-        got = compose(inputs, **options)
-        if inputs[3] is None:  # Without the device's int8 matmul it is never exact: an offset says so.
-            inputs = (*inputs[:3], np.zeros_like(inputs[2]), *inputs[4:])
-        status, detail = compare(Case("quant_matmul", inputs, options), [got], False)
-        assert status != MISMATCH, (inputs, options, detail)
-
-
-@pytest.mark.cpu_device
-@pytest.mark.parametrize("ends", [[1, 0, 2], [1, 1, 2], [1, 1, 4], [-1, 1, 3], [1, 2**32 + 1, 3]])
-def test_where_nothing_can_raise_bad_ends_give_nan(ends):
-    inputs = np.ones((3, 2), np.float32), np.ones((3, 1, 2), np.int8), np.ones((3, 1), np.float32)
-    assert np.isnan(compose((*inputs, None, None, None, np.int64(ends)))).all()
-
-
-@pytest.mark.cpu_device
-@pytest.mark.parametrize("has_bfloat16, rows, calls", [(True, 2, 1), (True, 0, 0), (False, 2, 0)])
-def test_the_devices_int8_matmul_gets_no_empty_batch_and_no_310p(has_bfloat16, rows, calls, monkeypatch):
-    seen = []
-
-    def int8_matmul(x, weight, scale, offset, bias, token_scale, transpose_x, transpose_weight, dtype):
-        seen.append((x.dtype, weight.dtype, scale.dtype, transpose_x, transpose_weight, dtype))
-        return tensor(x.asnumpy().astype(np.int32) @ weight.asnumpy().astype(np.int32).T)
-
-    device = types.SimpleNamespace(on_ascend=lambda: True, chip_has=lambda dtype: has_bfloat16)
-    monkeypatch.setattr(composed, "binding", device)
-    monkeypatch.setattr(composed, "quant_batch_matmul", int8_matmul)
-    draw = Draw(3)
-    inputs = (
-        draw.values((rows, 32), "int8"),
-        draw.values((8, 32), "int8"),
-        draw.floats((8,), "float32", "normal"),
-    )
-    inputs += (None, draw.whole(8), draw.floats((rows,), "float32", "normal"), None)
-    y = compose(inputs)
-    if has_bfloat16:
-        np.testing.assert_array_equal(y, ms_ops.reference.quant_matmul(*inputs), strict=True)
-    else:  # A 310P multiplies in floats.
-        np.testing.assert_allclose(y, ms_ops.reference.quant_matmul(*inputs), rtol=1e-5)
-    assert seen == [(ms.int8, ms.int8, ms.float32, False, True, ms.int32)] * calls
