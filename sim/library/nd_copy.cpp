@@ -1,6 +1,7 @@
 // 950's copy along several axes. The trace gets one contiguous copy of as many bytes.
 #include <cstring>
 
+#include "core/device.h"
 #include "step.h"
 
 namespace sim::runtime {
@@ -24,15 +25,9 @@ void CopyAlongAxes(Operand dst, GmRef src, const AxesCopy& copy, Site site) {
   core.Locate(dst.ref, last_target * width, width);
   if (count > last_target + 1) Fail(rule::kOverlap, "its axes write some elements of dst twice");
   const auto [buffer, start] = core.device.memory.Locate(src, (last_source + 1) * width);
-  const uint32_t bytes = count * width;
-  core.Issue(Op::kCopyIn, Pipe::kMte2, dst.type, dst.type).transfer = {buffer.trace_address() + start,
-                                                                       bytes,
-                                                                       static_cast<uint32_t>(dst.ref.address),
-                                                                       0,
-                                                                       bytes,
-                                                                       1,
-                                                                       src.bypass_l2,
-                                                                       false};
+  const uint32_t bytes = count * width, to_address = dst.ref.address;
+  Transfer& traced = core.Issue(Op::kCopyIn, Pipe::kMte2, dst.type, dst.type).transfer;
+  traced = {buffer.trace_address() + start, bytes, to_address, 0, bytes, 1, src.bypass_l2, false};
 
   for (uint64_t element = 0; core.checked && element < count; ++element) {
     uint64_t from = 0, to = 0, rest = element;
