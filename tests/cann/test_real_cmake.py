@@ -130,6 +130,11 @@ def add_cmake_package(root):
     pytest.skip("needs CANN 8.5 or later, or MS_OPS_ASC_DEVKIT")
 
 
+def rows_served(kernel):
+    tensors = kernel["inputs"] + kernel["outputs"]
+    return zip(*(tensor.get("dtypeForBinQuery", [tensor["dtype"]]) for tensor in tensors), strict=True)
+
+
 @pytest.mark.parametrize(
     "add_build_system", [add_template, add_cmake_package], ids=["template", "find_package"]
 )
@@ -154,9 +159,8 @@ def test_a_whole_vendor_package_is_built(tmp_path, without_binaries, add_build_s
             )
             listed = target / f"op_impl/ai_core/tbe/kernel/config/{family}/{snake_case(op.type)}.json"
             kernels = json.loads(listed.read_text())["binList"]
-            built = [tuple(tensor["dtype"] for tensor in one["inputs"] + one["outputs"]) for one in kernels]
-            assert set(built) == set(op.rows[family]) and len(built) == len(op.rows[family])
-            assert len({one["binInfo"]["jsonFilePath"] for one in kernels}) == len(op.compiled_rows[family])
+            assert sorted(row for one in kernels for row in rows_served(one)) == sorted(op.rows[family])
+            assert len(kernels) == len(op.compiled_rows[family])
 
 
 def test_a_preset_makes_an_installer(tmp_path, without_binaries, monkeypatch):
