@@ -78,10 +78,12 @@ class Planner {
   }
 
   void ChooseOperands(Tiling& tiling) const {
-    const bool in_nibbles = tiling.is_int4 && chip_.family == Family::k910B, is_int8 = p_.HasInt8Rows();
+    const bool pairs_up = p_.groups <= 1 || p_.group_size == 32 || p_.group_size % 64 == 0;
+    const bool in_nibbles = tiling.is_int4 && chip_.family == Family::k910B && pairs_up;
+    const bool is_int8 = p_.HasInt8Rows();
     const int64_t digits = in_nibbles ? (is_int8 ? 3 : 4) : (is_int8 ? 1 : 2);
     const int64_t terms = is_int8 ? 2 : p_.x_type == DType::kFloat32 ? 3 : 1;
-    const bool fills_blocks = p_.group_size == 32 || p_.group_size % (in_nibbles ? 64 : 32) == 0;
+    const bool fills_blocks = p_.group_size % 32 == 0;
     // On the timing model, expanding the weights is the lesser work from about here on.
     const bool has_few_sums = 5 * tokens_ * digits <= terms * (3 * p_.group_size + 110);
     const bool in_integers =

@@ -46,6 +46,7 @@ SHAPES = {
     "many batches": Shape("float16", 4, 8230, 400, "int4 offset bias", 32),
     "many batches, and nothing after": Shape("int8", 9, 9000, 300, "", 32),
     "groups of several steps": Shape("int8", 2, 3000, 20, "", 1024),
+    "int4 widened": Shape("float16", 2, 1300, 70, "int4 offset bias", 96),
     "smoothed groups": Shape("float32", 3, 322, 18, "int4 offset smooth", 64),
     "halves": Shape("float16", 40, 1200, 70, "int4 offset bias", 32),
     "halves by 64": Shape("float16", 70, 2200, 40, "", 64),
