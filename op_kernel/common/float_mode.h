@@ -7,21 +7,30 @@ namespace ms_ops {
 
 // While one lives, narrowing to 16 bits keeps NaN and overflows to Inf, as on a CPU. Narrowing to codes
 // saturates.
+#if MS_OPS_HAS_REGISTERS
+template <int8_t kBit, int64_t kValue>
+class ControlBitScope {
+ public:
+  __aicore__ inline ControlBitScope() : saved_(AscendC::GetCtrlSpr<kBit, kBit>()) {
+    AscendC::SetCtrlSpr<kBit, kBit>(kValue);
+  }
+  __aicore__ inline ~ControlBitScope() { AscendC::SetCtrlSpr<kBit, kBit>(saved_); }
+
+ private:
+  int64_t saved_;
+};
+
+constexpr int8_t kKeepNonFiniteBit = 48, kOverrideBit = 60;
+// Without the override, each register Cast follows its own SatMode.
+using NonSaturatingScope = ControlBitScope<kOverrideBit, 0>;
+// The same for a kernel that casts whole tensors. Those casts follow the core's mode.
+using NonSaturatingTensors = ControlBitScope<kKeepNonFiniteBit, 1>;
+#else
 class NonSaturatingScope {
  public:
 #if MS_OPS_IS_310P
   // 310P always saturates.
   __aicore__ inline NonSaturatingScope() {}
-#elif MS_OPS_HAS_REGISTERS
-  // Without the override, each register Cast follows its own SatMode.
-  __aicore__ inline NonSaturatingScope() : saved_(AscendC::GetCtrlSpr<kOverrideBit, kOverrideBit>()) {
-    AscendC::SetCtrlSpr<kOverrideBit, kOverrideBit>(0);
-  }
-  __aicore__ inline ~NonSaturatingScope() { AscendC::SetCtrlSpr<kOverrideBit, kOverrideBit>(saved_); }
-
- private:
-  static constexpr int8_t kOverrideBit = 60;
-  int64_t saved_;
 #else
   // CANN 8.1 has no SetCtrlSpr, so this calls the compiler's intrinsics beneath it.
   __aicore__ inline NonSaturatingScope() : saved_(get_ctrl()) { SetModes(kKeepNonFinite); }
@@ -39,20 +48,6 @@ class NonSaturatingScope {
 #endif
 };
 
-#if MS_OPS_HAS_REGISTERS
-// The same for a kernel that casts whole tensors on 950. Those casts follow the core's mode.
-class NonSaturatingTensors {
- public:
-  __aicore__ inline NonSaturatingTensors() : saved_(AscendC::GetCtrlSpr<kModeBit, kModeBit>()) {
-    AscendC::SetCtrlSpr<kModeBit, kModeBit>(1);
-  }
-  __aicore__ inline ~NonSaturatingTensors() { AscendC::SetCtrlSpr<kModeBit, kModeBit>(saved_); }
-
- private:
-  static constexpr int8_t kModeBit = 48;
-  int64_t saved_;
-};
-#else
 using NonSaturatingTensors = NonSaturatingScope;
 #endif
 
