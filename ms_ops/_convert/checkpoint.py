@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 from mindspore import Tensor, nn
 
-from ms_ops._convert import graphs, network, report
+from ms_ops._convert import ckpt_scales, graphs, network, report
 from ms_ops._convert.change import all_or_nothing
 from ms_ops._convert.tensor_file import stored_spec, write_atomically
 from ms_ops._core import option
@@ -19,12 +19,14 @@ from ms_ops._core.shape import Spec
 from ms_ops._runtime.tensors import from_stored, to_stored
 from ms_ops.nn._kv_cache import QuantKVCache
 from ms_ops.nn._parameters import FixedTypeParameter, StateParameter
-from ms_ops.nn._quantized import Quantized
+from ms_ops.nn._quantized import SCALES, Quantized
 from ms_ops.nn._scheme import Arrays, Scheme
 from ms_ops.nn._scheme_mark import SchemeMark
 
 FORMAT = "ms_ops"
-VERSION = 1
+VERSION = 2
+
+ckpt_scales.register()
 
 
 def _transient_buffers(net: nn.Cell) -> set[str]:
@@ -65,7 +67,7 @@ def _weight_shape(layer: Quantized) -> list[int]:
     return [*layer.codes.shape[:-1], layer.in_channels]
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, report.Note], Arrays]:
+def _read(path: Path) -> tuple[int, dict[str, Any], dict[str, report.Note], Arrays]:
     if not path.is_file():
         raise FileNotFoundError(f"load: {path} is not a file")
     try:
@@ -83,7 +85,7 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, report.Note], Arrays]:
         notes = {name: report.Note(**note) for name, note in json.loads(metadata["notes"]).items()}
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"load: the metadata of {path} is damaged: {error!r}") from error
-    return layers, notes, arrays
+    return int(metadata["version"]), layers, notes, arrays
 
 
 def _check_version(path: Path, metadata: dict[str, str]) -> None:
@@ -157,7 +159,7 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     network.need_cell("load", net)
     if network.layers(net, Quantized):
         raise ValueError("load: net is quantized already; it must be a freshly built float network")
-    layers, notes, arrays = _read(Path(path))
+    version, layers, notes, arrays = _read(Path(path))
 
     floats, obstacles = network.float_layers(net), network.obstacles(net)
     problems = (
@@ -170,8 +172,17 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
     # Tied layers have their codes under the first one's name.
     layouts = {name: scheme.layout(tuple(shape)) for name, (scheme, shape) in layers.items() if name in tied}
     parts = {network.join(name, part): spec for name in layouts for part, spec in layouts[name].items()}
+    for name in layouts:  # Scales stay in the file's dtype.
+        scale = arrays.get(network.join(name, "scale"))
+        if version > 1 and scale is not None and scale.dtype.name in FLOATS:
+            dtype = scale.dtype.name
+        else:
+            dtype = "float32"
+        for part in layouts[name].keys() & SCALES:
+            parts[network.join(name, part)] = layouts[name][part]._replace(dtype=dtype)
     # The first release let `net.to(dtype)` narrow what is now always float32.
-    for name in (*parts, *(name for name, one in tensors.items() if isinstance(one, FixedTypeParameter))):
+    wide = [name for name, spec in parts.items() if spec.dtype == "float32"]
+    for name in (*wide, *(name for name, one in tensors.items() if isinstance(one, FixedTypeParameter))):
         if name in arrays and arrays[name].dtype.name in FLOATS:
             arrays[name] = arrays[name].astype(np.float32, copy=False)
     _refuse(path, _mismatches(parts | {name: stored_spec(one) for name, one in tensors.items()}, arrays))

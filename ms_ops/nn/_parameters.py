@@ -2,7 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from mindspore import Parameter, Tensor
+
+from ms_ops._core.dtypes import MISSING_ON_CHIP
+from ms_ops._runtime import binding
+from ms_ops._runtime.tensors import from_stored
 
 
 class FixedTypeParameter(Parameter, Tensor):
@@ -33,6 +38,21 @@ class FixedTypeParameter(Parameter, Tensor):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "FixedTypeParameter":
         return type(self)(self, self.name, self.requires_grad)
+
+
+def lacks_bfloat16() -> bool:
+    """Of the chip that launches go to, real or simulated."""
+    chip = binding.chip()
+    return chip is not None and "bfloat16" in MISSING_ON_CHIP[chip.family]
+
+
+class ScaleParameter(FixedTypeParameter):
+    """A weight's scales or offsets. They take the dtype that a checkpoint has them in."""
+
+    @staticmethod
+    def value_for(array: np.ndarray) -> Tensor:
+        is_unusable = array.dtype.name == "bfloat16" and binding.on_ascend() and lacks_bfloat16()
+        return from_stored(array.astype(np.float32) if is_unusable else array)
 
 
 class StateParameter(FixedTypeParameter):

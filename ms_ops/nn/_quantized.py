@@ -16,13 +16,14 @@ from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.quant_matmul import quant_matmul
 from ms_ops._runtime.folding import folded
-from ms_ops.nn._parameters import FixedTypeParameter
+from ms_ops.nn._parameters import FixedTypeParameter, ScaleParameter, lacks_bfloat16
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
 from ms_ops.nn._scheme import Arrays, Scheme
 from ms_ops.nn._scheme_mark import marks
 from ms_ops.nn._weight_view import read_only, refuse_write
 
 PARTS = ("codes", "scale", "offset", "smooth_scales")
+SCALES = ("scale", "offset")
 
 
 @not_rewritten
@@ -102,6 +103,7 @@ class Quantized(OwnPrecision):
         return super()._apply(fn, recurse)
 
     def _expand(self, codes: Tensor, scale: Tensor, offset: Tensor | None) -> Tensor:
+        scale, offset = usable_scales(scale, offset)
         values = anti_quant(codes, scale, offset, True, self.group_size, self._src_dtype, ms.float32)
         return ops.stop_gradient(mint.narrow(values, -1, 0, self.in_channels) if self._is_padded else values)
 
@@ -109,7 +111,8 @@ class Quantized(OwnPrecision):
         factors = self.smooth_scales
         if self._is_padded:  # int4 rounds K up to an even number.
             x, factors = _with_zero_column(x), None if factors is None else _with_zero_column(factors)
-        weight = self.codes, self.scale, self.offset
+        scale, offset = usable_scales(self.scale, self.offset)
+        weight = self.codes, scale, offset
         y = quant_matmul(x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors)
         # A recomputation stops by raising from the last operator that saves a tensor. PyNative survives
         # that in a mint operator, and not in an ops.Custom.
@@ -126,6 +129,18 @@ def _is_recording_eagerly(given: Any) -> bool:
     return given is not None and _pynative_executor.requires_grad()
 
 
+@folded
+def _lacks_bfloat16(given: Any) -> bool:
+    return lacks_bfloat16()
+
+
+def usable_scales(scale: Tensor, offset: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    """Widens bfloat16 for a simulated 310P. For a real one, that was done when the layer was made."""
+    if scale.dtype == ms.bfloat16 and _lacks_bfloat16():
+        return ops.cast(scale, ms.float32), None if offset is None else ops.cast(offset, ms.float32)
+    return scale, offset
+
+
 def _with_zero_column(rows: Tensor) -> Tensor:
     return mint.cat((rows, mint.zeros(ops.shape(rows)[:-1] + (1,), dtype=rows.dtype)), -1)
 
@@ -139,7 +154,10 @@ def parts_for(weight: Parameter, scheme: Scheme, arrays: Arrays) -> dict[str, Pa
     """The parameters that take the weight's place."""
     # The marks come first, so that a checkpoint is refused before it changes the layer.
     parts = marks(scheme, weight.shape[-1]) | {
-        name: FixedTypeParameter(Tensor.from_numpy(array)) for name, array in arrays.items()
+        name: ScaleParameter(ScaleParameter.value_for(array))
+        if name in SCALES
+        else FixedTypeParameter(Tensor.from_numpy(array))
+        for name, array in arrays.items()
     }
     for name, parameter in parts.items():
         parameter.name = f"{weight.name.rpartition('.')[0]}.{name}".lstrip(".")

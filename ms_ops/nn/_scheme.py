@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ms_ops import reference
-from ms_ops._core import option
+from ms_ops._core import formats, option
 from ms_ops._core.shape import Shape, Spec
+from ms_ops.nn._grid import Grid, int4_grid, int8_grid
 
 Arrays = dict[str, np.ndarray]
 Rows = tuple[Any, ...]  # An index of some rows of one matrix of a weight.
@@ -57,10 +58,10 @@ class Scheme(NamedTuple):
         return stored, size, -(-stored // size)
 
     def layout(self, weight_shape: Shape) -> dict[str, Spec]:
-        """The name, dtype and shape of each array that `encode` returns."""
+        """The name, dtype and shape of each array that a layer holds. `scale` may have any float dtype."""
         *channels, depth = weight_shape
         stored, _, groups = self.groups(depth)
-        scale = Spec("float32", (*channels, groups))
+        scale = Spec("float16" if self.src_dtype else "float32", (*channels, groups))
         layout = {"codes": Spec("int8", (*channels, stored * self.weight_bits // 8)), "scale": scale}
         if self.src_dtype:
             layout["offset"] = scale
@@ -68,36 +69,61 @@ class Scheme(NamedTuple):
             layout["smooth_scales"] = Spec("float32", (*channels[:-1], depth))
         return layout
 
+    @property
+    def code_range(self) -> tuple[int, int]:
+        """The least and the greatest code that rounding may give."""
+        return (-8, 7) if self.src_dtype else (-127, 127)
+
+    def grid(self, low: np.ndarray, high: np.ndarray) -> Grid:
+        """The scales and offsets for groups with these ranges, `[..., N, G]`.
+
+        It chooses their dtype, so give it all the groups of a weight at once.
+        """
+        grid = int4_grid if self.src_dtype else int8_grid
+        return grid(low.astype(np.float32, copy=False), high.astype(np.float32, copy=False))
+
+    def pack(self, codes: np.ndarray) -> np.ndarray:
+        """Whole numbers `[..., K]`, of any dtype, as a layer holds them."""
+        codes = codes.astype(np.int8)
+        return formats.pack_int4(_repeat_edge(codes, codes.shape[-1] % 2)) if self.src_dtype else codes
+
     def encode(self, weight: np.ndarray, smoothing: np.ndarray | None = None) -> Arrays:
         """Rounds to the nearest code. `smoothing` will divide the inputs, so it multiplies the weight."""
-        arrays = {name: np.ones(shape, dtype) for name, (dtype, shape) in self.layout(weight.shape).items()}
+        layout, depth = self.layout(weight.shape), weight.shape[-1]
+        arrays = {name: np.ones(shape, dtype) for name, (dtype, shape) in layout.items()}
         if smoothing is not None:
             arrays["smooth_scales"] /= smoothing
+        if not self.src_dtype:
+            for rows, grouped in self._grouped(weight, smoothing):
+                codes, arrays["scale"][rows], _ = reference.dynamic_quant(grouped, symmetric=True)
+                arrays["codes"][rows] = codes.reshape(len(codes), -1)[:, :depth]
+            return arrays
+        low, high = np.empty((2, *layout["scale"].shape), np.float32)
+        for rows, grouped in self._grouped(weight, smoothing):
+            low[rows], high[rows] = grouped.min(-1), grouped.max(-1)
+        grid = self.grid(low, high)
+        for rows, grouped in self._grouped(weight, smoothing):
+            codes = np.rint(grouped / grid.scale[rows][..., None] - grid.offset[rows][..., None])
+            arrays["codes"][rows] = self.pack(codes.clip(*self.code_range).reshape(len(codes), -1)[:, :depth])
+        return arrays | grid.stored
+
+    def _grouped(self, weight: np.ndarray, smoothing: np.ndarray | None) -> Iterator[tuple[Rows, np.ndarray]]:
+        """Slices of the smoothed weight, each as float32 `[rows, G, group size]`."""
+        depth = weight.shape[-1]
+        _, size, groups = self.groups(depth)
         for rows in slices(weight.shape):
             matrix = weight[rows].astype(np.float32)
             if smoothing is not None:
                 matrix *= smoothing[rows[:-1]]
-            for name, part in self._encode_matrix(matrix).items():
-                arrays[name][rows] = part
-        return arrays
-
-    def _encode_matrix(self, matrix: np.ndarray) -> Arrays:
-        channels, depth = matrix.shape
-        # Repeating the last value fills short and odd groups without changing their range.
-        stored, size, groups = self.groups(depth)
-        grouped = _repeat_edge(matrix, groups * size - depth).reshape(channels, groups, size)
-        if self.src_dtype:
-            codes, scale, offset = reference.dynamic_quant(_repeat_edge(grouped, size % 2), dtype="int4")
-            values = reference.unpack_int4(codes)[..., :size].reshape(channels, -1)
-            return {"codes": reference.pack_int4(values[:, :stored]), "scale": scale, "offset": -offset}
-        codes, scale, _ = reference.dynamic_quant(grouped, symmetric=True)
-        return {"codes": codes.reshape(channels, -1)[:, :depth], "scale": scale}
+            # Repeating the last value fills short and odd groups without changing their range.
+            yield rows, _repeat_edge(matrix, groups * size - depth).reshape(-1, groups, size)
 
     def decode(self, arrays: Arrays, rows: Rows, depth: int) -> np.ndarray:
         """Some rows of the weight that the arrays stand for, still smoothed."""
         codes, scale = arrays["codes"][rows], arrays["scale"][rows]
         offset = arrays["offset"][rows] if "offset" in arrays else None
-        return reference.anti_quant(codes, scale, offset, True, self.group_size, self.src_dtype)[:, :depth]
+        values = reference.anti_quant(codes, scale, offset, True, self.group_size, self.src_dtype, "float32")
+        return values[:, :depth]
 
 
 SCHEMES = {

@@ -84,7 +84,7 @@ def truncate(path):
 DAMAGE = {
     "is truncated": truncate,
     "or is not a safetensors file": lambda path: path.write_bytes(b""),
-    "version 2, newer than": lambda path: rewrite(path, lambda metadata, _: metadata.update(version="2")),
+    "version 3, newer than": lambda path: rewrite(path, lambda metadata, _: metadata.update(version="3")),
     "was not written by ms_ops.save": lambda path: rewrite(path, lambda metadata, _: metadata.pop("format")),
     "is damaged": lambda path: rewrite(path, lambda metadata, _: metadata.update(layers="[1]")),
     "the file lacks head.bias": lambda path: rewrite(path, lambda _, arrays: arrays.pop("head.bias")),

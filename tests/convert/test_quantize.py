@@ -134,7 +134,7 @@ def test_the_report_lists_the_worst_layer_first():
     assert (worst.name, worst.scheme, worst.bytes, worst.float_bytes) == (
         "blocks.1",
         "w4a16",
-        12 * (6 + 8),
+        12 * (6 + 4),
         576,
     )
     restored = (net.blocks[1](ms.ops.eye(12)) - net.blocks[1].bias).T
