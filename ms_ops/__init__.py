@@ -11,9 +11,14 @@ from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
 from ms_ops._ops.dequantize import dequantize
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.hc_post import hc_post
+from ms_ops._ops.hc_pre import hc_pre
 from ms_ops._ops.int4 import pack_int4, unpack_int4
 from ms_ops._ops.masked_scale import masked_scale
 from ms_ops._ops.quant_matmul import quant_matmul
+from ms_ops._ops.rms_norm import rms_norm
+from ms_ops._ops.rms_norm_quant import rms_norm_quant
+from ms_ops._ops.swiglu import swiglu
+from ms_ops._ops.swiglu_quant import swiglu_quant
 from ms_ops._runtime import npu, views
 from ms_ops._runtime.tensors import to_numpy
 from ms_ops.sim import simulate
@@ -24,6 +29,7 @@ __all__ = [
     "dynamic_dequant",
     "dynamic_quant",
     "hc_post",
+    "hc_pre",
     "load",
     "masked_scale",
     "nn",
@@ -32,9 +38,13 @@ __all__ = [
     "quantize",
     "reference",
     "report",
+    "rms_norm",
+    "rms_norm_quant",
     "save",
     "sim",
     "simulate",
+    "swiglu",
+    "swiglu_quant",
     "to_numpy",
     "unpack_int4",
 ]

@@ -62,6 +62,12 @@ def _graph_of(case: Case, nodes: int = 1) -> _Graph:
     return _Graph(getattr(ms_ops, case.op), case.options, nodes)
 
 
+def _moved_bytes(case: Case, tensors: list[Tensor], outputs: Any) -> int:
+    """Without a residual, a norm's last output is x itself."""
+    is_unmoved = case.op.startswith("rms_norm") and len(tensors) < 3
+    return _bytes([tensors, outputs[:-1] if is_unmoved else outputs])
+
+
 def _bytes(tensors: Any) -> int:
     return int(tensors.nbytes) if isinstance(tensors, Tensor) else sum(map(_bytes, tensors))
 
@@ -106,7 +112,7 @@ def _torch_process() -> ProcessPoolExecutor:
 @_mode(ms.GRAPH_MODE)
 def against_peers(case: Case) -> Figures:
     graph, tensors = _graph_of(case), tensors_of(case)
-    moved = _bytes([tensors, graph(*tensors)])
+    moved = _moved_bytes(case, tensors, graph(*tensors))
     contenders = {
         "ours": _round(_graph_of(case, NODES), tensors, NODES),
         "alone": _round(graph, tensors),
@@ -126,7 +132,7 @@ def against_peers(case: Case) -> Figures:
 @_mode(ms.GRAPH_MODE)
 def against_copy(case: Case, nodes: int = NODES, rounds: int = 3) -> Figures:
     graph, tensors = _graph_of(case, nodes), tensors_of(case)
-    copy = copier(_bytes([tensors, graph(*tensors)]))
+    copy = copier(_moved_bytes(case, tensors, graph(*tensors)))
     return median_ms({"ours": _round(graph, tensors, nodes), "copy": _repeated(nodes, copy)}, rounds)
 
 

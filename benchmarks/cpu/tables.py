@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable, Sequence
 
 from benchmarks.ascend.document import table
-from benchmarks.cpu.cases import Case
+from benchmarks.cpu.cases import Case, module_of
 
 Results = Sequence[tuple[Case, dict[str, float]]]
 
@@ -40,17 +40,18 @@ def headline(results: Results) -> str:
 
     def row(case: Case, figures: dict[str, float]) -> list[str]:
         times = [figures.get(name, math.nan) for name in ("built-ins", "torch", "ours", "copy", "streaming")]
-        lead = times[1] / figures["ours"]
+        lead, most = times[1] / figures["ours"], getattr(module_of(case.op), "OVER_COPY", HEADLINE_OVER_COPY)
         return [
             _title(case),
             *(f"{time:.3g}" for time in times),
-            _at_most(over_copy(figures), HEADLINE_OVER_COPY),
+            _at_most(over_copy(figures), most),
+            f"{most:g}" if most < math.inf else "none",
             _ratio(lead, lead > 1) if leads else "",
             *(f"{figures[name]:.3g} ({figures[name] / figures['copy']:.2f})" for name in ("alone", "jit")),
         ]
 
     header = ["Call, in ms", ">Built-ins", ">torch.compile", ">ms_ops", ">Copy", ">Streaming copy"]
-    header += [f">Over the copy (≤ {HEADLINE_OVER_COPY})", ">Lead over torch (> 1)"]
+    header += [">Over the copy", ">Target", ">Lead over torch (> 1)"]
     header += [">Alone in a graph", ">Alone under `ms.jit`"]
     text = table(header, (row(*result) for result in results))
     if not leads:

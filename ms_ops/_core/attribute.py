@@ -37,6 +37,11 @@ def number(varying: bool = False) -> Attribute:
     return Attribute(float, "float", option.number, varying=varying)
 
 
+def magnitude() -> Attribute:
+    """A finite float that is not negative."""
+    return Attribute(float, "float", option.magnitude)
+
+
 def choice(enum: str, names: Sequence[Any], enumerators: Sequence[str] = (), first: int = 0) -> Attribute:
     """One of `names`, numbered from `first`. Without `enumerators`, C++ must already have the type `enum`."""
     numbering = {name: value for value, name in enumerate(names, first)}

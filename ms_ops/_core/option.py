@@ -1,6 +1,7 @@
 """Reads options forgivingly, and refuses unknown ones with the valid choices."""
 
 import ctypes
+import math
 import numbers
 import reprlib
 from collections.abc import Sequence
@@ -63,6 +64,12 @@ def number(op: str, argument: str, value: Any) -> float:
     if not is_number(value):
         raise TypeError(f"{op}: {argument} is {reprlib.repr(value)}; it must be a Python number")
     return ctypes.c_float(float(value)).value  # NumPy is slower, and would warn of an overflow.
+
+
+def magnitude(op: str, argument: str, value: Any) -> float:
+    if not 0 <= (rounded := number(op, argument, value)) < math.inf:
+        raise ValueError(f"{op}: {argument} is {value}; it must be finite, and 0 or more")
+    return rounded
 
 
 def positive_int(op: str, argument: str, value: Any) -> int:

@@ -59,7 +59,9 @@ def configuration(operator: Operator, bprop: Any = None) -> Callable[..., tuple[
         inputs = known[: len(variant.input_types)]
         # The check of the shapes. MindSpore's inference, which follows, assumes that they are valid.
         outputs = variant.outputs(*[one.shape if isinstance(one, Spec) else (1,) for one in inputs])
-        launcher, attributes = binding.launcher(variant, given is not None, not outputs[0].shape)
+        launcher, attributes = binding.launcher(
+            variant, given is not None, not all(one.shape for one in outputs)
+        )
         return launcher, attributes, tuple(map(_stand_in, inputs, variant.input_types))
 
     bind.__name__ = operator.name  # It names the primitive that folds the call.

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from ms_ops._core.dtypes import NUMPY_TYPES
 from ms_ops._core.shape import Shape
 
 EPSILON = 2.0**-23  # One ulp of float32, relative to 1.
+ROW_ERROR = 2.0**-18  # Of the norms and of SwiGLU.
 RAGGED = (37, 202)  # No multiple of a 32-byte block or of the cores.
 # Less than a block; aligned, and on every core; rows longer than the on-chip buffer.
 OTHER_SHAPES = ((1, 2), (192, 1024), (2, 100_002))
@@ -38,6 +40,10 @@ class Case:
         return " ".join([*inputs, *(f"{name}={value}" for name, value in self.options.items())]).replace(
             ", ", ","
         )
+
+    def argument(self, place: int, name: str, default: Any = None) -> Any:
+        given = self.inputs[place] if place < len(self.inputs) else self.options.get(name)
+        return default if given is None else given
 
     @property
     def dtypes(self) -> set[str]:
@@ -100,3 +106,22 @@ def one_rounding(values: np.ndarray) -> np.ndarray:
     """The most by which rounding to their dtype can move the values."""
     limits = ml_dtypes.finfo(values.dtype)
     return np.abs(wide(values)) * float(limits.eps) + float(limits.smallest_subnormal)
+
+
+def _largest_finite(values: Any) -> np.ndarray:
+    magnitudes = np.atleast_1d(np.abs(wide(values)))
+    return magnitudes.max(-1, where=np.isfinite(magnitudes), initial=0)
+
+
+def row_bound(got: np.ndarray, wanted: np.ndarray, addend: Any = 0) -> Bound:
+    """Relative to each row's largest magnitude, or to that of an addend, which may cancel the rest."""
+    largest = np.maximum(_largest_finite(wanted), _largest_finite(addend))
+    return Bound(got, wanted, ROW_ERROR * largest[..., None] + one_rounding(wanted))
+
+
+def code_bounds(got: Sequence[Any], wanted: Sequence[Any], addend: Any = 0, floor: Any = 0) -> list[Bound]:
+    """For the int8 codes and the scales of such rows. `floor` is an error that each row may have besides."""
+    scale = wide(wanted[1])
+    slack = ROW_ERROR * np.maximum(scale, _largest_finite(addend) / 127) + floor / 127
+    steps = np.where(np.isfinite(scale), 1 + np.floor(2 * 127 * slack / scale), np.inf)
+    return [Bound(got[0], wanted[0], steps[..., None], "codes: "), Bound(got[1], scale, slack, "scale: ")]

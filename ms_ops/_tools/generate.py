@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
-from ms_ops._core import dtypes, sources
+from ms_ops._core import attribute, dtypes, sources
 from ms_ops._core.operator import LEADING, Operator, Output, camel_case
 from ms_ops._ops import catalog
 
@@ -112,6 +112,8 @@ def _checks(operator: Operator) -> Iterator[str]:
             yield f'verdict.NeedChoice("{name}", options.{name}, {_braced(option.numbering.values())});'
         elif option.kind is int:
             yield f'verdict.NeedOption("{name}", options.{name}, options.{name} >= 0);'
+        elif option == attribute.magnitude():
+            yield f'verdict.NeedMagnitude("{name}", options.{name});'
     for name, declared in operator.inputs.items():
         first = operator.first_with(declared.dtype) or name
         if first == name or operator.inputs[first].flag:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "op_cpu/quant/extremes.h"
+#include "op_cpu/quant/group_index.h"
 #include "op_cpu/simd/by_row.h"
 #include "op_host/dynamic_quant/shapes.h"
 
@@ -133,7 +134,10 @@ void EncodeSmoothedRows(const Route& corner, const Tile& rows, const float* fact
 class Smoother {
  public:
   Smoother(const DynamicQuantProblem& p, const void* x, const void* smooth_scales, const void* group_index)
-      : p_(p), x_(x), smooth_scales_(smooth_scales), group_index_(group_index) {
+      : p_(p),
+        x_(x),
+        smooth_scales_(smooth_scales),
+        groups_{p.has_group ? group_index : nullptr, p.group_type, p.experts, p.rows} {
     WithFloatType(p.x_type, [&](auto value) {
       by_widened_ = SmoothAndScanRows<value, DType::kFloat32>;
       by_stored_ = WithFloatType(
@@ -145,8 +149,8 @@ class Smoother {
                     RowExtremes* extremes) const {
     float widened[kSpan];
     for (int64_t done = 0, alike; done < rows; done += alike) {
-      const int64_t row = first_row + done, expert = ExpertOf(row), staged = done * p_.columns;
-      alike = Smaller(rows - done, EndRowOf(expert) - row);
+      const int64_t row = first_row + done, expert = groups_.ExpertOf(row), staged = done * p_.columns;
+      alike = Smaller(rows - done, groups_.EndOf(expert) - row);
       SmoothedRows part{Advance(x_, p_.x_type, row * p_.columns),
                         Advance(smooth_scales_, p_.smooth_type, expert * p_.columns),
                         fetch.Skip(staged),
@@ -164,34 +168,15 @@ class Smoother {
 
   // Widens the factors of part of a row, and returns how many rows from there on share them.
   int64_t LoadFactors(int64_t row, int64_t column, int64_t width, float* factors) const {
-    const int64_t expert = ExpertOf(row);
+    const int64_t expert = groups_.ExpertOf(row);
     Widen(p_.smooth_type, smooth_scales_, expert * p_.columns + column, width, factors);
-    return EndRowOf(expert) - row;
+    return groups_.EndOf(expert) - row;
   }
 
  private:
-  int64_t EndRowOf(int64_t expert) const {
-    if (!p_.has_group) return p_.rows;
-    const char* const end = Advance(group_index_, p_.group_type, expert);
-    return p_.group_type == DType::kInt32 ? LoadAs<int32_t>(end) : LoadAs<int64_t>(end);
-  }
-
-  // The first expert that ends after `row`.
-  int64_t ExpertOf(int64_t row) const {
-    int64_t first = 0;
-    for (int64_t last = p_.experts - 1; first < last;) {
-      const int64_t middle = (first + last) / 2;
-      if (EndRowOf(middle) > row) {
-        last = middle;
-      } else {
-        first = middle + 1;
-      }
-    }
-    return first;
-  }
-
   const DynamicQuantProblem& p_;
-  const void *x_, *smooth_scales_, *group_index_;
+  const void *x_, *smooth_scales_;
+  GroupIndex groups_;
   decltype(&SmoothAndScanRows<DType::kFloat32, DType::kFloat32>) by_stored_, by_widened_;
 };
 

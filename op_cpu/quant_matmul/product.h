@@ -1,11 +1,12 @@
 // One weight's product: its operands, how a row of x becomes integers, and how sums become y.
 #pragma once
 
+#include "op_cpu/quant/group_index.h"
 #include "op_cpu/quant_matmul/dots.h"
-#include "op_cpu/quant_matmul/tiles.h"
 #include "op_cpu/runtime/schedule.h"
 #include "op_cpu/runtime/scratch.h"
 #include "op_cpu/simd/map.h"
+#include "op_cpu/simd/tiles.h"
 #include "op_host/quant_matmul/shapes.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
@@ -174,12 +175,9 @@ struct Product {
 template <typename Body>
 void ForEachExpert(const Product& whole, const void* group_index, const Body& body) {
   const QuantMatmulProblem& p = whole.p;
+  const GroupIndex groups = {p.has_group ? group_index : nullptr, p.group_type, p.experts, p.rows};
   for (int64_t expert = 0, first = 0; expert < p.experts && p.channels > 0; ++expert) {
-    int64_t end = p.rows;
-    if (p.has_group) {
-      const char* const entry = Advance(group_index, p.group_type, expert);
-      end = p.group_type == DType::kInt32 ? LoadAs<int32_t>(entry) : LoadAs<int64_t>(entry);
-    }
+    const int64_t end = groups.EndOf(expert);
     if (end > first) body(whole.Expert(expert).Rows(first, end - first));
     first = end;
   }

@@ -9,6 +9,13 @@
 #define MS_OPS_INLINE inline __attribute__((always_inline))
 #define MS_OPS_INLINE_LAMBDA __attribute__((always_inline))
 #define MS_OPS_UNROLL _Pragma("GCC unroll 16")
+// For a loop whose vectors each take a long chain of steps. GCC would issue one chain after another, which
+// leaves an x86 processor too few steps to choose from.
+#ifdef __clang__
+#define MS_OPS_INTERLEAVED
+#else
+#define MS_OPS_INTERLEAVED __attribute__((optimize("schedule-insns", "sched-pressure")))
+#endif
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -76,6 +77,10 @@ class Verdict {
   }
   void NeedOption(const char* name, int64_t value, bool is_valid) {
     if (!is_valid) Refuse(name + (" is " + std::to_string(value)) + ", which names no valid choice");
+  }
+  void NeedMagnitude(const char* name, float value) {
+    if (value >= 0 && value <= std::numeric_limits<float>::max()) return;
+    Refuse(name + (" is " + std::to_string(value)) + "; it must be finite, and 0 or more");
   }
   template <typename Enum>
   void NeedChoice(const char* name, Enum choice, std::initializer_list<int64_t> valid) {

@@ -42,6 +42,9 @@ struct OutputSpec {
 // int4 is returned packed, in int8.
 constexpr DType StoredAs(DType type) { return type == DType::kInt4 ? DType::kInt8 : type; }
 
+// For an epsilon, so that zeros divided by their own sum stay zeros.
+inline float AtLeastTiny(float value) { return std::max(value, std::numeric_limits<float>::min()); }
+
 // An attribute travels as bool, int64_t or float. An enum travels as int64_t.
 template <typename T>
 using ScalarOf = typename std::conditional<std::is_enum<T>::value, int64_t, T>::type;

@@ -41,8 +41,8 @@ class InputQueue {
 template <typename T>
 class OutputQueue {
  public:
-  __aicore__ inline void Init(TPipe& pipe, GM_ADDR address, uint32_t tile) {
-    pipe.InitBuffer(queue_, kDoubleBuffer, tile * sizeof(T));
+  __aicore__ inline void Init(TPipe& pipe, GM_ADDR address, uint32_t tile, int buffers = kDoubleBuffer) {
+    pipe.InitBuffer(queue_, buffers, tile * sizeof(T));
     output_.Init(pipe, address);
   }
 

@@ -33,6 +33,8 @@ using AscendC::TPipe;
 using AscendC::TPosition;
 using AscendC::TQue;
 
+constexpr uint32_t kVectorCores = MS_OPS_IS_310P ? 1 : 2;  // In a block of a mixed kernel.
+
 template <typename A, typename B>
 constexpr bool kIs = AscendC::IsSameType<A, B>::value;
 

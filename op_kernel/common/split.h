@@ -21,6 +21,7 @@ constexpr int64_t kCacheLineBytes = 64;  // Of the cache between a core's scalar
 constexpr int64_t kBurstBytes = 512;     // Copies that start on a multiple of this run fastest.
 constexpr int64_t kStoreScratchBytes = 512;  // UB that each Output takes on 310P: the ends of 16 rows.
 constexpr int kDoubleBuffer = 2;
+constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
 
 MS_OPS_SHARED int64_t CeilDiv(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 MS_OPS_SHARED int64_t RoundUp(int64_t value, int64_t unit) { return CeilDiv(value, unit) * unit; }

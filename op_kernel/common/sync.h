@@ -5,6 +5,8 @@
 
 namespace ms_ops {
 
+constexpr uint8_t kWithinBlock = 2;  // The mode of a flag between a block's cube core and its vector cores.
+
 // The event's second pipe waits for all that has been issued to its first.
 template <HardEvent kEvent>
 __aicore__ inline void Sync() {

@@ -21,7 +21,6 @@ namespace ms_ops {
 namespace dynamic_quant {
 
 using quant::Buffers;
-using quant::kBlockFloats;
 using quant::Per;
 
 struct Tiling {

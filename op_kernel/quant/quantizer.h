@@ -13,6 +13,8 @@
 // and MeasureColumns() let several cores pool their extremes before Solve.
 //
 // Each step ends with the barrier that the next needs. x must stay in UB until Encode, unless kCopiesValues.
+// Then the Quantizer has a tile of floats, Values(), and Adopt(extent) takes what a kernel has computed
+// there.
 #pragma once
 
 #include "../common/chip.h"

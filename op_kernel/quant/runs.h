@@ -1,6 +1,7 @@
 // Covers a matrix in UB with few vector calls, none of which touches its padding.
 #pragma once
 
+#include "../common/matrices.h"
 #include "operands.h"
 
 namespace ms_ops {
@@ -9,19 +10,6 @@ namespace quant {
 struct Pair {
   LocalTensor<float> high, low;
 };
-
-enum class Step { kMultiply, kAdd };
-
-// One call of a step, in place.
-template <Step kStep, typename Mask>
-__aicore__ inline void Apply(const LocalTensor<float>& values, const LocalTensor<float>& operand, Mask mask,
-                             uint8_t repeats, const AscendC::BinaryRepeatParams& strides) {
-  if constexpr (kStep == Step::kMultiply) {
-    AscendC::Mul(values, values, operand, mask, repeats, strides);
-  } else {
-    AscendC::Add(values, values, operand, mask, repeats, strides);
-  }
-}
 
 // The same bytes as one long row, if the matrix has no padding and its rows are whole repeats.
 __aicore__ inline Extent Joined(const Extent& extent) {
@@ -92,6 +80,21 @@ class Run {
   Extent extent_;
   uint32_t down_from_;
 };
+
+// to = from op operand, which has a value for each column, or for each row a block of copies of one. It has
+// no barrier before or after.
+template <Step kStep, Per kPer>
+__aicore__ inline void Combine(const LocalTensor<float>& to, const LocalTensor<float>& from,
+                               const LocalTensor<float>& operand, const Extent& extent) {
+  constexpr bool kPerRow = kPer == Per::kRow;
+  for (Run run(extent); run.Next();) {
+    const uint8_t stride = run.Stride<float>();
+    const uint8_t step = kPerRow ? (run.is_down ? 1 : 0) : (run.is_down ? 0 : kRepeatBytes / kBlockBytes);
+    Call<kStep, uint64_t>(to[run.Offset()], from[run.Offset()],
+                          operand[kPerRow ? run.row * kBlockFloats : run.column], run.lanes, run.repeats,
+                          {1, 1, kPerRow ? 0 : 1, stride, stride, step});
+  }
+}
 
 }  // namespace quant
 }  // namespace ms_ops

@@ -8,17 +8,20 @@ namespace quant {
 
 class ScaleWriter {
  public:
+  // Without an `offset`, the offsets are dropped.
   __aicore__ inline void Init(TPipe& pipe, GM_ADDR scale, GM_ADDR offset, const Buffers& sizes) {
     scale_.Init(pipe, scale, sizes.scales);
     offset_.Init(pipe, offset, sizes.scales);
     capacity_ = sizes.scales;
+    has_offset_ = offset != nullptr;
   }
 
   __aicore__ inline Scales Take() { return {scale_.Take(), offset_.Take()}; }
 
   __aicore__ inline void Send(int64_t first, const Scales& scales, uint32_t count) {
     scale_.Send(first, scales.scale, count);
-    offset_.Send(first, scales.offset, count);
+    LocalTensor<float> offsets = scales.offset;
+    has_offset_ ? offset_.Send(first, offsets, count) : offset_.Drop(offsets);
   }
 
   __aicore__ inline void Drop(Scales& scales) {
@@ -47,6 +50,7 @@ class ScaleWriter {
  private:
   OutputQueue<float> scale_, offset_;
   int64_t capacity_;
+  bool has_offset_;
 };
 
 }  // namespace quant

@@ -56,8 +56,8 @@ __aicore__ inline void CombineShortRows(const LocalTensor<float>& matrix, const 
                                             extent.pitch, kPerRow ? kBlockFloats : 0);
   for (uint32_t column = 0; column < extent.width; column += kBlockFloats) {
     BlockStarts mask(Smaller(kBlockFloats, extent.width - column));
-    Apply<kStep>(matrix[column], operand[kPerRow ? 0 : column], mask.bits, CeilDiv(extent.rows, kBlockFloats),
-                 strides);
+    Call<kStep>(matrix[column], matrix[column], operand[kPerRow ? 0 : column], mask.bits,
+                CeilDiv(extent.rows, kBlockFloats), strides);
   }
 }
 

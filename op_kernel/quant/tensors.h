@@ -73,6 +73,10 @@ class Quantizer {
     }
   }
 
+  // Instead of Take, a kernel may compute the tile here, and then call Adopt.
+  __aicore__ inline const Floats& Values() const { return values_; }
+  __aicore__ inline void Adopt(const Extent& extent) { extent_ = extent; }
+
   // Needs no barrier of its own: Take comes before anything reads these.
   __aicore__ inline void StartRegion() {
     const Pair& running = kScalesPer == Per::kRegion ? levels_[0] : extremes_;
@@ -233,13 +237,7 @@ class Quantizer {
     if (kScalesPer == Per::kRow && HasShortRows(extent)) {
       CombineShortRows<kStep, kPer>(values_, operand, extent);
     } else {
-      constexpr bool kPerRow = kPer == Per::kRow;
-      for (Run run(extent); run.Next();) {
-        const uint8_t stride = run.Stride<float>();
-        const uint8_t step = kPerRow ? (run.is_down ? 1 : 0) : (run.is_down ? 0 : kRepeatBlocks);
-        Apply<kStep, uint64_t>(values_[run.Offset()], operand[kPerRow ? run.row * kBlockFloats : run.column],
-                               run.lanes, run.repeats, {1, 1, kPerRow ? 0 : 1, stride, stride, step});
-      }
+      quant::Combine<kStep, kPer>(values_, values_, operand, extent);
     }
     VectorBarrier();
   }

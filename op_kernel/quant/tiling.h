@@ -7,8 +7,6 @@
 namespace ms_ops {
 namespace quant {
 
-constexpr uint32_t kBlockFloats = kBlockBytes / sizeof(float);
-
 // With a scale per row and without registers, rows may lie less than kLanes apart. A repeat then takes one
 // block from each of eight such short rows.
 constexpr int64_t kMostShortRows = kMaxRepeats * kBlockFloats;

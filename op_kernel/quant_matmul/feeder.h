@@ -1,8 +1,7 @@
 // On the cube core: brings slabs of x and of the weights into L1, one ahead of their use and across tiles.
 #pragma once
 
-#include "../common/copy.h"
-#include "../common/slots.h"
+#include "../matmul/operands.h"
 #include "handover.h"
 
 namespace ms_ops {
@@ -15,49 +14,6 @@ __aicore__ inline uint32_t RowsOf(const Tiling& tiling, const Tile& tile) {
 __aicore__ inline uint32_t ColumnsOf(const Tiling& tiling, const Tile& tile) {
   return tiling.ones > 0 ? TileColumns(tiling) : RoundUp(tile.channels, kSide);
 }
-
-// Copies lines from global memory to L1, as [block of 32 bytes][`height` lines].
-class LineCopier {
- public:
-#if MS_OPS_IS_310P
-  // 310P has no such copy for bytes, so they go through UB.
-  __aicore__ inline void Init(TPipe& pipe) { bounce_.Init(pipe, kDoubleBuffer, kBounceBytes); }
-  __aicore__ inline void Finish(TPipe& pipe) { bounce_.Finish(pipe); }
-
-  __aicore__ inline void Copy(const LocalTensor<int8_t>& to, uint32_t height, const Input<int8_t>& from,
-                              int64_t at, uint32_t lines, uint32_t bytes, int64_t stride) {
-    const uint32_t pitch = PitchOf<int8_t>(bytes), blocks = pitch / kBlockBytes, most = kBounceBytes / pitch;
-    for (uint32_t line = 0; line < lines; line += most) {
-      const uint16_t count = Smaller(most, lines - line);
-      from.Load(bounce_.At(bounce_.BeginFill()), at + line * stride, Rows{count, bytes, stride, pitch});
-      bounce_.EndFill();
-      const LocalTensor<int8_t> landed = bounce_.At(bounce_.BeginUse());
-      const AscendC::DataCopyParams column(count, 1, blocks - 1, 0);
-      for (uint32_t block = 0; block < blocks; ++block) {
-        AscendC::DataCopy(to[(block * height + line) * kBlockBytes], landed[block * kBlockBytes], column);
-      }
-      bounce_.EndUse();
-    }
-  }
-
- private:
-  Slots<TPosition::VECCALC, HardEvent::MTE2_MTE3, HardEvent::MTE3_MTE2> bounce_;
-#else
-  __aicore__ inline void Init(TPipe&) {}
-  __aicore__ inline void Finish(TPipe&) {}
-
-  __aicore__ inline void Copy(const LocalTensor<int8_t>& to, uint32_t height, const Input<int8_t>& from,
-                              int64_t at, uint32_t lines, uint32_t bytes, int64_t stride) {
-    constexpr int64_t kLongestStride = 0xFFFF;
-    const uint32_t most = stride <= kLongestStride ? lines : 1;
-    const AscendC::Nd2NzParams params(1, most, bytes, 0, Smaller(stride, kLongestStride), height, 1, 0);
-    for (uint32_t line = 0; line < lines; line += most) {
-      AscendC::DataCopy(to[line * kBlockBytes].ReinterpretCast<uint8_t>(), from.From(at + line * stride),
-                        params);
-    }
-  }
-#endif
-};
 
 class Feeder {
  public:

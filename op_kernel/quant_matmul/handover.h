@@ -15,7 +15,6 @@ enum class News : uint16_t { kRowsReady, kPanelReady, kSumsReady, kSumsTaken };
 template <pipe_t kPipe>
 __aicore__ inline void Post([[maybe_unused]] News news) {
 #if !MS_OPS_IS_310P
-  constexpr uint8_t kWithinBlock = 2;
   AscendC::CrossCoreSetFlag<kWithinBlock, kPipe>(static_cast<uint16_t>(news));
 #endif
 }

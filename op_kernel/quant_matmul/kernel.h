@@ -50,8 +50,8 @@ __aicore__ inline void SplitX(TPipe& pipe, const Addresses& gm, const Tiling& ti
 
 // A cube core and a vector core each run their own lines of this. On 310P one core runs them all.
 template <bool kIsCube, bool kIsVector>
-__aicore__ inline void Multiply(TPipe& pipe, const Addresses& gm, const Tiling& tiling,
-                                const GroupIndex& groups) {
+__aicore__ inline void RunProduct(TPipe& pipe, const Addresses& gm, const Tiling& tiling,
+                                  const GroupIndex& groups) {
   const int64_t block = AscendC::GetBlockIdx() / (kIsCube ? 1 : kVectorCores);
   Arrivals arrivals;
   ScaleReader scales;
@@ -95,7 +95,7 @@ __aicore__ inline void RunSide(TPipe& pipe, const Addresses& gm, const Tiling& t
   GroupIndex groups;
   groups.Init(group_index, tiling.group_type, tiling.experts, tiling.rows);
   if (has_product && groups.IsValid()) {
-    Multiply<kIsCube, kIsVector>(pipe, gm, tiling, groups);
+    RunProduct<kIsCube, kIsVector>(pipe, gm, tiling, groups);
   } else if constexpr (kIsVector) {
     WriteWithoutProduct(pipe, gm, tiling, groups);
   }

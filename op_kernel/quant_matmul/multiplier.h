@@ -60,49 +60,12 @@ class Multiplier {
     const uint32_t slot = steps_.BeginFill(), within = at % tiling_.slab_bytes,
                    blocks = CeilDiv(bytes, kBlockBytes);
     const uint32_t rows = RoundUp(RowsOf(tiling_, tile), kSide), columns = ColumnsOf(tiling_, tile);
-    LoadX(steps_.At(slot), slab_.x[within * rows], rows / kSide, blocks);
+    LoadLeft(steps_.At(slot), slab_.x[within * rows], rows / kSide, blocks);
     LoadAsItLies(weight_steps_[slot * weight_step_bytes_], slab_.weight[within * columns], columns / kSide,
                  blocks);
     steps_.EndFill();
     holds_slab_ = within + bytes < tiling_.slab_bytes && at + bytes < tiling_.line_bytes;
     if (!holds_slab_) feeder_.Release();
-  }
-
-  // The operand is `blocks` columns of `fractals` each.
-  __aicore__ static inline void LoadAsItLies(const LocalTensor<int8_t>& to, const LocalTensor<int8_t>& from,
-                                             uint32_t fractals, uint32_t blocks) {
-#if MS_OPS_HAS_REGISTERS
-    AscendC::LoadData2DParamsV2 params;
-    params.mStep = fractals;
-    params.kStep = blocks;
-    params.srcStride = fractals;
-    params.dstStride = fractals;
-    AscendC::LoadData(to, from, params);
-#else
-    LoadFractals(to, from, fractals * blocks, 1, 1);
-#endif
-  }
-
-  __aicore__ static inline void LoadFractals(const LocalTensor<int8_t>& to, const LocalTensor<int8_t>& from,
-                                             uint32_t count, uint32_t to_step, uint32_t from_step) {
-    AscendC::LoadData2DParams params;
-    params.repeatTimes = count;
-    params.srcStride = from_step;
-    params.dstGap = to_step - 1;
-    AscendC::LoadData(to, from, params);
-  }
-
-  // Before 950, L0A holds its fractals row by row.
-  __aicore__ static inline void LoadX(const LocalTensor<int8_t>& to, const LocalTensor<int8_t>& from,
-                                      uint32_t fractals, uint32_t blocks) {
-    if (MS_OPS_HAS_REGISTERS) return LoadAsItLies(to, from, fractals, blocks);
-    for (uint32_t i = 0; i < Smaller(fractals, blocks); ++i) {
-      if (fractals <= blocks) {
-        LoadFractals(to[i * blocks * kFractalBytes], from[i * kFractalBytes], blocks, 1, fractals);
-      } else {
-        LoadFractals(to[i * kFractalBytes], from[i * fractals * kFractalBytes], fractals, blocks, 1);
-      }
-    }
   }
 
   __aicore__ inline void AddStep(const Tile& tile, const LocalTensor<int32_t>& sums, uint32_t bytes,
@@ -115,21 +78,14 @@ class Multiplier {
                : tiling_.operand == Operand::kInt8 ? bytes
                                                    : 2 * bytes;
     params.cmatrixInitVal = is_first;
-    constexpr int64_t kLeastOrdered = 10;  // The pipe itself waits for a product of this many fractals.
-    if (!is_first && params.m / kSide * (params.n / kSide) < kLeastOrdered) AscendC::PipeBarrier<PIPE_M>();
-    if (tiling_.operand == Operand::kHalf) Multiply<half>(sums.ReinterpretCast<float>(), slot, params);
-    if (tiling_.operand == Operand::kInt8) Multiply<int8_t>(sums, slot, params);
+    AwaitEarlierProduct(params);
+    const LocalTensor<int8_t> x = steps_.At(slot), weight = weight_steps_[slot * weight_step_bytes_];
+    if (tiling_.operand == Operand::kHalf) Multiply<half>(sums.ReinterpretCast<float>(), x, weight, params);
+    if (tiling_.operand == Operand::kInt8) Multiply<int8_t>(sums, x, weight, params);
 #if MS_OPS_HAS_INT4_MMAD
-    if (tiling_.operand == Operand::kInt4) Multiply<AscendC::int4b_t>(sums, slot, params);
+    if (tiling_.operand == Operand::kInt4) Multiply<AscendC::int4b_t>(sums, x, weight, params);
 #endif
     steps_.EndUse();
-  }
-
-  template <typename T, typename Sum>
-  __aicore__ inline void Multiply(const LocalTensor<Sum>& sums, uint32_t slot,
-                                  const AscendC::MmadParams& params) {
-    AscendC::Mmad(sums, steps_.At(slot).ReinterpretCast<T>(),
-                  weight_steps_[slot * weight_step_bytes_].ReinterpretCast<T>(), params);
   }
 
   const Tiling& tiling_;

@@ -2,9 +2,9 @@
 // takes. That is halves, or int8 for the int4 codes on 310P and 950.
 #pragma once
 
+#include "../common/matrices.h"
 #include "../common/widen_codes.h"
 #include "handover.h"
-#include "matrices.h"
 #include "operands.h"
 #include "scales.h"
 

@@ -7,8 +7,6 @@
 namespace ms_ops {
 namespace quant_matmul {
 
-constexpr uint32_t kVectorCores = MS_OPS_IS_310P ? 1 : 2;  // In a block.
-
 struct Addresses {
   GM_ADDR x;
   GM_ADDR weight;

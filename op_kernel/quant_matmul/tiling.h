@@ -13,6 +13,7 @@
 #pragma once
 
 #include "../common/value_types.h"
+#include "../matmul/sizes.h"
 
 #define QUANT_MATMUL_KEY_PRODUCT 1
 #define QUANT_MATMUL_KEY_BIAS_ALONE 2  // K is 0, or y is empty.
@@ -20,13 +21,9 @@
 namespace ms_ops {
 namespace quant_matmul {
 
-constexpr int64_t kSide = 16;  // The rows of a fractal.
-constexpr int64_t kFractalBytes = kSide * kBlockBytes;
-constexpr int64_t kBlockFloats = kBlockBytes / sizeof(float);
-constexpr int64_t kSumSlots = 4;         // Batches of sums on their way from a cube core.
-constexpr int64_t kArrivals = 3;         // Buffers for the float inputs, which they share.
-constexpr int64_t kChunk = 4096;         // The values of x or of the weights that are converted at a time.
-constexpr int64_t kBounceBytes = 16384;  // Of each buffer by which 310P reaches L1 and leaves L0C.
+constexpr int64_t kSumSlots = 4;  // Batches of sums on their way from a cube core.
+constexpr int64_t kArrivals = 3;  // Buffers for the float inputs, which they share.
+constexpr int64_t kChunk = 4096;  // The values of x or of the weights that are converted at a time.
 
 enum class Operand : uint32_t { kInt8, kInt4, kHalf };
 

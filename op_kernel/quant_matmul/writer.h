@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../common/float_input.h"
-#include "matrices.h"
+#include "../common/matrices.h"
 #include "tiles.h"
 
 namespace ms_ops {

@@ -13,6 +13,7 @@ from ms_ops._tools.verify import compare, run
 
 CASES = run.cases(quick=True)
 FIRST_OF_EACH = list({case.function: case for case in reversed(CASES)}.values())
+EXACT_EVERYWHERE = ("anti_quant", "dequantize", "dynamic_dequant", "dynamic_quant", "masked_scale")
 ON_STANDIN = "STANDIN_SOC" in os.environ
 
 
@@ -67,7 +68,7 @@ def assert_right(case, call):
     if not run.is_supported(case):
         pytest.skip("the chip lacks this dtype")
     status, detail = run.judge(case, lambda *arguments: call(*tensors(arguments)))
-    may_differ = case.function in ("hc_post", "quant_matmul") or not ON_STANDIN
+    may_differ = case.function not in EXACT_EVERYWHERE or not ON_STANDIN
     assert status == compare.EXACT or (status == compare.CLOSE and may_differ), detail
 
 

@@ -1,6 +1,7 @@
 """Builds each operator's tiling property test as C++11, under AddressSanitizer and UBSan, and runs it."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -29,5 +30,7 @@ def test_plan_properties(source, tmp_path):
 
 
 def test_every_plan_has_a_test():
-    planned = {path.stem for path in (ROOT / "op_host").glob("*.cpp")}
+    planned = {
+        re.findall(r'"(\w+)/plan.h"', path.read_text())[0] for path in (ROOT / "op_host").glob("*.cpp")
+    }
     assert planned == {path.parent.name for path in HERE.glob("*/plan_test.cpp")}

@@ -60,3 +60,9 @@ def dynamic_quant(
         offset = code_max - highest / scale
     y = _encode(v * (np.float32(1) / scale) + offset, code_type)
     return y, scale.reshape(scale_spec.shape), offset.reshape(scale_spec.shape)
+
+
+def int8_rows(x: np.ndarray, smooth_scales: Any, group_index: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """The symmetric codes and the scale of each row, at any rank: how the fused operators quantize."""
+    codes, scale, _ = dynamic_quant(np.atleast_2d(x), smooth_scales, group_index, symmetric=True)
+    return codes.reshape(x.shape), scale.reshape(x.shape[:-1])

@@ -4,6 +4,7 @@ import mindspore as ms
 from mindspore import Tensor, ops
 
 from ms_ops._ops.arguments import configuration
+from ms_ops._ops.gradients import like
 from ms_ops._ops.hc_post.declaration import OPERATOR
 
 _matmul = ops.BatchMatMul()
@@ -15,17 +16,13 @@ def _batched(matrices: Tensor) -> Tensor:
     return matrices.astype(ms.float32).expand_dims(0)
 
 
-def _like(gradient: Tensor, value: Tensor) -> Tensor:
-    return gradient.reshape(ops.shape(value)).astype(value.dtype)
-
-
 def _bprop(x: Tensor, residual: Tensor, post: Tensor, comb: Tensor, y: Tensor, dy: Tensor) -> tuple[Any, ...]:
     dy = _batched(dy)
     return (
-        _like(_matmul(_batched(post).expand_dims(-2), dy), x),
-        _like(_matmul(_batched(comb), dy), residual),
-        _like(_matmul_transposing_right(_batched(x).expand_dims(-2), dy), post),
-        _like(_matmul_transposing_right(_batched(residual), dy), comb),
+        like(_matmul(_batched(post).expand_dims(-2), dy), x),
+        like(_matmul(_batched(comb), dy), residual),
+        like(_matmul_transposing_right(_batched(x).expand_dims(-2), dy), post),
+        like(_matmul_transposing_right(_batched(residual), dy), comb),
     )
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from ms_ops._core import formats
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._ops.cases import Bound, Case, Target, codes, floats, integers, one_rounding, wide
-from ms_ops._ops.quant_matmul.reference import by_expert, quantized, spread
+from ms_ops._ops.dynamic_quant.reference import int8_rows
+from ms_ops._ops.quant_matmul.reference import by_expert, spread
 
 
 def _target(name: str, x: str, weight: str, others: str, most_us: float) -> Target:
@@ -82,7 +83,7 @@ def tolerance(case: Case, got: Sequence[Any], wanted: Sequence[Any], on_device: 
     """The bounds of docs/operators/quant_matmul.md."""
     x, weight, scale, offset, _, token_scale, group_index = (case.inputs + (None,) * 4)[:7]
     if (smooth_scales := case.options.get("smooth_scales")) is not None:
-        x, token_scale = quantized(x, smooth_scales, group_index)
+        x, token_scale = int8_rows(x, smooth_scales, group_index)
     is_int8 = x.dtype == np.int8
     values = np.abs(wide(weight if weight.shape[-1] == x.shape[-1] else formats.unpack_int4(weight)))
     if is_int8 and offset is None and scale.size == values[..., :1].size and not on_device:

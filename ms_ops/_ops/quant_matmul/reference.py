@@ -4,7 +4,7 @@ import numpy as np
 
 from ms_ops._core import formats
 from ms_ops._ops.arrays import check, check_group_index, narrow, widen
-from ms_ops._ops.dynamic_quant.reference import dynamic_quant
+from ms_ops._ops.dynamic_quant.reference import int8_rows
 from ms_ops._ops.quant_matmul.declaration import OPERATOR
 
 
@@ -24,11 +24,6 @@ def by_expert(x: np.ndarray, matrices: np.ndarray, group_index: np.ndarray | Non
         return np.asarray(x @ matrices.T)
     pairs = zip(np.split(x, group_index[:-1]), matrices, strict=True)
     return np.concatenate([rows @ matrix.T for rows, matrix in pairs])
-
-
-def quantized(x: np.ndarray, smooth_scales: np.ndarray, group_index: Any) -> tuple[np.ndarray, np.ndarray]:
-    codes, scale, _ = dynamic_quant(x[None], smooth_scales, group_index, symmetric=True)
-    return codes[0], scale[0]
 
 
 @np.errstate(all="ignore")
@@ -52,7 +47,7 @@ def quant_matmul(
     if group_index is not None:
         check_group_index(OPERATOR.name, np.asarray(group_index).tolist(), len(x))
     if smooth_scales is not None:
-        x, token_scale = quantized(x, smooth_scales, group_index)
+        x, token_scale = int8_rows(x, smooth_scales, group_index)
     codes = (formats.unpack_int4(weight) if variant.options["int4"] else np.asarray(weight)).astype(
         np.float64
     )

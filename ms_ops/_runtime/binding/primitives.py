@@ -31,7 +31,8 @@ def compiled(variant: Variant, ascend: bool, rank_zero: bool) -> Any:
     operator = variant.operator
     output_types = [MINDSPORE_TYPES[name] for name in variant.output_types]
     # C++ can only give a bare dtype, which at rank 0 would make the result a Python number.
-    dtype = ms.dtype.TensorType(output_types[0]) if rank_zero else None
+    tensor_types = tuple(map(ms.dtype.TensorType, output_types))
+    dtype = None if not rank_zero else tensor_types if len(tensor_types) > 1 else tensor_types[0]
     attributes = {
         "ms_ops_variant": variant.key,  # PyNative tells primitives apart by their attributes.
         "reg_op_name": operator.op_type,

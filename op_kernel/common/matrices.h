@@ -1,11 +1,10 @@
 // Arithmetic on sets of matrices in UB, any of whose operands may repeat along an axis.
 #pragma once
 
-#include "../common/sync.h"
-#include "tiling.h"
+#include "split.h"
+#include "sync.h"
 
 namespace ms_ops {
-namespace quant_matmul {
 
 // The steps count floats, in whole blocks. With a step of 0, it repeats.
 struct Matrices {
@@ -24,7 +23,19 @@ struct Extents {
   uint32_t sets, rows, columns;
 };
 
-enum class Step { kMultiply, kAdd };
+enum class Step { kMultiply, kAdd, kSubtract, kDivide, kLargest };
+
+// One call of a step.
+template <Step kStep, typename Mask>
+__aicore__ inline void Call(const LocalTensor<float>& to, const LocalTensor<float>& a,
+                            const LocalTensor<float>& b, Mask mask, uint8_t repeats,
+                            const AscendC::BinaryRepeatParams& strides) {
+  if constexpr (kStep == Step::kMultiply) AscendC::Mul(to, a, b, mask, repeats, strides);
+  if constexpr (kStep == Step::kAdd) AscendC::Add(to, a, b, mask, repeats, strides);
+  if constexpr (kStep == Step::kSubtract) AscendC::Sub(to, a, b, mask, repeats, strides);
+  if constexpr (kStep == Step::kDivide) AscendC::Div(to, a, b, mask, repeats, strides);
+  if constexpr (kStep == Step::kLargest) AscendC::Max(to, a, b, mask, repeats, strides);
+}
 
 // to = a op b, with a call for each set and each 64 columns. Only b may be spread.
 template <Step kStep>
@@ -40,11 +51,7 @@ __aicore__ inline void Apply(Matrices to, Matrices a, Matrices b, Extents extent
       const uint8_t repeats = Smaller(kMaxRepeats, extents.rows - row);
       for (uint32_t at = 0; at < extents.columns; at += kLanes) {
         const uint64_t lanes = Smaller(kLanes, extents.columns - at);
-        if constexpr (kStep == Step::kMultiply) {
-          AscendC::Mul(to.At(set, row, at), a.At(set, row, at), b.At(set, row, at), lanes, repeats, strides);
-        } else {
-          AscendC::Add(to.At(set, row, at), a.At(set, row, at), b.At(set, row, at), lanes, repeats, strides);
-        }
+        Call<kStep>(to.At(set, row, at), a.At(set, row, at), b.At(set, row, at), lanes, repeats, strides);
       }
     }
   }
@@ -72,5 +79,4 @@ __aicore__ inline void Spread(const LocalTensor<float>& blocks, const LocalTenso
   VectorBarrier();
 }
 
-}  // namespace quant_matmul
 }  // namespace ms_ops

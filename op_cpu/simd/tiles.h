@@ -1,4 +1,4 @@
-// What both of quant_matmul's loops need to keep a tile of sums in registers, and to get it out of them.
+// What a loop of products needs to keep a tile of sums in registers, and to get it out of them.
 #pragma once
 
 #include "op_cpu/simd/formats.h"
