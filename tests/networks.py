@@ -3,6 +3,8 @@
 import mindspore as ms
 import numpy as np
 from mindspore import mint, nn, ops
+from mindspore.graph.api import _cell_graph_executor
+from mindspore.train.anf_ir_pb2 import ModelProto
 
 import ms_ops
 from tests.backends import tensor
@@ -28,6 +30,16 @@ def relative_error(got, exact):
     got, exact = (ms_ops.to_numpy(one) if isinstance(one, ms.Tensor) else one for one in (got, exact))
     assert got.shape == exact.shape
     return np.linalg.norm(got.astype(float) - exact.astype(float)) / np.linalg.norm(exact.astype(float))
+
+
+def kernels_of(net, *inputs):
+    """The operators of the network's compiled graph, without those that compute nothing."""
+    net.compile(*inputs)
+    proto = _cell_graph_executor._get_func_graph_proto(net, next(iter(net.compile_cache)), "anf_ir")
+    names = [node.op_type for node in ModelProto.FromString(proto).graph.node]
+    return [
+        name for name in names if name not in ("Load", "UpdateState", "Depend", "MakeTuple", "TupleGetItem")
+    ]
 
 
 class Net(nn.Cell):

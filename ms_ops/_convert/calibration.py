@@ -130,20 +130,30 @@ def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any])
     return seen
 
 
-def smoothing(weight: np.ndarray, inputs: Inputs) -> np.ndarray:
-    """What to divide each input channel by, `[..., K]`. A channel that saw nothing gets a typical factor.
+def weight_energy(weight: np.ndarray) -> np.ndarray:
+    """Each input channel's sum of squares, `[..., K]`."""
+    energy = np.zeros((*weight.shape[:-2], weight.shape[-1]))
+    for rows in slices(weight.shape):
+        energy[rows[:-1]] += _energy(weight[rows].astype(np.float32))
+    return energy
+
+
+def balanced_factors(seen: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """What to divide each input channel by, from the energies of its inputs and its weights.
 
     SmoothQuant balances a channel's largest input and weight. Balancing their energies loses less, since a
-    few tokens do not then decide for all.
+    few tokens do not then decide for all. A channel that saw nothing gets a typical factor.
     """
-    weight_energy = np.zeros((*weight.shape[:-2], weight.shape[-1]))
-    for rows in slices(weight.shape):
-        weight_energy[rows[:-1]] += _energy(weight[rows].astype(np.float32))
-    factors = np.ones(inputs.energy.shape, np.float32)
-    for own, seen, held in zip(factors, inputs.energy, weight_energy.reshape(factors.shape), strict=True):
-        live = (seen > 0) & (held > 0)
-        if live.any():
-            # The floors keep a channel that happened to be quiet from becoming the next outlier.
-            balanced = (np.maximum(seen, seen.max() * 1e-8) / np.maximum(held, held.max() * 1e-8)) ** 0.25
-            own[:] = np.where(seen > 0, balanced / np.median(balanced[live]), 1)
-    return factors.reshape(weight_energy.shape)
+    live = (seen > 0) & (held > 0)
+    if not live.any():
+        return np.ones(seen.shape, np.float32)
+    # The floors keep a channel that happened to be quiet from becoming the next outlier.
+    balanced = (np.maximum(seen, seen.max() * 1e-8) / np.maximum(held, held.max() * 1e-8)) ** 0.25
+    return np.where(seen > 0, balanced / np.median(balanced[live]), 1).astype(np.float32)
+
+
+def smoothing(weight: np.ndarray, inputs: Inputs) -> np.ndarray:
+    """Those factors for each expert, `[..., K]`."""
+    held = weight_energy(weight)
+    factors = list(map(balanced_factors, inputs.energy, held.reshape(inputs.energy.shape)))
+    return np.reshape(factors, held.shape)

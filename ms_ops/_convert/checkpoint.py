@@ -12,6 +12,7 @@ from mindspore import Tensor, nn
 
 from ms_ops._convert import ckpt_scales, graphs, network, report
 from ms_ops._convert.change import all_or_nothing
+from ms_ops._convert.sharing import link_shared_inputs
 from ms_ops._convert.tensor_file import stored_spec, write_atomically
 from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
@@ -197,6 +198,7 @@ def load(net: nn.Cell, path: str | os.PathLike[str]) -> nn.Cell:
             for name, layout in layouts.items():
                 held = {part: arrays.pop(network.join(name, part)) for part in layout}
                 change.convert(list(tied[name].values()), layers[name][0], held)
+        link_shared_inputs(net)
         for weight, layer in change.left_over:  # Whatever holds one would go on using its initial values.
             weight.set_data(from_stored(to_stored(layer.weight)))
     for cache in network.layers(net, QuantKVCache).values():

@@ -8,6 +8,7 @@ from ms_ops._convert import graphs, network, report
 from ms_ops._convert.calibration import Inputs, observe, smoothing
 from ms_ops._convert.change import Change, all_or_nothing
 from ms_ops._convert.plan import Step, is_embedding, plan
+from ms_ops._convert.sharing import link_shared_inputs, shared_smoothing
 from ms_ops.nn._quantized import float_values
 from ms_ops.nn._scheme import Scheme, slices
 
@@ -39,11 +40,12 @@ def _batches(steps: list[Step]) -> Iterator[list[Step]]:
     yield batch
 
 
-def _take(step: Step, seen: dict[str, Inputs], change: Change) -> None:
-    weight, inputs = _weight(step), next((seen[name] for name in step.layers if name in seen), None)
-    arrays = step.scheme.encode(
-        weight, smoothing(weight, inputs) if inputs and step.scheme.quantizes_inputs else None
-    )
+def _take(step: Step, seen: dict[str, Inputs], shared: dict[str, np.ndarray], change: Change) -> None:
+    weight, name = _weight(step), next((name for name in step.layers if name in seen), "")
+    inputs, factors = seen.get(name), None
+    if inputs and step.scheme.quantizes_inputs:
+        factors = shared[name] if name in shared else smoothing(weight, inputs)
+    arrays = step.scheme.encode(weight, factors)
     note = report.measure(weight, step.scheme, arrays, inputs)
     change.convert(list(step.layers.values()), step.scheme, arrays)
     for layer in step.layers.values():
@@ -79,12 +81,14 @@ def quantize(
         _check_finite(step)
     multiplying = {name: one for name, one in floats.items() if name not in skipped and not is_embedding(one)}
     seen = {} if calibration is None else observe(net, multiplying, calibration)
+    shared = shared_smoothing(net, seen)
 
     with graphs.recompiling(net):
         for batch in _batches(steps):
             with all_or_nothing() as change:
                 for step in batch:
-                    _take(step, seen, change)
+                    _take(step, seen, shared, change)
+        link_shared_inputs(net)
     for name, reason in skipped.items():
         report.leave_note(floats[name], report.Note(skipped=reason))
     return net

@@ -6,6 +6,7 @@ from mindspore import Parameter, Tensor, mint, nn, ops
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._runtime.folding import folded, need_tensor
+from ms_ops.nn._code_input import Codes, TakesCodes, check_codes
 from ms_ops.nn._quantized import Quantized, float_values, parts_for
 from ms_ops.nn._scheme import Scheme
 
@@ -13,14 +14,14 @@ _NOT_COPIED = ("_compile_cache", "_phase_cache", "_create_time")
 
 
 @folded
-def _check(x: Any, width: int, given: Any) -> None:
+def _check(x: Any, width: int, dtypes: tuple[str, ...], given: Any) -> None:
     verdict = Verdict("QuantDense")
-    verdict.need_dtype("x", need_tensor("QuantDense", "x", x), FLOATS)
+    verdict.need_dtype("x", need_tensor("QuantDense", "x", x), dtypes)
     if not may_equal(x.shape[-1:] if x.ranked else x.shape, (width,)):
         verdict.refuse_shape("x", x, f"end in {width}")
 
 
-class QuantDense(Quantized):
+class QuantDense(TakesCodes):
     """A dense layer whose weight stays in memory as int8 or packed int4. It maps `[..., K]` to `[..., N]`.
 
     `ms_ops.quantize` turns each dense layer of a network into one. The constructor leaves `layer` as it is.
@@ -57,10 +58,17 @@ class QuantDense(Quantized):
         vars(layer)["_adds_bias"] = layer.has_bias if isinstance(layer, nn.Dense) else layer.bias is not None
         super().convert(layer, scheme, parts)
 
-    def construct(self, x: Tensor) -> Tensor:
-        _check(x, self.in_channels)
-        y = self._multiply(self._as_float_type(x), self.bias if self._adds_bias else None, None)
+    def construct(self, x: Tensor | Codes) -> Tensor:
+        """`x` is floats, what a `SharedInput` of this layer gives, or unsmoothed int8 `(codes, scale)`."""
+        bias = self.bias if self._adds_bias else None
+        if isinstance(x, tuple):
+            check_codes("QuantDense", *x[:3])
+            _check(x[0], self.in_channels, ("int8",))
+            y = self._multiply_codes("QuantDense", x, bias, None)
+        else:
+            _check(x, self.in_channels, FLOATS)
+            y = self._multiply(self._as_float_type(x), bias, None)
         if not self.activation_flag:
             return y
-        y = self.activation(y.reshape(-1, self.out_channels))  # nn.Dense gives it a matrix too.
-        return y.reshape(ops.shape(x)[:-1] + ops.shape(y)[-1:])
+        rows = self.activation(y.reshape(-1, self.out_channels))  # nn.Dense gives it a matrix too.
+        return rows.reshape(ops.shape(y)[:-1] + ops.shape(rows)[-1:])

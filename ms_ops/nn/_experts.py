@@ -10,13 +10,22 @@ from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict, may_equal, with_tail
 from ms_ops._ops.quant_matmul.blocks import from_blocks, to_blocks
+from ms_ops._ops.swiglu import swiglu
+from ms_ops._ops.swiglu_quant import swiglu_quant
 from ms_ops._runtime import binding, builtin
 from ms_ops._runtime.builtin import count_to, running_sum, sum_along, take_rows, with_spare_row
-from ms_ops._runtime.dtypes import MINDSPORE_TYPES
 from ms_ops._runtime.folding import folded, need_tensor
+from ms_ops.nn._code_input import (
+    OWN_SMOOTHING,
+    Codes,
+    TakesCodes,
+    check_codes,
+    each_tensor,
+    in_graph,
+    needs_floats,
+)
 from ms_ops.nn._guards import check_indices, is_dynamic, narrowed, with_shape
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
-from ms_ops.nn._quantized import Quantized
 
 _times_transposed = ops.BatchMatMul(transpose_b=True)
 
@@ -36,25 +45,29 @@ class ExpertDense(OwnPrecision):
         )
 
 
-class QuantExpertDense(Quantized):
+class QuantExpertDense(TakesCodes):
     replaces = (ExpertDense,)
 
-    def construct(self, rows: Tensor, group_index: Tensor) -> Tensor:
+    def construct(self, rows: Tensor | Codes, group_index: Tensor) -> Tensor:
+        if isinstance(rows, tuple):
+            return self._multiply_codes("Experts", rows, None, group_index)
         return self._multiply(rows, None, group_index)
 
 
 @folded
-def _product_type(x: Any, given: Any) -> Any:
+def _product_type(dtype: Any, given: Any) -> Any:
     """The dtype to multiply matrices in. The CPU's matmul is fast, and complete, in float32 alone."""
-    return MINDSPORE_TYPES[x.dtype] if binding.on_ascend() else ms.float32
+    return dtype if binding.on_ascend() else ms.float32
 
 
 @folded
-def _check_routing(x: Any, expert_ids: Any, gates: Any, hidden_size: int, experts: int, given: Any) -> Any:
+def _check_routing(
+    x: Any, expert_ids: Any, gates: Any, is_codes: bool, hidden_size: int, experts: int, given: Any
+) -> Any:
     """Tells whether there is no choice at all, and whether the shapes are left to check at run time."""
     verdict = Verdict("Experts")
-    for name, values in (("x", x), ("gates", gates)):
-        verdict.need_dtype(name, need_tensor("Experts", name, values), FLOATS)
+    for name, values, dtypes in (("x", x, ("int8",) if is_codes else FLOATS), ("gates", gates, FLOATS)):
+        verdict.need_dtype(name, need_tensor("Experts", name, values), dtypes)
         verdict.need_rank(name, values, 1)
     check_indices("Experts", "expert_ids", expert_ids, given and given[1], experts)
     if not may_equal((x.from_end(1),), (hidden_size,)):
@@ -62,6 +75,20 @@ def _check_routing(x: Any, expert_ids: Any, gates: Any, hidden_size: int, expert
     verdict.need_shape("gates", gates, with_tail(x.shape, 1, gates.from_end(1)), "k for each token")
     verdict.need_shape("expert_ids", expert_ids, gates.shape, "the shape of gates")
     return 0 in gates.shape, is_dynamic(x, expert_ids, gates)
+
+
+@folded
+def _check_quantized(is_quantized: bool, given: Any) -> None:
+    if not is_quantized:
+        raise TypeError("Experts: x is quantized; it must be floats, as the layer is not quantized")
+
+
+def _rows_of(values: Tensor, tokens: Tensor, leading: tuple[int, ...] | None) -> Tensor:
+    """Those of the tokens. Given the `leading` axes to check, it first appends a spare row."""
+    width = ops.shape(values)[-1]
+    if leading is None:
+        return take_rows(values.reshape(-1, width), tokens)
+    return take_rows(with_spare_row(with_shape(values, leading + (width,)).reshape(-1, width)), tokens)
 
 
 @not_rewritten
@@ -86,37 +113,53 @@ class Experts(OwnPrecision):
         self.gate_up = ExpertDense(self.experts, self.hidden_size, 2 * intermediate_size, dtype)
         self.down = ExpertDense(self.experts, intermediate_size, self.hidden_size, dtype)
 
-    def construct(self, x: Tensor, expert_ids: Tensor, gates: Tensor) -> Tensor:
-        """`x` is `[..., hidden_size]`. `expert_ids` and `gates` are a router's top k, `[..., k]`."""
-        is_empty, is_unchecked = _check_routing(x, expert_ids, gates, self.hidden_size, self.experts)
-        x = self._as_float_type(x)
-        if is_empty:
-            return x * 0
-        if is_unchecked:
-            x = with_shape(x, ops.shape(gates)[:-1] + (self.hidden_size,))
-            expert_ids = with_shape(expert_ids, ops.shape(gates))
+    def construct(self, x: Any, expert_ids: Tensor, gates: Tensor) -> Tensor:
+        """`x` is `[..., hidden_size]`, in any form that `QuantDense` takes.
 
-        top_k = ops.shape(gates)[-1]
-        rows, ids, gates = (
-            x.reshape(-1, self.hidden_size),
-            expert_ids.reshape(-1, top_k),
-            gates.reshape(-1, top_k),
+        `expert_ids` and `gates` are a router's top k, `[..., k]`.
+        """
+        is_codes = isinstance(x, tuple)
+        if is_codes:
+            _check_quantized(isinstance(self.gate_up, TakesCodes))
+            check_codes("Experts", *x[:3])
+        values = x[0] if is_codes else x
+        is_empty, is_unchecked = _check_routing(
+            values, expert_ids, gates, is_codes, self.hidden_size, self.experts
         )
-        if is_unchecked:  # There may turn out to be no token, which several built-ins refuse.
-            y = self._mix(with_spare_row(rows), with_spare_row(ids), with_spare_row(gates))
-            y = mint.narrow(y, 0, 0, ops.shape(rows)[0])
-        else:
-            y = self._mix(rows, ids, gates)
-        return y.reshape(ops.shape(x)).astype(x.dtype)
+        x = x if is_codes else self._as_float_type(x)
+        dtype = self.gate_up._float_type_of(x) if is_codes else x.dtype
+        if is_empty:
+            return values.astype(dtype) * 0
 
-    def _mix(self, x: Tensor, ids: Tensor, gates: Tensor) -> Tensor:
-        dtype, top_k = _product_type(x), ops.shape(gates)[-1]
+        leading, top_k = ops.shape(gates)[:-1] if is_unchecked else None, ops.shape(gates)[-1]
+        if is_unchecked:
+            expert_ids = with_shape(expert_ids, ops.shape(gates))
+        ids, gates = expert_ids.reshape(-1, top_k), gates.reshape(-1, top_k)
+        if is_unchecked:  # There may turn out to be no token, which several built-ins refuse.
+            y = self._mix(x, leading, with_spare_row(ids), with_spare_row(gates), _product_type(dtype))
+            y = mint.narrow(y, 0, 0, ops.shape(ids)[0])
+        else:
+            y = self._mix(x, leading, ids, gates, _product_type(dtype))
+        return y.reshape(ops.shape(values)).astype(dtype)
+
+    def _mix(self, x: Any, leading: tuple[int, ...] | None, ids: Tensor, gates: Tensor, dtype: Any) -> Tensor:
+        top_k = ops.shape(gates)[-1]
         ids, gates = self._valid_choices(ids.reshape(-1), gates.astype(dtype).reshape(-1))
         slots, order, group_index = self._sort(ids)
-        rows = take_rows(x.astype(dtype), order // top_k)
-        gate, up = mint.chunk(self.gate_up(rows, group_index), 2, -1)
-        rows = take_rows(self.down(ops.silu(gate) * up, group_index), slots) * gates.reshape(-1, 1)
+        if isinstance(x, tuple):
+            rows = each_tensor(x, _rows_of, order // top_k, leading)
+        else:
+            rows = _rows_of(x.astype(dtype), order // top_k, leading)
+        hidden = self._activate(self.gate_up(rows, group_index).astype(dtype), group_index)
+        rows = take_rows(self.down(hidden, group_index), slots) * gates.reshape(-1, 1)
         return sum_along(rows.reshape(-1, top_k, self.hidden_size), 1)
+
+    def _activate(self, x: Tensor, group_index: Tensor) -> Any:
+        """SwiGLU, and in the same pass the rounding of `down`'s input, if it takes int8."""
+        if not isinstance(self.down, TakesCodes) or self.down.smooth_scales is None or needs_floats():
+            return swiglu(x)
+        codes, scale = swiglu_quant(x, self.down.smooth_scales, group_index)
+        return codes, scale, x.dtype, OWN_SMOOTHING, swiglu(x) if in_graph() else None
 
     def _valid_choices(self, ids: Tensor, gates: Tensor) -> tuple[Tensor, Tensor]:
         """An unknown expert is an error. Where none can be raised, it makes its token's output NaN."""

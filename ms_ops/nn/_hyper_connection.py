@@ -2,37 +2,25 @@ from typing import Any
 
 import mindspore as ms
 import numpy as np
-from mindspore import Tensor, nn, ops
+from mindspore import Tensor, nn
 from mindspore.common.initializer import Normal, initializer
 
 from ms_ops._core import option
 from ms_ops._core.shape import Verdict, may_equal
 from ms_ops._ops.hc_post import hc_post
 from ms_ops._ops.hc_post.declaration import MAX_STREAMS
+from ms_ops._ops.hc_pre import hc_pre
 from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._parameters import FixedTypeParameter
 from ms_ops.nn._precision import OwnPrecision
 
 _OP = "HyperConnection"
-_SINKHORN_ROUNDS = 20
-_EPSILON = 1e-6
-
-_times_transposed = ops.MatMul(transpose_b=True)
 
 
 @folded
 def _check_streams(residual: Any, needed: tuple[int, int], given: Any) -> None:
     if not may_equal(need_tensor(_OP, "residual", residual).shape[-2:], needed):
         Verdict(_OP).refuse_shape("residual", residual, f"end in {list(needed)}")
-
-
-def _doubly_stochastic(logits: Tensor) -> Tensor:
-    """Sinkhorn's rounds over `[tokens, n, n]`, each normalising the rows and then the columns."""
-    matrix = ops.exp(logits - logits.amax(-1, True))
-    for _ in range(_SINKHORN_ROUNDS):
-        matrix = matrix / (matrix.sum(-1, keepdims=True) + _EPSILON)
-        matrix = matrix / (matrix.sum(-2, keepdims=True) + _EPSILON)
-    return matrix
 
 
 def _gate_parameter(value: Tensor) -> FixedTypeParameter:
@@ -67,18 +55,5 @@ class HyperConnection(OwnPrecision):
     def construct(self, residual: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         _check_streams(residual, (self.streams, self.hidden_size))
         residual = self._as_float_type(residual)
-        wide = residual.astype(ms.float32)
-        pre, post, comb = self._gates(wide)
-        x = (pre.expand_dims(-1) * wide).sum(-2).astype(residual.dtype)
+        x, post, comb = hc_pre(residual, self.weight, self.gain, self.bias, floor=0.0)
         return hc_post(self.sublayer(x, *args, **kwargs).astype(residual.dtype), residual, post, comb)
-
-    def _gates(self, residual: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        n = self.streams
-        flat = residual.reshape(-1, n * self.hidden_size)
-        # Normalising after the product is the same, on far fewer values.
-        mixes = _times_transposed(flat, self.weight) * ops.rsqrt((flat * flat).mean(-1, True) + _EPSILON)
-        pre = ops.sigmoid(mixes[:, :n] * self.gain[0] + self.bias[:n])
-        post = 2 * ops.sigmoid(mixes[:, n : 2 * n] * self.gain[1] + self.bias[n : 2 * n])
-        comb = _doubly_stochastic((mixes[:, 2 * n :] * self.gain[2] + self.bias[2 * n :]).reshape(-1, n, n))
-        shape = ops.shape(residual)[:-1]
-        return pre.reshape(shape), post.reshape(shape), comb.reshape(shape + (n,))

@@ -4,7 +4,7 @@ import pytest
 from mindspore import nn
 
 from ms_ops.nn import HyperConnection
-from tests.networks import normal, relative_error, seeded
+from tests.networks import kernels_of, normal, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
@@ -37,6 +37,17 @@ def test_it_keeps_bfloat16_streams():
     block, streams = seeded(HyperConnection(Scaled(), 10)), normal(5, 4, 10)
     y = block(streams.astype(ms.bfloat16), factor=ms.Tensor(3, ms.bfloat16))
     assert y.dtype == ms.bfloat16 and relative_error(y, written_out(block, streams.asnumpy(), 3)) < 0.01
+
+
+def test_gates_far_apart_are_not_floored():
+    """hc_pre's default floor would outweigh comb's small entries, and change what checkpoints give."""
+    block, streams = seeded(HyperConnection(Scaled(), 10, 2)), normal(5, 2, 10)
+    block.bias.set_data(ms.Tensor([0, 0, 0, 0, 0, -9, 0, -11], ms.float32))
+    assert relative_error(block(streams, 3.0), written_out(block, streams.asnumpy(), 3)) < 1e-5
+
+
+def test_an_inference_graph_has_two_nodes_around_the_sublayer(graph_mode):
+    assert kernels_of(HyperConnection(nn.ReLU(), 10), normal(5, 4, 10)) == ["Custom", "ReLU", "Custom"]
 
 
 def test_every_parameter_gets_a_gradient(cpu_or_910b):
