@@ -8,7 +8,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 
 inline void RmsNorm(const Schedule& schedule, const RmsNormProblem& p, const void* x, const void* gamma,
                     const void* residual, const void* beta, void* y, void* total) {
-  Normalise<FloatEnding>(schedule, p, {x, gamma, residual, beta, total}, {y});
+  Normalise<FloatEnding>(schedule, p, {x, gamma, residual, beta, nullptr, total}, {y});
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

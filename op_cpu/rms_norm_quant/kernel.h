@@ -9,7 +9,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 inline void RmsNormQuant(const Schedule& schedule, const RmsNormQuantProblem& p, const void* x,
                          const void* gamma, const void* residual, const void* beta, const void* smooth_scales,
                          void* y, float* scale, void* total) {
-  Normalise<CodeEnding>(schedule, p, {x, gamma, residual, beta, total}, {y, scale, smooth_scales});
+  Normalise<CodeEnding>(schedule, p, {x, gamma, residual, beta, smooth_scales, total}, {y, scale});
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

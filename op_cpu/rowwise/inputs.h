@@ -40,6 +40,20 @@ class ColumnReader {
     return {floats_, -1};
   }
 
+  // The same, times the same span of `factors`.
+  Columns ReadTimes(ColumnReader& factors, int64_t first, int64_t count) {
+    if (!input_.is_given || !factors.input_.is_given) return Read(first, count);
+    if (first != first_) {
+      WithFloatType(input_.type, [&](auto type) {
+        Map<DType::kFloat32>(
+            floats_, count, false, [](Floats value, Floats factor) { return value * factor; },
+            Input<type, false>(Advance(data_, type, first)), factors.Read(first, count));
+      });
+    }
+    first_ = first;
+    return {floats_, -1};
+  }
+
  private:
   OptionalInput input_;
   const void* data_;
@@ -57,9 +71,12 @@ struct Upcoming {
   struct Part {
     Fetch first, second;
 
-    MS_OPS_INLINE void RequestFor(int64_t column) const {
-      first.Skip(column).Request<kType>();
-      second.Skip(column).Request<kType>();
+    // Called once for each block.
+    MS_OPS_INLINE void Request() {
+      first.Request<kType>();
+      second.Request<kType>();
+      first.address += first.bytes_per_block;
+      second.address += first.bytes_per_block;
     }
   };
 
@@ -73,14 +90,14 @@ struct Upcoming {
   }
 };
 
-// Map, for the values from `column` on of a row, while it requests `ahead`.
+// Map, while it requests `ahead`.
 template <DType kType, typename Part, typename Formula, typename... Inputs>
-MS_OPS_INLINE void MapSpan(void* y, int64_t column, int64_t count, bool streaming, const Part ahead,
-                           Formula formula, Inputs... inputs) {
+MS_OPS_INLINE void MapSpan(void* y, int64_t count, bool streaming, Part& ahead, Formula formula,
+                           Inputs... inputs) {
   Block copies[sizeof...(inputs)];
   PadIfShort(count, copies, inputs...);
   Fill<kType>(y, count, streaming, [&](int64_t i, int64_t) MS_OPS_INLINE_LAMBDA {
-    ahead.RequestFor(column + i);
+    ahead.Request();
     return Evaluate(i, formula, inputs...);
   });
 }

@@ -8,7 +8,7 @@
 namespace ms_ops::cpu::MS_OPS_ISA {
 
 struct NormOperands {
-  const void *x, *gamma, *residual, *beta;
+  const void *x, *gamma, *residual, *beta, *smooth_scales;
   void* total;
 };
 
@@ -20,12 +20,12 @@ struct NormRow {
 
 // Of whole blocks, few enough for a sum in float32.
 template <DType kType, bool kAdds>
-float AddAndSquare(const NormRow row, int64_t begin, int64_t end,
-                   const typename Upcoming<kType>::Part ahead) {
+float AddAndSquare(const NormRow row, int64_t begin, int64_t end, typename Upcoming<kType>::Part& requested) {
+  auto ahead = requested;  // A copy, which no store can change, stays in registers.
   const Input<kType, false> x(row.x), residual(row.residual), total(kAdds ? row.kept : row.x);
   Floats squares[4] = {};
   for (int64_t i = begin; i < end; i += kBlock) {
-    ahead.RequestFor(i);
+    ahead.Request();
     if constexpr (kAdds) {
       constexpr int kBytes = BytesOf(kType, kBlock);
       const auto rounded = Pack<kType>(Evaluate(i, [](Floats a, Floats b) { return a + b; }, x, residual));
@@ -38,12 +38,13 @@ float AddAndSquare(const NormRow row, int64_t begin, int64_t end,
       squares[k % 4] = MultiplyAdd(values, values, squares[k % 4]);
     }
   }
+  requested = ahead;
   const FourFloats sums = SumLanes<FourFloats>(squares);
   return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 template <DType kType, bool kAdds>
-double SumOfSquares(const NormRow& row, int64_t count, const typename Upcoming<kType>::Part& ahead) {
+double SumOfSquares(const NormRow& row, int64_t count, typename Upcoming<kType>::Part ahead) {
   constexpr int64_t kRun = 32 * kBlock;  // Longer sums in float32 would lose the 18th bit.
   const int64_t whole = count / kBlock * kBlock, done = BytesOf(kType, whole),
                 rest = BytesOf(kType, count) - done;
@@ -65,7 +66,8 @@ template <DType kType, typename Ending>
 void NormaliseRows(const Schedule& schedule, const RowProblem& p, const NormOperands& from,
                    const RowOutputs& to, int64_t begin, int64_t end) {
   Ending ending(schedule, p, to);
-  ColumnReader gamma(p.gamma, from.gamma, 1), beta(p.beta, from.beta, 0);
+  ColumnReader gamma(p.gamma, from.gamma, 1), beta(p.beta, from.beta, 0),
+      factors(p.smooth_scales, from.smooth_scales, 1);
   alignas(kCacheLine) char stage[BytesOf(kType, kRowSpan)];
   const int64_t bytes = BytesOf(kType, p.columns);
   const bool streams_total =
@@ -90,7 +92,7 @@ void NormaliseRows(const Schedule& schedule, const RowProblem& p, const NormOper
     ending.Write(row, next, summing_eighths,
                  [&](int64_t column, int64_t count, auto emit) MS_OPS_INLINE_LAMBDA {
                    emit(formula, Input<kType, false>(Advance(p.has_residual ? own.kept : x, kType, column)),
-                        gamma.Read(column, count), beta.Read(column, count));
+                        gamma.ReadTimes(factors, column, count), beta.ReadTimes(factors, column, count));
                  });
   }
 }

@@ -19,10 +19,11 @@ struct Decay {
     x = BitCast<Floats>(Smaller(BitCast<Words>(at_most), BitCast<Words>(Splat(-89))));
     const Floats anchored = MultiplyAdd(x, Splat(-kLog2E), Splat(kAnchor));
     const Floats rest = MultiplyAdd(anchored - kAnchor, Splat(kLn2), x);
-    const Floats even = MultiplyAdd(rest * rest, Splat(0.166250378f), Splat(2.0000124f));  // Minimax.
+    constexpr float kLinear = 6.0150238f, kConstant = 12.030122f;  // Minimax, near Pade's 6 and 12.
+    const Floats even = MultiplyAdd(rest, rest, Splat(kConstant));
     power = BitCast<Floats>(BitCast<Words>(anchored) << 23);
-    above = even - rest;
-    below = even + rest;
+    above = MultiplyAdd(rest, Splat(-kLinear), even);
+    below = MultiplyAdd(rest, Splat(kLinear), even);
   }
 };
 
@@ -33,7 +34,7 @@ MS_OPS_INLINE Floats Exp(Floats x) {
   return KeepingNan(x, decay.above / decay.below * decay.power);
 }
 
-// It makes 0 or 1 of a NaN.
+// It is 0 below -86.3, and makes 0 or 1 of a NaN.
 MS_OPS_INLINE Floats Sigmoid(Floats x) {
   const Decay decay(x);
   return decay.below / MultiplyAdd(decay.power, decay.above, decay.below);

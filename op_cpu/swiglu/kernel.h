@@ -7,7 +7,7 @@
 namespace ms_ops::cpu::MS_OPS_ISA {
 
 inline void Swiglu(const Schedule& schedule, const SwigluProblem& p, const void* x, void* y) {
-  Gate<FloatEnding>(schedule, p, x, {y});
+  Gate<FloatEnding>(schedule, p, {x, nullptr, nullptr}, {y});
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

@@ -8,7 +8,7 @@ namespace ms_ops::cpu::MS_OPS_ISA {
 
 inline void SwigluQuant(const Schedule& schedule, const SwigluQuantProblem& p, const void* x,
                         const void* smooth_scales, const void* group_index, void* y, float* scale) {
-  Gate<CodeEnding>(schedule, p, x, {y, scale, smooth_scales, group_index});
+  Gate<CodeEnding>(schedule, p, {x, smooth_scales, group_index}, {y, scale});
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

@@ -18,9 +18,9 @@ def cases(op: str = "swiglu") -> Iterator[Case]:
 
 
 def vanishing(x: np.ndarray) -> np.ndarray:
-    """Each row's error from gates below -87, whose sigmoid is too small for float32."""
+    """Each row's error from gates below -86, whose sigmoid is too small for float32."""
     up = np.abs(wide(x)[..., x.shape[-1] // 2 :])
-    return 2.0**-118 * np.nan_to_num(up, posinf=0).max(-1, initial=1)
+    return 2.0**-117 * np.nan_to_num(up, posinf=0).max(-1, initial=1)
 
 
 def tolerance(case: Case, got: Sequence[Any], wanted: Sequence[Any], on_device: bool) -> list[Bound]:
