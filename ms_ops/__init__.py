@@ -4,7 +4,9 @@ from ms_ops._runtime import requirements  # noqa: F401  It must run before anyth
 
 # isort: split
 from ms_ops import nn, reference, sim
+from ms_ops._convert import ckpt_scales
 from ms_ops._convert.checkpoint import load, save
+from ms_ops._convert.pretrained.load import load_pretrained
 from ms_ops._convert.quantize import quantize
 from ms_ops._convert.report import report
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
@@ -31,6 +33,7 @@ __all__ = [
     "hc_post",
     "hc_pre",
     "load",
+    "load_pretrained",
     "masked_scale",
     "nn",
     "pack_int4",
@@ -49,5 +52,6 @@ __all__ = [
     "unpack_int4",
 ]
 
+ckpt_scales.register()
 npu.register()
 views.register()

@@ -29,7 +29,8 @@ class QuantEmbedding(Quantized):
 
     def construct(self, ids: Tensor) -> Tensor:
         flat = ids.reshape(-1)
-        rows = self._expand(take_rows(self.codes, flat), take_rows(self.scale, flat), None)
+        offset = None if self.offset is None else take_rows(self.offset, flat)
+        rows = self._expand(take_rows(self.codes, flat), take_rows(self.scale, flat), offset)
         return self._as_float_type(ops.cast(rows, self._weight_type)).reshape(
             ops.shape(ids) + (self.in_channels,)
         )

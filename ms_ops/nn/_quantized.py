@@ -15,14 +15,25 @@ from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.quant_matmul import quant_matmul
+from ms_ops._runtime import builtin
 from ms_ops._runtime.folding import folded
 from ms_ops.nn._parameters import FixedTypeParameter, ScaleParameter, lacks_bfloat16
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
 from ms_ops.nn._scheme import Arrays, Scheme
 from ms_ops.nn._scheme_mark import marks
+from ms_ops.nn._static_inputs import StaticProduct
 from ms_ops.nn._weight_view import read_only, refuse_write
 
-PARTS = ("codes", "scale", "offset", "smooth_scales")
+PARTS = (
+    "codes",
+    "scale",
+    "offset",
+    "smooth_scales",
+    "column_order",
+    "input_scale",
+    "input_offset",
+    "input_bias",
+)
 SCALES = ("scale", "offset")
 
 
@@ -76,6 +87,8 @@ class Quantized(OwnPrecision):
         held |= {"out_channels": channels, "in_channels": depth, "_weight_type": weight.dtype}
         held |= {"_src_dtype": scheme.src_dtype, "_is_padded": scheme.groups(depth)[0] > depth}
         held |= {name: None for name in PARTS if name not in scheme.layout(weight.shape)}
+        if scheme.static_inputs:
+            held["_static_product"] = StaticProduct(scheme.group_size, scheme.src_dtype)
 
         classes: tuple[Any, Any] = cls, type(layer)
         layer.__class__ = cls if type(layer) in cls.replaces else _with_methods_of(*classes)
@@ -85,11 +98,21 @@ class Quantized(OwnPrecision):
             layer._recompute_cell = recompute_registry.get()(layer.construct, reentrant)
 
     @property
+    def takes_plain_codes(self) -> bool:
+        """Whether `smooth_scales`, and rounding each token, are all that the layer does to its input."""
+        return not (self._scheme.static_inputs or self._scheme.reordered)
+
+    @property
     def weight(self) -> Tensor:
         """The weight that the codes stand for, in the dtype that it had. Each read expands it anew."""
         weight = self._expand(self.codes, self.scale, self.offset)
         if self.smooth_scales is not None:
             weight = weight * self.smooth_scales.expand_dims(-2)
+        if self.column_order is not None:
+            order = self.column_order
+            weight = _take_columns(
+                weight, ops.tensor_scatter_elements(order, order, builtin.count_to(self.in_channels))
+            )
         return read_only(ops.cast(weight, self._weight_type), self.codes)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -109,11 +132,19 @@ class Quantized(OwnPrecision):
 
     def _multiply(self, x: Tensor, bias: Tensor | None, group_index: Tensor | None) -> Tensor:
         factors = self.smooth_scales
+        if self.column_order is not None:
+            x = _take_columns(x, self.column_order)
         if self._is_padded:  # int4 rounds K up to an even number.
             x, factors = _with_zero_column(x), None if factors is None else _with_zero_column(factors)
         scale, offset = usable_scales(self.scale, self.offset)
         weight = self.codes, scale, offset
-        y = quant_matmul(x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors)
+        if self.input_scale is None:
+            y = quant_matmul(
+                x, *weight, bias, None, group_index, self.group_size, self._src_dtype, None, factors
+            )
+        else:
+            bias = self.input_bias if bias is None else self.input_bias + ops.cast(bias, ms.float32)
+            y = self._static_product(x, bias, self.input_scale, self.input_offset, *weight)
         # A recomputation stops by raising from the last operator that saves a tensor. PyNative survives
         # that in a mint operator, and not in an ops.Custom.
         return mint.mul(y, mint.ones((), dtype=y.dtype)) if _is_recording_eagerly() else y
@@ -139,6 +170,12 @@ def usable_scales(scale: Tensor, offset: Tensor | None) -> tuple[Tensor, Tensor 
     if scale.dtype == ms.bfloat16 and _lacks_bfloat16():
         return ops.cast(scale, ms.float32), None if offset is None else ops.cast(offset, ms.float32)
     return scale, offset
+
+
+def _take_columns(rows: Tensor, columns: Tensor) -> Tensor:
+    if builtin._uses_aclnn():
+        return mint.index_select(rows, -1, columns)
+    return ops.cast(ops.gather(ops.cast(rows, ms.float32), columns, -1), rows.dtype)  # It lacks bfloat16.
 
 
 def _with_zero_column(rows: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ Rows = tuple[Any, ...]  # An index of some rows of one matrix of a weight.
 
 # Encoding makes several float copies of what it is given, so it is given this many weights at a time.
 _WEIGHTS_PER_SLICE = 2**17
+VARIATIONS = ("has_offset", "static_inputs", "reordered")
 
 
 def slices(weight_shape: Shape) -> Iterator[Rows]:
@@ -26,9 +27,13 @@ def slices(weight_shape: Shape) -> Iterator[Rows]:
 
 class Scheme(NamedTuple):
     name: str
-    weight_bits: int  # 8-bit weights are symmetric. 4-bit weights have an offset.
+    weight_bits: int
     input_bits: int  # 16: the inputs stay floats.
     group_size: int | None  # None: one scale per output channel.
+    # `quantize` gives int4 an offset, and sets none of the others. Other tools' checkpoints vary them.
+    has_offset: bool = False
+    static_inputs: bool = False  # One fixed scale and offset for all inputs, in place of one for each token.
+    reordered: bool = False  # The codes' columns are not in the order of the inputs.
 
     @classmethod
     def read(cls, op: str, name: Any, group_size: Any) -> "Scheme":
@@ -63,9 +68,14 @@ class Scheme(NamedTuple):
         stored, _, groups = self.groups(depth)
         scale = Spec("float16" if self.src_dtype else "float32", (*channels, groups))
         layout = {"codes": Spec("int8", (*channels, stored * self.weight_bits // 8)), "scale": scale}
-        if self.src_dtype:
+        if self.has_offset:
             layout["offset"] = scale
-        if self.quantizes_inputs:
+        if self.reordered:
+            layout["column_order"] = Spec("int32", (depth,))
+        if self.static_inputs:
+            layout["input_scale"] = layout["input_offset"] = Spec("float32", (1,))
+            layout["input_bias"] = Spec("float32", tuple(channels))
+        elif self.quantizes_inputs:
             layout["smooth_scales"] = Spec("float32", (*channels[:-1], depth))
         return layout
 
@@ -123,16 +133,16 @@ class Scheme(NamedTuple):
         codes, scale = arrays["codes"][rows], arrays["scale"][rows]
         offset = arrays["offset"][rows] if "offset" in arrays else None
         values = reference.anti_quant(codes, scale, offset, True, self.group_size, self.src_dtype, "float32")
-        return values[:, :depth]
+        return values[:, np.argsort(arrays["column_order"])] if self.reordered else values[:, :depth]
 
 
 SCHEMES = {
     scheme.name: scheme
     for scheme in (
         Scheme("w8a16", 8, 16, None),
-        Scheme("w4a16", 4, 16, 32),
+        Scheme("w4a16", 4, 16, 32, has_offset=True),
         Scheme("w8a8", 8, 8, None),
-        Scheme("w4a8", 4, 8, 32),
+        Scheme("w4a8", 4, 8, 32, has_offset=True),
     )
 }
 

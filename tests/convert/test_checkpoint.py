@@ -276,3 +276,35 @@ def test_a_released_w8a8_ckpt_is_refused_by_a_w8a16_network():
         ms.load_param_into_net(
             ms_ops.quantize(Cached(), "w8a16"), ms.load_checkpoint(str(RELEASED / "cached_w8a8.ckpt"))
         )
+
+
+def test_a_changed_byte_is_noticed_wherever_it_is(tmp_path):
+    def build():
+        return ms.nn.Dense(6, 2)
+
+    path = tmp_path / "net.safetensors"
+    ms_ops.save(ms_ops.quantize(build(), "w4a8", 4), path)
+    whole, net = path.read_bytes(), build()
+    for place in range(len(whole)):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        with pytest.raises(ValueError, match="load: .*net.safetensors"):
+            ms_ops.load(net, path)
+
+
+def test_a_version_2_file_loads():
+    net = ms_ops.load(Net(), RELEASED.with_name("version_2") / "net.safetensors")
+    assert {row.scheme for row in ms_ops.report(net).layers} == {"w4a16", "w8a8"}
+    assert net.stem[1].scale.dtype == ms.float16
+    assert (
+        relative_error(net(normal(4, 7)), np.loadtxt(RELEASED.with_name("version_2") / "net_output.txt"))
+        < 1e-4
+    )
+
+
+def test_a_released_ckpt_keeps_its_float32_scales():
+    net, saved = ms_ops.quantize(Cached(), "w4a16"), ms.load_checkpoint(str(RELEASED / "cached_w4a16.ckpt"))
+    ms.load_param_into_net(net, saved)
+    for name in ("scale", "offset"):
+        np.testing.assert_array_equal(
+            getattr(net.project, name).asnumpy(), saved[f"project.{name}"].asnumpy(), strict=True
+        )

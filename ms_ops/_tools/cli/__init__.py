@@ -14,6 +14,8 @@ SUBCOMMANDS = (
     "check",
     "profile",
     "bench",
+    "quantize",
+    "inspect",
 )
 EXIT_CODES = "exit status: 0 all is well, 1 a problem was found, 2 the command could not run"
 
@@ -32,7 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("ms-ops", description="Builds and checks ms_ops.", epilog=EXIT_CODES)
+    parser = argparse.ArgumentParser(
+        "ms-ops", description="Builds and checks ms_ops, and converts models.", epilog=EXIT_CODES
+    )
     parser.add_argument("--version", action="version", version=f"ms-ops {version()}")
     parser.add_argument("--traceback", action="store_true", help="show where an error was raised")
     subparsers = parser.add_subparsers(dest="subcommand", required=True, metavar="COMMAND")
