@@ -4,7 +4,7 @@ from ms_ops._runtime import requirements  # noqa: F401  It must run before anyth
 
 # isort: split
 from ms_ops import nn, reference, sim
-from ms_ops._convert import ckpt_scales
+from ms_ops._convert import ckpt_scales, mindir
 from ms_ops._convert.checkpoint import load, save
 from ms_ops._convert.pretrained.load import load_pretrained
 from ms_ops._convert.quantize import quantize
@@ -53,5 +53,6 @@ __all__ = [
 ]
 
 ckpt_scales.register()
+mindir.register()
 npu.register()
 views.register()
