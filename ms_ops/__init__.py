@@ -10,6 +10,7 @@ from ms_ops._convert.pretrained.load import load_pretrained
 from ms_ops._convert.quantize import quantize
 from ms_ops._convert.report import report
 from ms_ops._ops.anti_quant import anti_quant, dynamic_dequant
+from ms_ops._ops.cache_attention import cache_attention
 from ms_ops._ops.dequantize import dequantize
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.hc_post import hc_post
@@ -27,6 +28,7 @@ from ms_ops.sim import simulate
 
 __all__ = [
     "anti_quant",
+    "cache_attention",
     "dequantize",
     "dynamic_dequant",
     "dynamic_quant",

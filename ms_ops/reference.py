@@ -6,6 +6,7 @@ gives them, and is passed back in with `src_dtype="hifloat8"` (as those values, 
 """
 
 from ms_ops._ops.anti_quant.reference import anti_quant, dynamic_dequant
+from ms_ops._ops.cache_attention.reference import cache_attention
 from ms_ops._ops.dequantize.reference import dequantize
 from ms_ops._ops.dynamic_quant.reference import dynamic_quant
 from ms_ops._ops.hc_post.reference import hc_post
@@ -20,6 +21,7 @@ from ms_ops._ops.swiglu_quant.reference import swiglu_quant
 
 __all__ = [
     "anti_quant",
+    "cache_attention",
     "dequantize",
     "dynamic_dequant",
     "dynamic_quant",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "op_host/anti_quant/shapes.h"
+#include "op_host/cache_attention/shapes.h"
 #include "op_host/dequantize/shapes.h"
 #include "op_host/dynamic_quant/shapes.h"
 #include "op_host/hc_post/shapes.h"
@@ -15,6 +16,7 @@
 #include "op_host/swiglu_quant/shapes.h"
 #ifdef MS_OPS_ISA  // While the kernels of an instruction set are compiled.
 #include "op_cpu/anti_quant/kernel.h"
+#include "op_cpu/cache_attention/kernel.h"
 #include "op_cpu/dequantize/kernel.h"
 #include "op_cpu/dynamic_quant/kernel.h"
 #include "op_cpu/hc_post/kernel.h"
@@ -30,6 +32,7 @@
 // Each operator's names, and the buffers that its kernel takes after a schedule and a problem.
 #define MS_OPS_OPERATORS(ROW) \
   ROW(AntiQuant, anti_quant, const void* x, const void* scale, const void* offset, void* y) \
+  ROW(CacheAttention, cache_attention, const void* query, const void* key, const void* value, const void* positions, void* key_codes, float* key_scale, float* key_offset, void* value_codes, float* value_scale, float* value_offset, const float* rotary, void* y) \
   ROW(Dequantize, dequantize, const void* x, const float* min_range, const float* max_range, void* y) \
   ROW(DynamicQuant, dynamic_quant, const void* x, const void* smooth_scales, const void* group_index, void* y, float* scale, float* offset) \
   ROW(HcPost, hc_post, const void* x, const void* residual, const void* post, const void* comb, void* y) \

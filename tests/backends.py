@@ -19,6 +19,7 @@ from ms_ops._ops.cases import Bound, Case, wide
 from ms_ops._runtime import npu
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.verify.compare import excess, expected, tolerance
+from ms_ops._tools.verify.run import tensor_of
 from ms_ops.sim import _operators
 
 
@@ -32,7 +33,7 @@ class Stored(NamedTuple):
 def tensor(value):
     if isinstance(value, Stored):
         return from_stored(*value)
-    return from_stored(value) if isinstance(value, np.ndarray) else value
+    return tensor_of(value) if isinstance(value, np.ndarray) else value
 
 
 def op_type(op):

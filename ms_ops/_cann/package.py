@@ -111,6 +111,8 @@ def _read_operator(entry: dict[str, Any]) -> Operator:
         [entry[f"{kind}{i}"] for i in range(len(entry)) if f"{kind}{i}" in entry]
         for kind in ("input", "output")
     )
+    # An input that is written in place is an output too, but aclnn takes it once.
+    outputs = [one for one in outputs if all(one["name"] != other["name"] for other in inputs)]
     attributes = filter(None, entry.get("attr", {}).get("list", "").split(","))
     columns = (
         ["float32" if dtype == "float" else dtype for dtype in tensor["dtype"].split(",")]

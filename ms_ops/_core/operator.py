@@ -24,6 +24,7 @@ class Input(NamedTuple):
     why: str = ""  # Follows the needed shape in an error.
     flag: str | None = None  # Makes it optional, and names the attribute that says whether it was given.
     numbers: bool = False  # Whether a Python number will do.
+    updated: bool = False  # Whether the kernel writes to it in place.
 
     def needs_stand_in(self, given: Any) -> bool:
         """Whether this is a valid None or number, for which the kernel gets a tensor of one element."""
@@ -79,6 +80,10 @@ class Operator:
     @property
     def tensors(self) -> list[tuple[str, Input | Output]]:
         return [*self.inputs.items(), *self.outputs.items()]
+
+    @cached_property
+    def updated(self) -> list[str]:
+        return [name for name, one in self.inputs.items() if one.updated]
 
     @cached_property
     def attributes(self) -> dict[str, Attribute]:

@@ -20,6 +20,10 @@ RAGGED = (37, 202)  # No multiple of a 32-byte block or of the cores.
 OTHER_SHAPES = ((1, 2), (192, 1024), (2, 100_002))
 
 
+class Updated(np.ndarray):
+    """An input that the operator writes to, and so takes as a Parameter."""
+
+
 @dataclass(frozen=True)
 class Case:
     """A call that `ms-ops verify` makes."""

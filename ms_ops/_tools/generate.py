@@ -92,6 +92,8 @@ def _members(operator: Operator) -> Iterator[str]:
     yield f"TensorSpec {', '.join(operator.inputs)};"
     if operator.attributes:
         yield f"{camel_case(operator.name)}Options options;"
+    places = _braced(map(list(operator.inputs).index, operator.updated))
+    yield f"static std::vector<size_t> Updated() {{ return {places}; }}"
     for limit in operator.limits.values():
         yield f"static constexpr int kMax{camel_case(limit.unit)} = {limit.most};"
     for name, output in operator.outputs.items():
@@ -162,8 +164,9 @@ def _signature(operator: Operator) -> str:
 
 def _cpu_operators(operators: Sequence[Operator]) -> str:
     def row(operator: Operator) -> str:
+        read_only = operator.inputs.keys() - operator.updated
         buffers = (
-            f"{'const ' * (name in operator.inputs)}{'float' if one.dtype == 'float32' else 'void'}* {name}"
+            f"{'const ' * (name in read_only)}{'float' if one.dtype == 'float32' else 'void'}* {name}"
             for name, one in operator.tensors
         )
         return f"  ROW({camel_case(operator.name)}, {operator.name}, {', '.join(buffers)})"

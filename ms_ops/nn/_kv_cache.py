@@ -9,6 +9,7 @@ from ms_ops._core import option
 from ms_ops._core.dtypes import FLOATS
 from ms_ops._core.shape import Verdict
 from ms_ops._ops.anti_quant import anti_quant
+from ms_ops._ops.cache_attention import cache_attention
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._runtime import builtin
 from ms_ops._runtime.folding import folded, need_tensor
@@ -33,6 +34,11 @@ def _check_write(key: Any, value: Any, positions: Any, cache: tuple[int, ...], g
         verdict.need_dtype(name, need_tensor(_OP, name, new), FLOATS)
         verdict.need_shape(name, new, (batch, heads, tokens, head_dim), "a head for each position")
     return is_dynamic(key, value, positions)
+
+
+@folded
+def _check_positions(positions: Any, max_length: int, given: Any) -> None:
+    check_indices(_OP, "positions", positions, given and given[0], max_length)
 
 
 @folded
@@ -142,6 +148,38 @@ class QuantKVCache(OwnPrecision):
             positions, refused = inside, mint.any(mint.cat((inside != positions, spare), -2), -2, True)
         places = self._heads + positions * self._position_axis
         return self.keys(key, places, refused), self.values(value, places, refused)
+
+    def attend(
+        self,
+        query: Tensor,
+        key: Tensor | None,
+        value: Tensor | None,
+        positions: Tensor,
+        scale: float | None = None,
+        rotary: Tensor | None = None,
+    ) -> Tensor:
+        """Writes `key` and `value` as a call does, and returns causal attention, shaped as `query`.
+
+        A token at position p attends to positions 0 to p, and no later one is read. Gradients stop here.
+
+        Args:
+            query: `[batch, query heads, T, head_dim]`, with a multiple of the cache's heads. If `key` and
+                `value` are None, it is the output of a joined projection: `[batch, T, width]`, or for one
+                sequence `[T, width]`. The result then has the width of the queries.
+            key: `[batch, heads, T, head_dim]`, as is `value`.
+            positions: `[T]` or `[batch, T]`.
+            scale: Multiplies the scores. By default it is `head_dim ** -0.5`.
+            rotary: float32 `[max_length, 2, head_dim]`: the cosines and sines by which to turn the queries
+                and the keys first. Value i is paired with value `i + head_dim / 2`.
+        """
+        _check_positions(positions, self._shape[2])
+        if key is not None and value is not None:
+            key, value = self._as_float_type(key), self._as_float_type(value)
+        keys, values = self.keys, self.values
+        held = keys.codes, keys.scale, keys.offset, values.codes, values.scale, values.offset
+        return cache_attention(
+            self._as_float_type(query), key, value, positions, *held, rotary, scale, keys.code_type
+        )
 
     def reset(self, sequence: int | None = None) -> None:
         """Empties the cache, or one of its sequences. Compiled graphs see the change."""

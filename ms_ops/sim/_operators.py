@@ -45,6 +45,7 @@ class OpDef:
     rows: dict[str, list[tuple[str, ...]]]  # By chip family: the dtypes of the inputs, then of the outputs.
     auto_contiguous: bool
     compiled_rows: dict[str, list[tuple[str, ...]]]  # Those that CANN compiles a kernel for.
+    updated: tuple[str, ...] = ()  # The inputs that it writes in place.
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def op_def(op_type: str, project: Path | None = None) -> OpDef:
     rows = {config["family"]: list(map(tuple, config["rows"])) for config in answer["configs"]}
     compiled = {one["family"]: list(dict.fromkeys(map(tuple, one["compiled"]))) for one in answer["configs"]}
     inputs, outputs = tensors[:input_count], tensors[input_count:]
-    return OpDef(op_type, inputs, outputs, attributes, rows, answer["auto_contiguous"], compiled)
+    updated = tuple(inputs[index] for index in answer["updated"])
+    return OpDef(op_type, inputs, outputs, attributes, rows, answer["auto_contiguous"], compiled, updated)
 
 
 def tile(

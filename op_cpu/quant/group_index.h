@@ -10,11 +10,7 @@ struct GroupIndex {
   DType type;
   int64_t experts, rows;
 
-  int64_t EndOf(int64_t expert) const {
-    if (ends == nullptr) return rows;
-    const char* const end = Advance(ends, type, expert);
-    return type == DType::kInt32 ? LoadAs<int32_t>(end) : LoadAs<int64_t>(end);
-  }
+  int64_t EndOf(int64_t expert) const { return ends == nullptr ? rows : IntegerAt(ends, type, expert); }
 
   // The first expert that ends after `row`.
   int64_t ExpertOf(int64_t row) const {

@@ -19,6 +19,7 @@ struct AntiQuantCall {
   using Problem = struct AntiQuantProblem;
   TensorSpec x, scale, offset;
   AntiQuantOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape YShape() const;  // In shapes.h.
 
   static const char* Name() { return "anti_quant"; }

@@ -132,6 +132,7 @@ ge::graphStatus InferShape(gert::InferShapeContext* context) {
     shape->SetDimNum(0);
     for (int64_t extent : output.shape) shape->AppendDim(extent);
   }
+  for (size_t input : Call::Updated()) *context->GetOutputShape(index++) = *context->GetInputShape(input);
   return ge::GRAPH_SUCCESS;
 }
 
@@ -141,6 +142,7 @@ ge::graphStatus InferDType(gert::InferDataTypeContext* context) {
   for (const OutputSpec& output : CallOf<Call>(context).Outputs()) {
     if (context->SetOutputDataType(index++, ToGe(output.dtype)) != ge::GRAPH_SUCCESS) return ge::GRAPH_FAILED;
   }
+  for (size_t input : Call::Updated()) context->SetOutputDataType(index++, context->GetInputDataType(input));
   return ge::GRAPH_SUCCESS;
 }
 

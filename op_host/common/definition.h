@@ -69,7 +69,12 @@ void Define(ops::OpDef& op, Binaries binaries = Binaries::kOneForEachRow) {
   op.SetInferShape(InferShape<Call>).SetInferDataType(InferDType<Call>);
   op.AICore().SetTiling(Tile<Call, Tiling, kPlan>);
 
-  const DTypeRows rows = Call::Rows();
+  // To CANN, an input that is written in place is also an output of the same name.
+  DTypeRows rows = Call::Rows();
+  for (size_t input : Call::Updated()) {
+    outputs.push_back(inputs[input]);
+    for (DTypes& row : rows) row.push_back(DType{row[input]});
+  }
   const auto add_chip = [&](const char* soc, Family family) {
     ops::OpAICoreConfig config;
     Declare(config, inputs, outputs, RowsFor(family, rows), binaries);

@@ -121,8 +121,7 @@ class Verdict {
         std::to_string(rows);
     int64_t previous = 0;
     for (int64_t e = 0; e < experts; ++e) {
-      const int64_t end =
-          type == DType::kInt32 ? static_cast<const int32_t*>(ends)[e] : static_cast<const int64_t*>(ends)[e];
+      const int64_t end = IntegerAt(ends, type, e);
       if (end < previous) {
         return Refuse("group_index falls from " + std::to_string(previous) + " to " + std::to_string(end) +
                       " at entry " + std::to_string(e) + rule);

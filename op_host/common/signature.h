@@ -2,6 +2,7 @@
 //
 // Each defines <Op>Call, which holds the dtypes, shapes and attributes of one call:
 //   Rows()     the combinations of dtypes that the operator takes
+//   Updated()  the inputs that the kernel writes to in place
 //   Visit()    hands each input, then each attribute, to a visitor, which declares it or fills it in
 //   Check()    applies the declared rules
 //   Outputs()  the results' dtypes and shapes. It accepts any call, even an invalid one

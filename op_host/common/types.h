@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 namespace ms_ops {
 
@@ -63,6 +64,16 @@ constexpr float LargestCode(DType type) { return kDTypeFacts[IndexOf(type)].larg
 constexpr bool IsCode(DType type) { return LargestCode(type) > 0; }
 constexpr bool Supports(Family family, DType type) {
   return family >= kDTypeFacts[IndexOf(type)].first_family;
+}
+
+// An element of an int32 or int64 tensor, at any alignment.
+inline __attribute__((always_inline)) int64_t IntegerAt(const void* data, DType type, int64_t index) {
+  int32_t narrow;
+  int64_t wide;
+  const char* const bytes = static_cast<const char*>(data);
+  if (type == DType::kInt32)
+    return std::memcpy(&narrow, bytes + index * sizeof narrow, sizeof narrow), narrow;
+  return std::memcpy(&wide, bytes + index * sizeof wide, sizeof wide), wide;
 }
 
 // What dynamic quantization reduces: the last axis, everything, or axis -2.

@@ -20,6 +20,7 @@ struct DequantizeCall {
   using Problem = struct DequantizeProblem;
   TensorSpec x, min_range, max_range;
   DequantizeOptions options;
+  static std::vector<size_t> Updated() { return {}; }
 
   static const char* Name() { return "dequantize"; }
   static DTypeRows Rows() {

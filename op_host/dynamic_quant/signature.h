@@ -19,6 +19,7 @@ struct DynamicQuantCall {
   using Problem = struct DynamicQuantProblem;
   TensorSpec x, smooth_scales, group_index;
   DynamicQuantOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape YShape() const;  // In shapes.h.
   inline Shape ScaleShape() const;  // In shapes.h.
   inline Shape OffsetShape() const;  // In shapes.h.

@@ -9,6 +9,7 @@ namespace ms_ops {
 struct HcPostCall {
   using Problem = struct HcPostProblem;
   TensorSpec x, residual, post, comb;
+  static std::vector<size_t> Updated() { return {}; }
   static constexpr int kMaxStreams = 16;
 
   static const char* Name() { return "hc_post"; }

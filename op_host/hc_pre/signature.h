@@ -16,6 +16,7 @@ struct HcPreCall {
   using Problem = struct HcPreProblem;
   TensorSpec residual, weight, gain, bias;
   HcPreOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   static constexpr int kMaxStreams = 16;
 
   static const char* Name() { return "hc_pre"; }

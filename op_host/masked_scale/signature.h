@@ -14,6 +14,7 @@ struct MaskedScaleCall {
   using Problem = struct MaskedScaleProblem;
   TensorSpec x, mask;
   MaskedScaleOptions options;
+  static std::vector<size_t> Updated() { return {}; }
 
   static const char* Name() { return "masked_scale"; }
   static DTypeRows Rows() {

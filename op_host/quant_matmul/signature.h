@@ -21,6 +21,7 @@ struct QuantMatmulCall {
   using Problem = struct QuantMatmulProblem;
   TensorSpec x, weight, scale, offset, bias, token_scale, group_index, smooth_scales;
   QuantMatmulOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape YShape() const;  // In shapes.h.
 
   static const char* Name() { return "quant_matmul"; }

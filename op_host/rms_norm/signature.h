@@ -16,6 +16,7 @@ struct RmsNormCall {
   using Problem = struct RmsNormProblem;
   TensorSpec x, gamma, residual, beta;
   RmsNormOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape TotalShape() const;  // In shapes.h.
 
   static const char* Name() { return "rms_norm"; }

@@ -17,6 +17,7 @@ struct RmsNormQuantCall {
   using Problem = struct RmsNormQuantProblem;
   TensorSpec x, gamma, residual, beta, smooth_scales;
   RmsNormQuantOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape TotalShape() const;  // In shapes.h.
 
   static const char* Name() { return "rms_norm_quant"; }

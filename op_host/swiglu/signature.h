@@ -14,6 +14,7 @@ struct SwigluCall {
   using Problem = struct SwigluProblem;
   TensorSpec x;
   SwigluOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape YShape() const;  // In shapes.h.
 
   static const char* Name() { return "swiglu"; }

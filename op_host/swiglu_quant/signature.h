@@ -16,6 +16,7 @@ struct SwigluQuantCall {
   using Problem = struct SwigluQuantProblem;
   TensorSpec x, smooth_scales, group_index;
   SwigluQuantOptions options;
+  static std::vector<size_t> Updated() { return {}; }
   inline Shape YShape() const;  // In shapes.h.
 
   static const char* Name() { return "swiglu_quant"; }

@@ -29,6 +29,12 @@ class FloatOutput {
     VectorBarrier();
   }
 
+  // Instead of Round. It sets every bit, since 310P's saturating casts would turn a NaN into 0.
+  __aicore__ inline void FillWithNan(uint32_t count) {
+    tile_ = bytes_.Take();
+    AscendC::Duplicate(tile_.ReinterpretCast<int16_t>(), int16_t{-1}, count * SizeOf(type_) / 2);
+  }
+
   __aicore__ inline void Send(int64_t offset, const Rows& rows) {
     bytes_.Send(offset * SizeOf(type_), tile_, InBytes(rows, SizeOf(type_)));
   }

@@ -7,7 +7,8 @@
 #include "kernel_operator.h"
 #define MS_OPS_SHARED __aicore__ inline
 #else
-#define MS_OPS_SHARED inline
+// The CPU kernels call some, and must leave no copy for another instruction set's code to share.
+#define MS_OPS_SHARED inline __attribute__((always_inline))
 #endif
 
 namespace ms_ops {

@@ -213,7 +213,8 @@ void GlobalMemory::Map(const Launch& launch, Trace& trace) {
         buffer.role == Role::kWorkspace ? std::min(buffer.bytes, SystemWorkspaceBytes(*launch.chip)) : 0;
     const uint64_t bytes = buffer.bytes - system;
     buffers_.push_back(std::make_unique<GlobalBuffer>(buffer, bytes, address, launch.mode == Mode::kChecked));
-    uint8_t* const data = buffer.role == Role::kAbsent ? nullptr : buffers_.back()->data();
+    uint8_t* data = buffer.role == Role::kAbsent ? nullptr : buffers_.back()->data();
+    if (buffer.same_as >= 0) data = buffers_[buffer.same_as]->data();
     if (buffer.list < 0) {
       arguments_.push_back(data);
     } else {

@@ -41,6 +41,7 @@ struct Buffer {
   // A member of a list is no argument. Its address goes to byte `slot` of the earlier buffer `list`.
   int32_t list = -1;
   uint64_t slot = 0;
+  int32_t same_as = -1;  // With Role::kAbsent: the kernel gets the address of this earlier buffer again.
 
   std::string Describe(int64_t offset) const { return "byte " + std::to_string(offset) + " of " + name; }
 };

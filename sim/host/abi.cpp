@@ -121,6 +121,7 @@ const char* MsOpsSimDescribeOperator(const char* project, const char* op_type) {
     };
     return Json::Object({{"tensors", Json::Array(op.tensors)},
                          {"input_count", op.input_count},
+                         {"updated", Json::Array(op.updated)},
                          {"attributes", Json::Array(op.attributes, attribute)},
                          {"auto_contiguous", op.auto_contiguous},
                          {"configs", Json::Array(op.rows, config)}});

@@ -52,6 +52,11 @@ Record LaunchOperator(const Operator& op, const Chip& chip, const Plan& plan, co
     launch.buffers.push_back({op.tensors[row.size()], role, tensor.data, tensor.Bytes()});
     row.push_back(tensor.dtype);
   }
+  for (size_t input : op.updated) {
+    launch.buffers[input].role = Role::kInOut;
+    launch.buffers.push_back({op.tensors[input] + "_ref", Role::kAbsent, nullptr, 0});
+    launch.buffers.back().same_as = input;
+  }
   std::string tiling_data = plan.tiling_data;
   launch.buffers.push_back(
       options.workspace.value_or(Buffer{"workspace", Role::kWorkspace, nullptr, plan.workspace_bytes}));

@@ -19,6 +19,12 @@ struct OpDefReader {
     op.type = def.type_;
     op.input_count = def.inputs_.size();
     for (const auto& param : Merge({})) op.tensors.push_back(param.name_);
+    for (const auto& output : def.outputs_) {
+      const size_t input = InputNamed(output.name_);
+      if (input < op.input_count) op.updated.push_back(input);
+      if (input == op.input_count && !op.updated.empty())
+        Refuse(output.name_ + " follows an output that is written in place; the simulator needs those last");
+    }
     for (const auto& attr : def.attrs_) op.attributes.push_back({attr.name_, Known(attr.name_, attr.type_)});
     for (const auto& [family, config] : def.core_.configs_) {
       const Params params = Merge(config);
@@ -43,10 +49,18 @@ struct OpDefReader {
     return FindDType(type);
   }
 
+  // The number of inputs, if there is none.
+  size_t InputNamed(const std::string& name) const {
+    const auto is_it = [&](const ops::OpParamDef& input) { return input.name_ == name; };
+    return std::find_if(def.inputs_.begin(), def.inputs_.end(), is_it) - def.inputs_.begin();
+  }
+
   // The inputs and then the outputs, with whatever the chip's config says instead.
   Params Merge(const ops::OpAICoreConfig& config) const {
     Params params = Override(def.inputs_, config.inputs_);
-    for (const auto& output : Override(def.outputs_, config.outputs_)) params.push_back(output);
+    for (const auto& output : Override(def.outputs_, config.outputs_)) {
+      if (InputNamed(output.name_) == def.inputs_.size()) params.push_back(output);
+    }
     return params;
   }
 

@@ -26,6 +26,10 @@ struct Operator {
   std::string type;
   std::vector<std::string> tensors;  // The names of the inputs, then of the outputs.
   size_t input_count = 0;
+  // The inputs that the OpDef names again after its outputs, to write them in place. As in aclnn, a call
+  // passes each once, and so `tensors` and the rows hold each once. The kernel and the host code get each
+  // twice.
+  std::vector<size_t> updated;
   std::vector<Attribute> attributes;
   std::map<std::string, std::vector<Row>> rows;  // By chip family.
   std::map<std::string, std::vector<Row>>

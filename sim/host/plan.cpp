@@ -69,13 +69,14 @@ void RunStep(const Operator& op, const char* step, ge::graphStatus (*function)(C
 }
 
 std::vector<Tensor> InferOutputs(const Operator& op, Node& node) {
-  node.outputs.assign(op.OutputCount(), {});
+  node.outputs.assign(op.OutputCount() + op.updated.size(), {});
   gert::InferDataTypeContext dtypes(node);
   RunStep(op, "dtype inference", op.infer_dtype, &dtypes);
   gert::InferShapeContext shapes(node);
   RunStep(op, "shape inference", op.infer_shape, &shapes);
   std::vector<Tensor> outputs;
   for (NodeTensor& inferred : node.outputs) {
+    if (outputs.size() == op.OutputCount()) break;
     const std::string& name = op.tensors[op.input_count + outputs.size()];
     const gert::Shape& shape = inferred.shape.MutableStorageShape() = inferred.shape.GetOriginShape();
     Tensor& output = outputs.emplace_back();
@@ -150,6 +151,10 @@ Plan PlanLaunch(const Operator& op, const Chip& chip, const std::vector<Tensor>&
     node.outputs[i] = ToNodeTensor(op, output);
     plan.tensors.push_back(output);
     plan.launches |= output.Bytes() > 0;
+  }
+  for (size_t i = 0; i < op.updated.size(); ++i) {
+    node.outputs[inferred.size() + i] = node.inputs[op.updated[i]];
+    plan.launches |= plan.tensors[op.updated[i]].Bytes() > 0;
   }
   NeedRow(op, chip, plan.tensors);
   if (plan.launches) Tile(op, chip, node, plan);

@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 
 import ms_ops
+from ms_ops._ops.cases import Updated
 from ms_ops._runtime import binding
 from ms_ops._tools.verify import compare, run
 
 CASES = run.cases(quick=True)
 FIRST_OF_EACH = list({case.function: case for case in reversed(CASES)}.values())
+# The others write to Parameters, which have fixed shapes and are no views.
+PURE = [case for case in FIRST_OF_EACH if not any(isinstance(one, Updated) for one in case.inputs)]
 EXACT_EVERYWHERE = ("anti_quant", "dequantize", "dynamic_dequant", "dynamic_quant", "masked_scale")
 ON_STANDIN = "STANDIN_SOC" in os.environ
 
@@ -93,7 +96,7 @@ def test_empty_tensors(case, compiled):
     assert_right(with_rows(case, 0), compiled(Call(case)))
 
 
-@each(FIRST_OF_EACH)
+@each(PURE)
 @pytest.mark.parametrize("view", ["transposed", "sliced"])
 def test_views(case, compiled, view):
     def as_view(tensor):
@@ -106,7 +109,7 @@ def test_views(case, compiled, view):
     assert_right(case, lambda *inputs: call(*map(as_view, inputs)))
 
 
-@each(FIRST_OF_EACH)
+@each(PURE)
 @pytest.mark.parametrize("unknown", ["extents", "rank"])
 def test_dynamic_shapes(case, unknown):
     ms.set_context(mode=ms.GRAPH_MODE)
@@ -126,6 +129,22 @@ def test_eager_calls_share_a_kernel_between_shapes(case, monkeypatch):
     monkeypatch.setattr(binding, "_MOST_FIXED_SHAPES", 0)
     for rows in (6, 36, 0, 6):
         assert_right(with_rows(case, rows), Call(case))
+
+
+class Decoder(ms.nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.cache = ms_ops.nn.QuantKVCache(1, 1, 4, 2)
+
+    def construct(self, x, positions):
+        return self.cache.attend(x, None, None, positions)
+
+
+def test_attend_reads_what_earlier_calls_wrote(compiled):
+    step = compiled(Decoder())
+    for position, mean in enumerate((1, 2, 3)):
+        y = step(ms.Tensor([[0, 0, 1, 2, 0, 2.0 * position + 1]]), ms.Tensor([position]))
+        np.testing.assert_allclose(y.asnumpy(), [[0, mean]], atol=1e-5)
 
 
 def test_scalars_reach_the_kernel_on_every_call():

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import mindspore as ms
 import numpy as np
 import pytest
@@ -97,3 +99,85 @@ def test_reset(runner):
     assert filled(2) == [[0, 0, 1, 0]] * 3
     with pytest.raises(ValueError, match="sequence is 3; it must be None, or an integer from 0 to 2"):
         cache.reset(3)
+
+
+class Attention(ms.nn.Cell):
+    def __init__(self, *sizes):
+        super().__init__()
+        self.cache = QuantKVCache(*sizes)
+
+    def construct(self, query, key, value, positions):
+        return self.cache.attend(query, key, value, positions)
+
+
+@pytest.mark.parametrize("dtype, group_size", [("int8", None), ("int4", 4)])
+def test_attend_decodes_without_recompiling(dtype, group_size, runner, cpu_or_910b):
+    attention = Attention(2, 2, 7, 8, dtype, group_size)
+    net, (query, key, value) = (
+        runner(attention),
+        (normal(2, heads, 6, 8, seed=seed) for seed, heads in enumerate((4, 2, 2))),
+    )
+    steps = [
+        net(
+            *(tensor(one.asnumpy()[:, :, start:end].copy()) for one in (query, key, value)),
+            tensor(np.arange(start, end)),
+        )
+        for start, end in ((0, 3), (3, 4), (4, 5), (5, 6))
+    ]
+    keys, values = (rounded(one.asnumpy(), dtype, group_size or 8).repeat(2, 1) for one in (key, value))
+    weights = np.tril(np.exp(query.asnumpy() @ keys.swapaxes(2, 3) / 8**0.5))
+    wanted = weights / weights.sum(-1, keepdims=True) @ values
+    np.testing.assert_allclose(np.concatenate([one.asnumpy() for one in steps], 2), wanted, atol=1e-3)
+    assert len(net.compile_cache) <= 2
+    held, _ = attention.cache(key[:, :, :0], key[:, :, :0], tensor(np.arange(0)))
+    np.testing.assert_array_equal(held.asnumpy()[:, :, :6], keys[:, ::2])
+
+
+def test_attends_writes_keep_their_order_in_a_graph_even_if_unused(runner):
+    class Net(Attention):
+        def construct(self, first, second, third):
+            self.cache.attend(first, first, first, ms.Tensor([0]))
+            before = self.cache.values.scale * 1
+            y = self.cache.attend(second * 0, second, second, ms.Tensor([1]))
+            self.cache.attend(third, third, third, ms.Tensor([0]))
+            self.cache.reset(1)
+            return y, before
+
+    net, new = Net(2, 1, 2, 4), [normal(2, 1, 1, 4, seed=seed) for seed in range(3)]
+    y, before = runner(net)(*new)
+    assert relative_error(y, (new[0] + new[1]) / 2) < 0.02
+    assert before.asnumpy().astype(bool).ravel().tolist() == [True, False] * 2
+    held = net.cache(new[0][:, :, :0], new[0][:, :, :0], tensor(np.arange(0)))[0]
+    assert relative_error(held[0, 0, 0], new[2][0, 0, 0]) < 0.01 and not held.asnumpy()[1].any()
+
+
+def test_attend_raises_for_a_position_outside_the_cache(eager_or_graph):
+    key = normal(2, 2, 1, 4)
+    with pytest.raises((ValueError, RuntimeError), match="positions holds 5"):
+        eager_or_graph(Attention(2, 2, 5, 4))(key, key, key, tensor(np.int32([5]))).asnumpy()
+
+
+def test_attend_takes_any_count_of_tokens_in_one_graph(graph_mode, cpu_or_910b):
+    net, whole, new = Attention(2, 2, 7, 8), Attention(2, 2, 7, 8), normal(2, 2, 7, 8).asnumpy()
+    net.set_inputs(
+        *[ms.Tensor(shape=[2, 2, None, 8], dtype=ms.float32)] * 3, ms.Tensor(shape=[None], dtype=ms.int64)
+    )
+    wanted = whole(*[tensor(new)] * 3, tensor(np.arange(7))).asnumpy()
+    for start, end in ((0, 4), (4, 5), (5, 5), (5, 7)):
+        got = net(*[tensor(new[:, :, start:end].copy())] * 3, tensor(np.arange(start, end)))
+        np.testing.assert_allclose(got.asnumpy(), wanted[:, :, start:end], atol=1e-5)
+    assert len(net.compile_cache) == 1
+
+
+@pytest.mark.parametrize("capture_mode", ["trace", "bytecode"])
+def test_attend_writes_under_other_ways_of_capturing_a_graph(capture_mode):
+    net, new = Attention(1, 1, 3, 4), normal(3, 1, 1, 1, 4).asnumpy()
+
+    def step(x, positions):
+        return net(x * 0, x, x, positions)
+
+    captured = ms.jit(step, capture_mode=capture_mode)
+    with ThreadPoolExecutor(1) as pool:  # A trace fails under a frame without source, as pytest-xdist has.
+        for position, x in enumerate(new):
+            y = pool.submit(captured, tensor(x), tensor(np.int32([position]))).result()
+            assert relative_error(y, tensor(new[: position + 1].mean(0))) < 0.02

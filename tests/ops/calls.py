@@ -14,6 +14,8 @@ from tests.draws import Draw
 
 _SAMPLES = {call: samples for samples in map(samples_of, catalog.FOLDERS) for call in samples.CALLS}
 CALLS = tuple(_SAMPLES)
+# The others write to Parameters, which have fixed shapes and are no views.
+PURE_CALLS = tuple(call for call in CALLS if not getattr(_SAMPLES[call], "UPDATES", False))
 
 
 def inputs(call, rows, columns):

@@ -10,11 +10,12 @@ import pytest
 import ms_ops
 from ms_ops._runtime import binding
 from tests.backends import tensor
-from tests.ops.calls import CALLS, assert_matches, inputs
+from tests.ops.calls import CALLS, PURE_CALLS, assert_matches, inputs
 from tests.ops.dynamic_quant.samples import per_channel
 from tests.ops.masked_scale.samples import masked_scale
 
 every_call = pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__name__)
+every_pure_call = pytest.mark.parametrize("call", PURE_CALLS, ids=lambda call: call.__name__)
 
 
 def run(cell, call, rows, columns):
@@ -29,7 +30,7 @@ def test_static_shapes(call, runner):
         run(cell, call, rows, columns)
 
 
-@every_call
+@every_pure_call
 @pytest.mark.parametrize("unknown", ["dimensions", "rank"])
 def test_dynamic_shapes(call, unknown, graph_mode, cpu_or_910b):
     class Net(ms.nn.Cell):
@@ -47,7 +48,7 @@ def test_dynamic_shapes(call, unknown, graph_mode, cpu_or_910b):
     assert len(net.compile_cache) == 1
 
 
-@every_call
+@every_pure_call
 @pytest.mark.cpu_device
 @pytest.mark.parametrize("capture_mode", ["trace", "bytecode"])
 def test_other_ways_of_capturing_a_graph(call, capture_mode):
@@ -60,7 +61,7 @@ def test_other_ways_of_capturing_a_graph(call, capture_mode):
             pool.submit(run, captured, call, rows, columns).result()
 
 
-@every_call
+@every_pure_call
 @pytest.mark.cpu_device
 def test_dynamic_shapes_in_pynative(call):
     class Net(ms.nn.Cell):
@@ -100,7 +101,7 @@ def test_rank_zero_stays_a_tensor(runner):
     assert isinstance(y, ms.Tensor) and y.shape == () and float(y) == 6
 
 
-@every_call
+@every_pure_call
 def test_views_equal_their_copies(call, cpu_or_910b):
     arrays = inputs(call, 6, 10)
     transposed = [tensor(array.T.copy()).permute(*range(array.ndim)[::-1]) for array in arrays]

@@ -40,6 +40,8 @@ def compiled(variant: Variant, ascend: bool, rank_zero: bool) -> Any:
         "ms_ops_output_types": list(map(type_to_type_id, output_types)),
         **{f"ms_ops_{name}": value for name, value in variant.shape_attributes.items()},
     }
+    if operator.updated:  # A graph then keeps such nodes, and keeps them in order.
+        attributes["side_effect_mem"] = True
     if ascend:
         _load_library()
         return npu.bind(operator, dtype, variant.bprop, attributes)

@@ -18,6 +18,7 @@ from mindspore.graph.api import _pynative_executor
 import ms_ops
 from ms_ops._core import chips
 from ms_ops._core.dtypes import NUMPY_TYPES
+from ms_ops._ops.catalog import OPERATORS
 from ms_ops._runtime import binding, npu
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.timing import builtins, cases
@@ -83,8 +84,11 @@ def _distinct_cases(family: str | None) -> dict[tuple[str, str], list[float]]:
 
 def _measure(call: Call, l2: str, timer: Timer, repeat: int) -> tuple[str, str]:
     """The cells for our operator, and that for the built-in."""
-    given = call.with_even_groups().items()
+    given = call.with_steering_values().items()
     arguments = {name: _filled(one) if isinstance(one, Tensor) else one for name, one in given}
+    for name, declared in OPERATORS[call.op].inputs.items():
+        if declared.updated:
+            arguments[name] = ms.Parameter(arguments[name], name, False)
     launch = partial(getattr(ms_ops, call.op), **arguments)
     try:
         launch()

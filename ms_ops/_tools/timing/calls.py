@@ -90,7 +90,9 @@ class Call:
 
     def input_bytes(self) -> int:
         """An expert without rows is not read."""
-        given = {name: value for name, value in self.with_even_groups().items() if isinstance(value, Tensor)}
+        given = {
+            name: value for name, value in self.with_steering_values().items() if isinstance(value, Tensor)
+        }
         total = sum(map(bytes_of, given.values()))
         if "group_index" in given and "weight" in given:
             total -= int(bytes_of(given["weight"]) * np.mean(np.diff(given["group_index"], prepend=0) == 0))
@@ -104,11 +106,16 @@ class Call:
         operator, others = OPERATORS[self.op], dict(self.arguments)
         return check(operator, *[others.pop(name) for name in operator.inputs], *others.values())
 
-    def with_even_groups(self) -> dict[str, Any]:
-        """The arguments, with values for a bare group_index: those steer the kernel."""
-        if not isinstance(groups := self.arguments.get("group_index"), Spec):
-            return self.arguments
-        return self.arguments | {"group_index": even_groups(next(iter(self.arguments.values())), groups)}
+    def with_steering_values(self) -> dict[str, Any]:
+        """The arguments, with values for a bare group_index or bare positions: those steer the kernel."""
+        steering = {}
+        if isinstance(groups := self.arguments.get("group_index"), Spec):
+            steering["group_index"] = even_groups(next(iter(self.arguments.values())), groups)
+        if isinstance(positions := self.arguments.get("positions"), Spec):  # The cache's last.
+            length = self.arguments["key_codes"].shape[-2]
+            last = np.arange(length - positions.shape[-1], length, dtype=positions.dtype)
+            steering["positions"] = np.broadcast_to(last, positions.shape).copy()
+        return self.arguments | steering
 
     def lowered(self) -> tuple[str, list[Tensor], tuple[Any, ...]]:
         """The op type, inputs and attributes that the public function would launch."""
@@ -117,7 +124,7 @@ class Call:
             if not isinstance(value := self.arguments[name], Tensor) and not declared.needs_stand_in(value):
                 raise TypeError(f"{name} is {value!r}; it must be {TENSOR_SYNTAX}")
         variant, _ = self._checked()
-        given = self.with_even_groups()
+        given = self.with_steering_values()
         inputs = [
             given[name]
             if isinstance(given[name], Tensor)

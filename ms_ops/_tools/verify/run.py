@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from mindspore import Parameter, Tensor
 
 import ms_ops
 from ms_ops._core.dtypes import MISSING_ON_CHIP
 from ms_ops._ops import catalog
-from ms_ops._ops.cases import Case
+from ms_ops._ops.cases import Case, Updated
 from ms_ops._runtime import binding
 from ms_ops._runtime.tensors import from_stored
 from ms_ops._tools.verify.compare import Judgement, compare
@@ -26,9 +27,14 @@ def is_supported(case: Case) -> bool:
     return chip is None or case.dtypes.isdisjoint(MISSING_ON_CHIP[chip.family])
 
 
+def tensor_of(array: np.ndarray, stored_as: str | None = None) -> Tensor:
+    tensor = from_stored(np.asarray(array), stored_as)
+    return Parameter(tensor, f"updated_{id(array)}", False) if isinstance(array, Updated) else tensor
+
+
 def arguments(case: Case) -> list[Any]:
     return [
-        from_stored(one, case.stored_as if index == 0 else None) if isinstance(one, np.ndarray) else one
+        tensor_of(one, case.stored_as if index == 0 else None) if isinstance(one, np.ndarray) else one
         for index, one in enumerate(case.inputs)
     ]
 

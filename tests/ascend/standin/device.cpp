@@ -47,7 +47,7 @@ std::string Ask(Operator op, std::vector<aclTensor>& tensors, std::vector<Attrib
     }
     // Without AutoContiguous, a kernel reads a view's storage as if it had no strides.
     char* data = !with_data ? nullptr
-                 : i < op.input_count && op.auto_contiguous
+                 : i < op.input_count && op.auto_contiguous && !(op.updated >> i & 1)
                      ? copies.emplace_back(Contiguous(tensor)).data()
                      : tensor.storage + tensor.offset * tensor.ItemBytes();
     arguments.Add(data, &tensor.shape, tensor.DTypeName());

@@ -21,6 +21,7 @@ struct Operator {
   const char* type;
   size_t input_count;
   bool auto_contiguous;
+  uint64_t updated;  // A bit for each input that is written in place.
 };
 
 extern const char* const kProject;

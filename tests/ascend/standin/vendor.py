@@ -13,8 +13,14 @@ from tests.ascend.standin.runtime import HERE, compile_library
 ATTRIBUTE_TYPES = {"bool": ("bool", "bool"), "int64": ("int", "int64_t"), "float32": ("float", "double")}
 
 
+def _parameter(op, name):
+    return name + "Ref" * (name in op.updated)
+
+
 def prototypes(op):
-    parameters = [f"const aclTensor *{name}" for name in op.inputs]
+    parameters = [
+        f"{'const ' * (name not in op.updated)}aclTensor *{_parameter(op, name)}" for name in op.inputs
+    ]
     parameters += [f"{ATTRIBUTE_TYPES[dtype][1]} {name}Attr" for name, dtype in op.attributes.items()]
     parameters += [f"const aclTensor *{name}Out" for name in op.outputs]
     parameters += ["uint64_t *workspaceSize", "aclOpExecutor **executor"]
@@ -26,8 +32,11 @@ def prototypes(op):
 
 def _functions(op):
     plan, execute = prototypes(op)
-    description = f'{{"{op.type}", {len(op.inputs)}, {int(op.auto_contiguous)}}}'
-    tensors = ", ".join([*op.inputs, *(f"{name}Out" for name in op.outputs)])
+    updated = sum(1 << op.inputs.index(name) for name in op.updated)
+    description = f'{{"{op.type}", {len(op.inputs)}, {int(op.auto_contiguous)}, {updated}}}'
+    tensors = ", ".join(
+        [*(_parameter(op, name) for name in op.inputs), *(f"{name}Out" for name in op.outputs)]
+    )
     attributes = ", ".join(f"{name}Attr" for name in op.attributes)
     return f"""
 extern "C" {plan} {{
@@ -50,6 +59,8 @@ def information(op, family):
             if len(compiled) < len(dtypes):
                 tensor["for_bin_dtype"] = ",".join([next(shared)] * len(dtypes))
             entry[f"{kind}{index}"] = tensor
+    for index, name in enumerate(op.updated, len(op.outputs)):
+        entry[f"output{index}"] = entry[f"input{op.inputs.index(name)}"]
     if op.attributes:
         entry["attr"] = {"list": ",".join(op.attributes)}
     for name, dtype in op.attributes.items():

@@ -13,6 +13,7 @@ CASES = {
     "several rounds, and batches of gates": (7000, 1, 24, "float16"),
     "more slices than a tile of sums": (9, 12, 1200, "float16"),
     "several tiles of weight on a core": (20, 8, 1500, "float16"),
+    "no columns": (3, 2, 0, "float16"),
 }
 
 
