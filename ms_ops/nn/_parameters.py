@@ -51,8 +51,9 @@ class ScaleParameter(FixedTypeParameter):
 
     @staticmethod
     def value_for(array: np.ndarray) -> Tensor:
-        is_unusable = array.dtype.name == "bfloat16" and binding.on_ascend() and lacks_bfloat16()
-        return from_stored(array.astype(np.float32) if is_unusable else array)
+        if array.dtype.name != "bfloat16":
+            return Tensor.from_numpy(np.ascontiguousarray(array))
+        return from_stored(array.astype(np.float32) if binding.on_ascend() and lacks_bfloat16() else array)
 
 
 class StateParameter(FixedTypeParameter):

@@ -8,14 +8,13 @@ from mindspore import Tensor, mint, nn, ops
 from ms_ops._ops.anti_quant import anti_quant
 from ms_ops._ops.quant_matmul import quant_matmul
 from ms_ops._runtime.builtin import sum_along
-from ms_ops.nn._precision import OwnPrecision
 
 
-class StaticProduct(OwnPrecision):
+class StaticProduct(nn.Cell):
     """It is a cell for the sake of `bprop`, which passes the gradient straight through the rounding."""
 
     def __init__(self, group_size: int | None, src_dtype: str | None) -> None:
-        nn.Cell.__init__(self, auto_prefix=False)
+        super().__init__()
         self.group_size, self.src_dtype = group_size, src_dtype
 
     def construct(

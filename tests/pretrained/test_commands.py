@@ -127,5 +127,7 @@ def test_inspect_lists_a_saved_network(capsys):
     ms_ops.save(ms_ops.quantize(llama(), "w4a16"), "net.safetensors")
     assert main(["inspect", "net.safetensors"]) == 0
     assert re.search(rf"{DOWN} +w4a16, groups of 32 +32 x 64 +1.2 +5.00", capsys.readouterr().out)
+    assert main(["inspect", str(WRITTEN.parents[1] / "convert/version_1/cast_to_float16.safetensors")]) == 0
+    assert "ms_ops 1, 1 quantized" in capsys.readouterr().out
     assert main(["inspect", f"{FLOAT}/model.safetensors"]) == 2
     assert "name its folder" in capsys.readouterr().err

@@ -83,6 +83,12 @@ OTHER_WAYS = {
         "awq",
         with_side_file("quant_config.json", {"w_bit": 4, "q_group_size": 16, "version": "GEMM"}),
     ),
+    "extra keys with dots": (
+        "slim_w8a8",
+        lambda folder: edit_json(
+            folder / "quant_model_description.json", lambda content: content.update({"tool.version": 3})
+        ),
+    ),
     "side file": ("gptq_v2", with_side_file("quantize_config.json")),
     "no index": ("awq", lambda folder: (folder / INDEX).unlink()),
     "macOS": ("gptq_8bit", lambda folder: (folder / "._gptq_model.safetensors").write_text("resource fork")),

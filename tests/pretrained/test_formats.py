@@ -1,5 +1,7 @@
 """Files that each format's own tool wrote give that tool's weights and outputs."""
 
+import copy
+
 import mindspore as ms
 import numpy as np
 import pytest
@@ -96,6 +98,24 @@ def test_any_input_that_a_dense_layer_takes(name):
         assert narrow.dtype == dtype and relative_error(narrow, y) < 0.02
     x[0, 3] = float("nan")
     assert np.isnan(layer(x).asnumpy()).all(1).tolist() == [True, False]
+
+
+def test_static_inputs_follow_mixed_precision(eager_or_graph):
+    layer = copy.deepcopy(loaded_layer("ct_int8_static"))
+    x = normal(2, 32).half()
+    wanted = layer(x).asnumpy()
+    net = ms.nn.SequentialCell(layer).to_float(ms.float16)
+    np.testing.assert_array_equal(eager_or_graph(net)(x.float()).asnumpy(), wanted, strict=True)
+
+
+@pytest.mark.parametrize("name, gives_codes", [("slim_w8a8_dynamic", True), ("slim_w8a8", False)])
+def test_a_shared_input_gives_codes_only_to_layers_that_round_by_token(name, gives_codes):
+    net, x = llama(), normal(2, 32)
+    mlp = net.model.layers[0].mlp
+    mlp.shared = ms_ops.nn.SharedInput(mlp.gate_proj, mlp.up_proj)
+    ms_ops.load_pretrained(net, WRITTEN / name)
+    assert isinstance(mlp.shared(x), tuple) == gives_codes
+    assert relative_error(mlp.up_proj(mlp.shared(x)), mlp.up_proj(x)) < 1e-6
 
 
 @pytest.mark.slow

@@ -1,5 +1,6 @@
 """The one description of a quantized layer that every reader gives, and the steps that they share."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from ms_ops._core import formats
 from ms_ops._core.dtypes import FLOATS, NUMPY_TYPES
 from ms_ops._core.shape import Shape
 from ms_ops.nn._scheme import SCHEMES, Arrays, Scheme, slices
+
+_compiled = functools.cache(re.compile)  # A config may have more patterns than `re` remembers.
 
 
 class Coded(NamedTuple):
@@ -64,7 +67,7 @@ def layers_with(part: str, tensors: dict[str, Stored]) -> list[str]:
 
 def matches(pattern: str, layer: str, settings: object) -> bool:
     try:
-        return re.match(pattern, layer) is not None
+        return _compiled(pattern).match(layer) is not None
     except re.error as error:
         raise ValueError(
             f"the pattern {pattern!r} in {settings} is not a regular expression: {error}"

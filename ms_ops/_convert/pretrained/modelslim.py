@@ -21,11 +21,11 @@ _NUMBERS = (*FLOATS, "int8", "int32", "int64")
 
 def layers(description: Path, tensors: dict[str, Stored]) -> dict[str, Coded]:
     content = read_json(description)
-    settings = Settings({description: {key: value for key, value in content.items() if "." not in key}})
-    types = {name: str(kind).upper() for name, kind in content.items() if "." in name}
+    settings = Settings({description: content})
+    types = {name: str(kind).upper() for name, kind in content.items() if name in tensors}
     for name, kind in types.items():
         if kind not in (*_TYPES, "FLOAT"):
-            Settings({description: content}).refuse(f"{kind} in {name}", ", ".join(_TYPES))
+            settings.refuse(f"{kind} in {name}", ", ".join(_TYPES))
     if settings.section("metadata").get(dict, "quarot"):
         settings.refuse("QuaRot's rotations at run time")
     found = {}
