@@ -25,6 +25,8 @@ SHAPES = 20_000
 FEWER_SHAPES = dict.fromkeys(("pack_int4", "anti_quant_gradient", "masked_scale_gradient"), 2_000)
 MOST_MIB_FOR_SHAPES = 50
 LARGEST_LAYER_MIB = 128
+CORRELATIONS_MIB = 4096**2 * 4 / 2**20  # Of one layer. Error feedback holds them and their factor.
+MOST_MIB_AFTER_CALIBRATION = 40
 
 
 def ones(*shape: int, dtype: type = np.float32) -> ms.Tensor:
@@ -80,19 +82,40 @@ def peak_of_quantize(scheme: str, dtype: Any, layers: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024 - before
 
 
+def left_by_calibration(scheme: str) -> float:
+    """Beyond the quantized network. Each batch's activations take about 200 MiB."""
+
+    def quantized(batches: Any) -> ms.nn.Cell:
+        blocks = [
+            ms.nn.SequentialCell(ms.nn.Dense(128, 2048, activation="relu"), ms.nn.Dense(2048, 128))
+            for _ in range(3)
+        ]
+        return ms_ops.quantize(ms.nn.SequentialCell(blocks), scheme, calibration=batches)
+
+    random = np.random.default_rng(0)
+    quantized([ms.Tensor(random.standard_normal((4, 128), np.float32))])  # Loads the code that it needs.
+    before = resident_mib()
+    net = quantized([ms.Tensor(random.standard_normal((8192, 128), np.float32))])
+    return resident_mib() - before - sum(one.nbytes for one in net.get_parameters()) / 2**20
+
+
 # By name: what gives the figure in MiB, and the figure that it must stay under.
 TARGETS: dict[str, tuple[Callable[[], float], float]] = {
     name: (functools.partial(growth_over_shapes, name), MOST_MIB_FOR_SHAPES) for name in EAGER_CALLS
 } | {
     f"quantize_{scheme}": (
         functools.partial(peak_of_quantize, scheme, dtype, layers),
-        1.5 * LARGEST_LAYER_MIB,
+        1.5 * LARGEST_LAYER_MIB + (2 * CORRELATIONS_MIB if scheme == "w4a16" else 0),
     )
     for scheme, dtype, layers in (
         ("w8a16", ms.bfloat16, 8),
         ("w4a16", ms.float32, 1),
         ("w8a8", ms.float32, 8),
     )
+}
+TARGETS |= {
+    f"calibration_{scheme}": (functools.partial(left_by_calibration, scheme), MOST_MIB_AFTER_CALIBRATION)
+    for scheme in ("w8a8", "w4a16")
 }
 
 

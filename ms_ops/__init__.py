@@ -24,6 +24,7 @@ from ms_ops._ops.swiglu import swiglu
 from ms_ops._ops.swiglu_quant import swiglu_quant
 from ms_ops._runtime import npu, views
 from ms_ops._runtime.tensors import to_numpy
+from ms_ops.nn._registered import register_layer
 from ms_ops.sim import simulate
 
 __all__ = [
@@ -42,6 +43,7 @@ __all__ = [
     "quant_matmul",
     "quantize",
     "reference",
+    "register_layer",
     "report",
     "rms_norm",
     "rms_norm_quant",

@@ -1,19 +1,18 @@
 """Watches what reaches each layer while the float network runs, and derives smoothing factors from it."""
 
-import contextlib
-import functools
-import os
+import itertools
+import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import mindspore as ms
 import numpy as np
 from mindspore import Tensor, nn
+from tqdm import tqdm  # type: ignore[import-untyped]
 
-from ms_ops._convert import graphs, network
-from ms_ops._core.option import dtype_name
-from ms_ops._runtime.tensors import from_stored, to_stored
-from ms_ops.nn._quantized import Quantized
+from ms_ops._convert import network
+from ms_ops._convert.probe import Batch, probing
+from ms_ops._runtime.tensors import to_stored
 from ms_ops.nn._scheme import slices
 
 # The rows kept to measure each layer's error: enough to rank layers, and small beside their weights.
@@ -26,100 +25,75 @@ def _energy(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", rows, rows, dtype=np.float64)
 
 
+def rows_by_expert(x: Tensor, group_index: Tensor | None) -> list[np.ndarray]:
+    rows = to_stored(x).astype(np.float32, copy=False).reshape(-1, x.shape[-1])
+    return [rows] if group_index is None else np.split(rows, group_index.asnumpy()[:-1])
+
+
 class Inputs:
     """What reached a layer. A dense layer counts as one expert."""
+
+    _clock = itertools.count()
 
     def __init__(self, weight_shape: tuple[int, ...]) -> None:
         *experts, _, depth = weight_shape
         self.energy = np.zeros((*(experts or [1]), depth))  # Each channel's sum of squares.
         self.rows = np.zeros((0, depth), np.float32)  # A sample.
         self.owners = np.zeros(0, int)  # The expert of each of those rows.
+        self.counts = np.zeros(len(self.energy), int)  # The rows that each expert got.
+        self.calls: Counter[int] = Counter()  # By batch.
+        self.first_call = math.inf  # Puts the layers in the order in which they run.
+        self.batch = 0  # The one that is running.
 
     def record(self, x: Tensor, group_index: Tensor | None = None) -> None:
-        rows = to_stored(x).astype(np.float32, copy=False).reshape(-1, self.energy.shape[-1])
-        ends = [len(rows)] if group_index is None else group_index.asnumpy()
-        for energy, own in zip(self.energy, np.split(rows, ends[:-1]), strict=True):
-            energy += _energy(own)
-        if count := min(len(rows), _ROWS_PER_CALL, _SAMPLED_ROWS - len(self.rows)):
-            picks = (2 * np.arange(count) + 1) * len(rows) // (2 * count)
-            self.rows = np.concatenate([self.rows, rows[picks]])
+        self.calls[self.batch] += 1
+        self.first_call = min(self.first_call, next(self._clock))
+        parts = rows_by_expert(x, group_index)
+        self.energy += [_energy(rows) for rows in parts]
+        self.counts += [len(rows) for rows in parts]
+        ends = np.cumsum([len(rows) for rows in parts])
+        if count := min(ends[-1], _ROWS_PER_CALL, _SAMPLED_ROWS - len(self.rows)):
+            picks = (2 * np.arange(count) + 1) * ends[-1] // (2 * count)
+            self.rows = np.concatenate([self.rows, np.concatenate(parts)[picks]])
             self.owners = np.concatenate([self.owners, np.searchsorted(ends, picks, side="right")])
 
 
-def _watch(layer: nn.Cell, inputs: Inputs, undo: contextlib.ExitStack) -> None:
-    """Only the object's `construct` changes, so the network finds the same layer however it looks."""
-    construct = layer.construct
-
-    @functools.wraps(construct)
-    def recording(*arguments: Any, **keywords: Any) -> Any:
-        result = construct(*arguments, **keywords)
-        inputs.record(*arguments, **keywords)
-        return result
-
-    undo.callback(vars(layer).pop, "construct", None)
-    vars(layer)["construct"] = recording
+def progress(steps: Iterable[Any], label: str, unit: str, total: int | None = None) -> Iterable[Any]:
+    """A bar on a terminal, once the work has taken a second."""
+    return tqdm(steps, label, total, unit=unit, delay=1, leave=False, disable=None)
 
 
-def _run_eagerly(undo: contextlib.ExitStack) -> None:
-    undo.callback(ms.set_context, mode=ms.get_context("mode"))
-    ms.set_context(mode=ms.PYNATIVE_MODE)
-    undo.callback(os.environ.update, {"MS_JIT": os.environ["MS_JIT"]} if "MS_JIT" in os.environ else {})
-    undo.callback(os.environ.pop, "MS_JIT", None)
-    os.environ["MS_JIT"] = "0"  # For `ms.jit` functions.
-
-
-def _keep_state(net: nn.Cell, undo: contextlib.ExitStack) -> None:
-    """Arranges to restore each cell's mode, and the tensors that a call may write, such as a KV cache."""
-    unchanging: set[int] = set()
-    for cell in network.layers(net).values():
-        undo.callback(_restore_cell, cell, cell.training, cell.phase, dict(cell._buffers))
-        if network.quantized_kind(cell) or isinstance(cell, Quantized):
-            unchanging.update(map(id, cell._params.values()))  # Large, and not worth a copy.
-    for tensor in (network.tensors(net) | network.unregistered_tensors(net)).values():
-        if id(tensor) not in unchanging:
-            undo.callback(_restore_values, tensor, to_stored(tensor))
-
-
-def _restore_cell(cell: nn.Cell, training: bool, phase: str, buffers: dict[str, Tensor]) -> None:
-    cell.add_flags(training=training).phase = phase
-    cell._buffers.clear()
-    cell._buffers.update(buffers)
-
-
-def _restore_values(tensor: Tensor, values: np.ndarray) -> None:
-    if to_stored(tensor).tobytes() != values.tobytes():
-        tensor.assign_value(from_stored(values, dtype_name(tensor.dtype)))
-
-
-def _run(net: nn.Cell, batch: Any, number: int) -> None:
+def _read_batch(batch: Any, number: int) -> Batch:
     if isinstance(batch, Mapping):
-        net(**{key: Tensor(one) if isinstance(one, np.ndarray) else one for key, one in batch.items()})
-    elif isinstance(batch, Tensor | tuple | list):
-        net(*([batch] if isinstance(batch, Tensor) else batch))
-    else:
-        raise TypeError(
-            f"quantize: calibration batch {number} is of type {type(batch).__name__}; "
-            "it must be a mindspore.Tensor, or a tuple or dict of the network's arguments"
-        )
+        return (), {key: Tensor(one) if isinstance(one, np.ndarray) else one for key, one in batch.items()}
+    if isinstance(batch, Tensor | tuple | list):
+        return ((batch,) if isinstance(batch, Tensor) else tuple(batch)), {}
+    raise TypeError(
+        f"quantize: calibration batch {number} is of type {type(batch).__name__}; "
+        "it must be a mindspore.Tensor, or a tuple or dict of the network's arguments"
+    )
 
 
-def observe(net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any]) -> dict[str, Inputs]:
-    """Runs the batches eagerly in evaluation mode, and leaves the network as it was, also on an error."""
+def observe(
+    net: nn.Cell, layers: Mapping[str, nn.Cell], batches: Iterable[Any], kept: list[Batch] | None
+) -> dict[str, Inputs]:
+    """Runs the batches, and leaves the network as it was, also on an error. It adds them to `kept`."""
     if isinstance(batches, Tensor | Mapping) or not isinstance(batches, Iterable):
         raise TypeError(
             f"quantize: calibration is of type {type(batches).__name__}; it must be a list of batches"
         )
-    seen = {name: Inputs(layer.weight.shape) for name, layer in layers.items()}
+    seen = {name: Inputs(network.weight_of(layer).shape) for name, layer in layers.items()}
     number = 0
-    with graphs.recompiling(net), contextlib.ExitStack() as undo:
-        _run_eagerly(undo)
-        _keep_state(net, undo)
+    with probing(net) as probe:
         for name, layer in layers.items():
-            _watch(layer, seen[name], undo)
-        net.set_train(False)
-        for number, batch in enumerate(batches, 1):
-            _run(net, batch, number)
+            probe.watch(layer, seen[name].record)
+        for number, given in enumerate(progress(batches, "calibrating", "batch"), 1):
+            batch = _read_batch(given, number)
+            probe.run(batch)
+            if kept is not None:
+                kept.append(batch)
             for name, inputs in seen.items():
+                inputs.batch += 1
                 if not np.isfinite(inputs.energy).all():
                     raise ValueError(
                         f"quantize: calibration batch {number} fed NaN or Inf to layer {name!r}; "

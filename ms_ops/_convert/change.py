@@ -1,7 +1,6 @@
 """Changes a network so that an error or an interrupt leaves it as it was."""
 
 import contextlib
-import ctypes
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +9,7 @@ from mindspore import Parameter, Tensor, nn
 from mindspore._c_expression import Cell_
 
 from ms_ops._convert import network
+from ms_ops._convert.free_memory import trim_heap
 from ms_ops.nn._quantized import parts_for
 from ms_ops.nn._scheme import Arrays, Scheme
 
@@ -33,9 +33,8 @@ class Change:
 
     def convert(self, layers: list[nn.Cell], scheme: Scheme, arrays: Arrays) -> None:
         """The layers share one weight, and go on to share its codes."""
-        weight = network.weight_of(layers[0])
-        parts = parts_for(weight, scheme, arrays)
-        self._retired.append((weight, layers[0]))
+        parts = parts_for(network.weight_of(layers[0]), scheme, arrays)
+        self._retired.append((network.weight_parameter(layers[0]), layers[0]))
         for layer in layers:
             self.keep_attributes(layer)
             network.quantized_kind(layer).convert(layer, scheme, parts)  # type: ignore[union-attr]
@@ -49,8 +48,7 @@ class Change:
                 info.obj = weight
                 vars(weight)[network.REPLACED] = True
                 self.left_over.append((weight, layer))
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-            trim(0)  # glibc would keep the pages.
+        trim_heap()
 
 
 def _restore(cell: nn.Cell, kind: type, attributes: dict[str, Any]) -> None:

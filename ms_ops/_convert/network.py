@@ -6,10 +6,12 @@ from typing import Any
 
 from mindspore import Parameter, Tensor, nn
 
+from ms_ops._convert import libraries
 from ms_ops.nn._dense import QuantDense
 from ms_ops.nn._embedding import QuantEmbedding
 from ms_ops.nn._experts import QuantExpertDense
 from ms_ops.nn._quantized import Quantized
+from ms_ops.nn._registered import KINDS, QuantRegistered
 
 _QUANTIZED_KINDS = (QuantDense, QuantExpertDense, QuantEmbedding)
 _CELL_BOOKKEEPING = ("_params", "_cells", "_buffers", "_params_list", "_recompute_cell", "internal_params")
@@ -45,8 +47,23 @@ def layers(net: nn.Cell, kinds: Any = nn.Cell) -> dict[str, Any]:
 
 def quantized_kind(cell: nn.Cell) -> type[Quantized] | None:
     """The class that a float layer takes when it is quantized. None for any other cell."""
-    kinds = (kind for kind in _QUANTIZED_KINDS if isinstance(cell, kind.replaces))
-    return None if isinstance(cell, Quantized) else next(kinds, None)
+    if isinstance(cell, Quantized):
+        return None
+    for layer_type in type(cell).__mro__:
+        libraries.register_if_known(layer_type)
+        if layer_type in KINDS:
+            return KINDS[layer_type]
+    return next((kind for kind in _QUANTIZED_KINDS if isinstance(cell, kind.replaces)), None)
+
+
+def is_dense(layer: nn.Cell) -> bool:
+    """Of a float layer."""
+    return issubclass(quantized_kind(layer) or Quantized, QuantDense | QuantRegistered)
+
+
+def is_embedding(layer: nn.Cell) -> bool:
+    """Float or quantized."""
+    return issubclass(quantized_kind(layer) or type(layer), QuantEmbedding)
 
 
 def float_layers(net: nn.Cell) -> dict[str, nn.Cell]:
@@ -57,16 +74,23 @@ def weight_name(layer: nn.Cell) -> str:
     return (quantized_kind(layer) or Quantized).weight_name(layer)
 
 
-def weight_of(layer: nn.Cell) -> Parameter:
-    """A float layer's."""
+def weight_parameter(layer: nn.Cell) -> Parameter:
+    """A float layer's, as it holds it."""
     return layer._params.get(weight_name(layer))
+
+
+def weight_of(layer: nn.Cell) -> Parameter:
+    """A float layer's, as `[..., N, K]`. For a layer that holds it transposed, this can only be read."""
+    kind = quantized_kind(layer)
+    return kind.matrix(layer) if kind and issubclass(kind, QuantRegistered) else weight_parameter(layer)
 
 
 def by_weight(net: nn.Cell) -> list[dict[str, nn.Cell]]:
     """The float layers by name, those that share a weight together."""
     tied: dict[int, dict[str, nn.Cell]] = {}
     for name, layer in float_layers(net).items():
-        tied.setdefault(id(layer if weight_of(layer) is None else weight_of(layer)), {})[name] = layer
+        weight = weight_parameter(layer)
+        tied.setdefault(id(layer if weight is None else weight), {})[name] = layer
     return list(tied.values())
 
 
@@ -78,8 +102,11 @@ def obstacles(net: nn.Cell) -> dict[str, str]:
     found = {}
     for tied in by_weight(net):
         kinds: list[Any] = [quantized_kind(layer) for layer in tied.values()]
+        shares_codes = any(map(is_embedding, tied.values())) and all(
+            weight_of(layer) is weight_parameter(layer) for layer in tied.values()
+        )
         for (name, layer), kind in zip(tied.items(), kinds, strict=True):
-            if holders[id(weight_of(layer))] > (len(tied) if QuantEmbedding in kinds else 1):
+            if holders[id(weight_parameter(layer))] > (len(tied) if shares_codes else 1):
                 found[name] = "its weight is tied to another cell's"
             elif id(layer) in read_directly:
                 found[name] = "MultiheadAttention reads its weight directly"

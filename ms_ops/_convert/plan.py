@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from mindspore import nn
 
-from ms_ops._convert import network, report
-from ms_ops.nn._dense import QuantDense
-from ms_ops.nn._embedding import QuantEmbedding
+from ms_ops._convert import network, report, roles
+from ms_ops._convert.network import is_embedding
 from ms_ops.nn._quantized import Quantized
 from ms_ops.nn._scheme import Scheme
 
@@ -18,10 +17,6 @@ class Step(NamedTuple):
 
     layers: dict[str, nn.Cell]
     scheme: Scheme
-
-
-def is_embedding(layer: nn.Cell) -> bool:
-    return network.quantized_kind(layer) is QuantEmbedding or isinstance(layer, QuantEmbedding)
 
 
 def _skipped_by_name(net: nn.Cell, skip: Any) -> dict[int, str]:
@@ -44,20 +39,28 @@ def _skipped_by_name(net: nn.Cell, skip: Any) -> dict[int, str]:
     return reasons
 
 
+def _is_named_as_head(name: str, layer: nn.Cell) -> bool:
+    own_name = name.removesuffix(".base_layer").rpartition(".")[2]  # An adapter moves it to base_layer.
+    return own_name == "lm_head" or (own_name == "output_layer" and hasattr(layer, "gather_output"))
+
+
+def _token_count(table: nn.Cell) -> int:
+    weight = table.codes if isinstance(table, Quantized) else network.weight_of(table)
+    return 0 if weight is None else weight.shape[0]
+
+
 def _heads(net: nn.Cell, tied: list[dict[str, nn.Cell]]) -> set[str]:
-    """The untied output heads: layers named lm_head, and the last with an output for each embedded token."""
+    """The untied output heads: those named so, or the last with an output for each embedded token."""
     dense = {
         name: one
         for name, one in network.float_layers(net).items()
-        if network.quantized_kind(one) is QuantDense
+        if network.is_dense(one) and network.weight_of(one) is not None
     }
-    heads = {name for name in dense if name.rpartition(".")[2] == "lm_head"}
+    heads = {name for name, one in dense.items() if _is_named_as_head(name, one)}
     tables = [one for one in network.layers(net).values() if is_embedding(one)]
     if tables and not heads and not any(len(layers) > 1 and dense.keys() & layers for layers in tied):
-        tokens = max(getattr(one, "vocab_size", None) or one.num_embeddings for one in tables)
-        heads.update(
-            [name for name, one in dense.items() if getattr(one.weight, "shape", [0])[0] == tokens][-1:]
-        )
+        tokens = max(map(_token_count, tables))
+        heads.update([name for name, one in dense.items() if network.weight_of(one).shape[0] == tokens][-1:])
     return heads
 
 
@@ -68,19 +71,20 @@ def _refuse(net: nn.Cell, skipped: dict[str, str], unknown: dict[str, str]) -> N
     raise ValueError(
         "quantize: net has no nn.Dense, mint.nn.Linear or Experts to quantize"
         + "".join(f"; {cause}" for cause in causes)
+        + (". ms_ops.register_layer adds other types of dense layer" if unknown else "")
     )
 
 
 def plan(net: nn.Cell, scheme: Scheme, skip: Any) -> tuple[list[Step], dict[str, str]]:
     """Returns the steps, and why each other layer stays float."""
-    by_name, tied = _skipped_by_name(net, skip), network.by_weight(net)
+    reasons, tied = roles.float_by_role(net) | _skipped_by_name(net, skip), network.by_weight(net)
     skipped = network.obstacles(net)
     skipped |= {
-        name: by_name[id(one)] for name, one in network.float_layers(net).items() if id(one) in by_name
+        name: reasons[id(one)] for name, one in network.float_layers(net).items() if id(one) in reasons
     }
     heads, steps = _heads(net, tied), []
     for layers in tied:
-        if kept := next((name for name in layers if name in skipped), None):
+        if (kept := next((name for name in layers if name in skipped), None)) is not None:
             skipped |= {
                 name: f"its weight is tied to that of {kept!r}" for name in layers if name not in skipped
             }

@@ -1,16 +1,20 @@
+import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from mindspore import nn
 
-from ms_ops._convert import graphs, network, report
-from ms_ops._convert.calibration import Inputs, observe, smoothing
+from ms_ops._convert import free_memory, gptq, graphs, network, report
+from ms_ops._convert.calibration import Inputs, observe, progress, smoothing
 from ms_ops._convert.change import Change, all_or_nothing
-from ms_ops._convert.plan import Step, is_embedding, plan
+from ms_ops._convert.correlations import correlations
+from ms_ops._convert.network import is_embedding
+from ms_ops._convert.plan import Step, plan
+from ms_ops._convert.probe import Batch
 from ms_ops._convert.sharing import link_shared_inputs, shared_smoothing
 from ms_ops.nn._quantized import float_values
-from ms_ops.nn._scheme import Scheme, slices
+from ms_ops.nn._scheme import Arrays, Scheme, slices
 
 # Layers change in batches, and a batch's float weights are freed before the next is encoded.
 _BATCH_WEIGHTS = 2**20
@@ -40,12 +44,41 @@ def _batches(steps: list[Step]) -> Iterator[list[Step]]:
     yield batch
 
 
-def _take(step: Step, seen: dict[str, Inputs], shared: dict[str, np.ndarray], change: Change) -> None:
-    weight, name = _weight(step), next((name for name in step.layers if name in seen), "")
-    inputs, factors = seen.get(name), None
-    if inputs and step.scheme.quantizes_inputs:
-        factors = shared[name] if name in shared else smoothing(weight, inputs)
-    arrays = step.scheme.encode(weight, factors)
+class _Calibration(NamedTuple):
+    """What the batches told, by layer name."""
+
+    seen: dict[str, Inputs]
+    factors: dict[str, np.ndarray]  # The smoothing of layers with int8 inputs.
+    encoded: dict[str, Arrays]  # The int4 layers that the batches reached.
+
+
+def _calibrate(net: nn.Cell, steps: list[Step], calibration: Iterable[Any]) -> _Calibration:
+    """The network stays float meanwhile."""
+    step_of = {name: step for step in steps for name, one in step.layers.items() if not is_embedding(one)}
+    int4 = [name for name, step in step_of.items() if step.scheme.weight_bits == 4]
+    batches: list[Batch] = []
+    layers = {name: step.layers[name] for name, step in step_of.items()}
+    seen = observe(net, layers, calibration, batches if int4 else None)
+    shared = shared_smoothing(net, seen)
+    factors = {
+        name: shared[name] if name in shared else smoothing(_weight(step), seen[name])
+        for name, step in step_of.items()
+        if step.scheme.quantizes_inputs
+    }
+
+    reached = {name: seen[name] for name in int4 if seen[name].energy.any()}
+    by_layer = itertools.groupby(correlations(net, batches, reached), lambda found: found[0][0])
+    encoded = {}
+    for name, found in progress(by_layer, "rounding to int4", "layer", len(reached)):
+        step, by_expert = step_of[name], ((expert, matrix) for (_, expert), matrix in found)
+        encoded[name] = gptq.encode(_weight(step), step.scheme, factors.get(name), seen[name], by_expert)
+    return _Calibration(seen, factors, encoded)
+
+
+def _take(step: Step, found: _Calibration, change: Change) -> None:
+    weight, name = _weight(step), next((name for name in step.layers if name in found.seen), "")
+    inputs = found.seen.pop(name, None)
+    arrays = found.encoded.pop(name, None) or step.scheme.encode(weight, found.factors.get(name))
     note = report.measure(weight, step.scheme, arrays, inputs)
     change.convert(list(step.layers.values()), step.scheme, arrays)
     for layer in step.layers.values():
@@ -71,24 +104,25 @@ def quantize(
         group_size: The weights along K that share a scale: by default 32 for int4, and all of them for int8.
         skip: fnmatch patterns on cell names. A matched cell stays float, with all that it holds.
         calibration: Batches to run through the float network: each a tensor, a tuple of arguments or a dict
-            of keywords. With int8 inputs they move outliers into the weights (SmoothQuant). With any
-            scheme, the report measures errors on them.
+            of keywords. int4 weights are rounded so that the outputs on them change least (GPTQ). With int8
+            inputs they move outliers into the weights (SmoothQuant). The report measures errors on them.
     """
     network.need_cell("quantize", net)
     floats = network.float_layers(net)
     steps, skipped = plan(net, Scheme.read("quantize", scheme, group_size), skip)
     for step in steps:
         _check_finite(step)
-    multiplying = {name: one for name, one in floats.items() if name not in skipped and not is_embedding(one)}
-    seen = {} if calibration is None else observe(net, multiplying, calibration)
-    shared = shared_smoothing(net, seen)
 
     with graphs.recompiling(net):
+        found = _Calibration({}, {}, {}) if calibration is None else _calibrate(net, steps, calibration)
         for batch in _batches(steps):
             with all_or_nothing() as change:
                 for step in batch:
-                    _take(step, seen, shared, change)
+                    _take(step, found, change)
         link_shared_inputs(net)
     for name, reason in skipped.items():
         report.leave_note(floats[name], report.Note(skipped=reason))
+    if calibration is not None:
+        free_memory.trim_tensor_pool(sum(one.size * one.itemsize for one in network.tensors(net).values()))
+        free_memory.trim_heap()
     return net

@@ -14,7 +14,7 @@ _NOT_COPIED = ("_compile_cache", "_phase_cache", "_create_time")
 
 
 @folded
-def _check(x: Any, width: int, dtypes: tuple[str, ...], given: Any) -> None:
+def check_input(x: Any, width: int, dtypes: tuple[str, ...], given: Any) -> None:
     verdict = Verdict("QuantDense")
     verdict.need_dtype("x", need_tensor("QuantDense", "x", x), dtypes)
     if not may_equal(x.shape[-1:] if x.ranked else x.shape, (width,)):
@@ -60,14 +60,22 @@ class QuantDense(TakesCodes):
 
     def construct(self, x: Tensor | Codes) -> Tensor:
         """`x` is floats, what a `SharedInput` of this layer gives, or unsmoothed int8 `(codes, scale)`."""
-        bias = self.bias if self._adds_bias else None
         if isinstance(x, tuple):
-            check_codes("QuantDense", *x[:3])
-            _check(x[0], self.in_channels, ("int8",))
-            y = self._multiply_codes("QuantDense", x, bias, None)
-        else:
-            _check(x, self.in_channels, FLOATS)
-            y = self._multiply(self._as_float_type(x), bias, None)
+            return self._from_codes(x)
+        return self._from_floats(x)
+
+    def _from_codes(self, x: Codes) -> Tensor:
+        check_codes("QuantDense", *x[:3])
+        check_input(x[0], self.in_channels, ("int8",))
+        bias = self.bias if self._adds_bias else None
+        return self._activated(self._multiply_codes("QuantDense", x, bias, None))
+
+    def _from_floats(self, x: Tensor) -> Tensor:
+        check_input(x, self.in_channels, FLOATS)  # Inside an `if`, a graph would check after it multiplies.
+        bias = self.bias if self._adds_bias else None
+        return self._activated(self._multiply(self._as_float_type(x), bias, None))
+
+    def _activated(self, y: Tensor) -> Tensor:
         if not self.activation_flag:
             return y
         rows = self.activation(y.reshape(-1, self.out_channels))  # nn.Dense gives it a matrix too.
