@@ -114,7 +114,10 @@ def quantize(
         _check_finite(step)
 
     with graphs.recompiling(net):
-        found = _Calibration({}, {}, {}) if calibration is None else _calibrate(net, steps, calibration)
+        found = _Calibration({}, {}, {})
+        if calibration is not None:
+            with free_memory.giving_back(net):
+                found = _calibrate(net, steps, calibration)
         for batch in _batches(steps):
             with all_or_nothing() as change:
                 for step in batch:
@@ -122,7 +125,4 @@ def quantize(
         link_shared_inputs(net)
     for name, reason in skipped.items():
         report.leave_note(floats[name], report.Note(skipped=reason))
-    if calibration is not None:
-        free_memory.trim_tensor_pool(sum(one.size * one.itemsize for one in network.tensors(net).values()))
-        free_memory.trim_heap()
     return net

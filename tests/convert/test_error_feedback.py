@@ -4,7 +4,7 @@ import pytest
 from mindspore import nn, ops
 
 import ms_ops
-from ms_ops._convert import correlations, gptq
+from ms_ops._convert import correlations, free_memory, gptq
 from ms_ops._convert.calibration import observe
 from ms_ops._convert.network import float_layers
 from ms_ops.nn._scheme import SCHEMES
@@ -147,8 +147,8 @@ def test_an_interrupt_leaves_the_network_float(monkeypatch):
     assert net(x).tolist() == seeded(Stack())(x).tolist()
 
 
-def test_freeing_the_pool_spares_live_tensors():
+def test_trimming_the_pool_spares_live_tensors():
     tensors = [ops.ones((300_000 + size,)) * size for size in range(12)]
     del tensors[::2]
-    ms_ops.quantize(nn.Dense(8, 8), "w8a8", calibration=[normal(4, 8)])
+    free_memory._trim_cpu_pool(2**25)
     assert [set(np.unique(one.asnumpy())) for one in tensors] == [{size} for size in range(1, 12, 2)]
