@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from mindspore import nn
 
-from ms_ops._convert import free_memory, gptq, graphs, network, report
+from ms_ops._convert import ckpt_routers, free_memory, gptq, graphs, network, report
 from ms_ops._convert.calibration import Inputs, observe, progress, smoothing
 from ms_ops._convert.change import Change, all_or_nothing
 from ms_ops._convert.correlations import correlations
@@ -18,6 +18,8 @@ from ms_ops.nn._scheme import Arrays, Scheme, slices
 
 # Layers change in batches, and a batch's float weights are freed before the next is encoded.
 _BATCH_WEIGHTS = 2**20
+
+ckpt_routers.register()
 
 
 def _weight(step: Step) -> np.ndarray:

@@ -1,7 +1,12 @@
+from pathlib import Path
+
+import mindspore as ms
+import numpy as np
 import pytest
 from mindspore import nn
 
 import ms_ops
+from tests.networks import relative_error
 
 pytestmark = pytest.mark.cpu_device
 
@@ -42,6 +47,16 @@ def test_routers_stay_float():
     assert list(found) == ["listed.gate", "wrapped.gate.wg", "ours.choose", "named.router.layer"]
     assert all("it is a router" in reason for reason in found.values())
     assert ms_ops.quantize(net.listed.gate, "w8a16").scheme == "w8a16"
+
+
+@pytest.mark.parametrize("scheme", ["w4a16", "w8a8"])
+def test_a_released_ckpt_file_fills_a_router_that_is_now_float(scheme):
+    net = ms_ops.quantize(cell(gate=nn.Dense(40, 3), experts=ms_ops.nn.Experts(3, 40, 2)), scheme)
+    saved = ms.load_checkpoint(str(Path(__file__).with_name("version_1") / f"routed_{scheme}.ckpt"))
+    not_loaded, _ = ms.load_param_into_net(net, saved)
+    assert all(name.endswith("scheme_mark") for name in not_loaded)
+    released = np.sin(np.arange(120)).reshape(3, 40)
+    assert relative_error(net.gate.weight, released) < (0.07 if scheme == "w4a16" else 0.01)
 
 
 def test_adapters_stay_float_and_trainable():
