@@ -91,9 +91,7 @@ class TakesCodes(Quantized):
 
     def _multiply_codes(self, op: str, x: Codes, bias: Tensor | None, group_index: Tensor | None) -> Tensor:
         codes, token_scale, tag, dtype = x[0], x[1], None if len(x) == 2 else x[3], self._float_type_of(x)
-        _check_source(
-            op, getattr(self, "takes_plain_codes", True), tag, self._shared_tags, self.smooth_scales
-        )
+        _check_source(op, self.takes_plain_codes, tag, self._shared_tags, self.smooth_scales)
         if tag is None and self.smooth_scales is not None and in_graph():  # Where nothing can be raised.
             token_scale = token_scale.masked_fill((self.smooth_scales != 1).any(), float("nan"))
         scale, offset = usable_scales(self.scale, self.offset)

@@ -106,9 +106,7 @@ class SharedInput(OwnPrecision):
     def _link(self) -> None:
         """Starts to give codes if every layer takes the same ones, and otherwise floats."""
         object.__setattr__(self, "_factors", None)
-        if not all(
-            isinstance(one, TakesCodes) and getattr(one, "takes_plain_codes", True) for one in self.layers
-        ):
+        if not all(isinstance(one, TakesCodes) and one.takes_plain_codes for one in self.layers):
             return
         factors = [layer.smooth_scales for layer in self.layers]
         if any(one is None for one in factors) or not _are_one_row([one.asnumpy() for one in factors]):

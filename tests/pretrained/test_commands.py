@@ -131,3 +131,23 @@ def test_inspect_lists_a_saved_network(capsys):
     assert "ms_ops 1, 1 quantized" in capsys.readouterr().out
     assert main(["inspect", f"{FLOAT}/model.safetensors"]) == 2
     assert "name its folder" in capsys.readouterr().err
+
+
+class Transposing(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.weight = ms.Parameter(ms.ops.ones((64, 32)))
+
+
+ms_ops.register_layer(Transposing, lambda self, x: self.multiply(x), transposed=True)
+
+
+@pytest.mark.parametrize("folder, scheme", [("model", "w4a16"), ("out", None)])
+def test_a_layer_that_holds_its_weight_transposed(folder, scheme):
+    Path("model").mkdir()
+    Path("model/config.json").write_text('{"model_type": "gpt2"}')
+    weight = np.random.default_rng(0).standard_normal((64, 32), np.float32)
+    safetensors.numpy.save_file({"c_fc.weight": weight}, "model/model.safetensors")
+    assert main(["quantize", "model", "out", "--scheme", "w4a16"]) == 0
+    layer = ms_ops.load_pretrained(holding(c_fc=Transposing()), folder, scheme).c_fc
+    assert layer.codes.shape == (32, 32) and 0 < relative_error(layer(ms.ops.eye(64)), weight) < 0.1

@@ -28,12 +28,14 @@ class _Loader:
 
     def __init__(self, net: nn.Cell, scheme: Scheme | None, skip: Iterable[str]) -> None:
         skip = list(skip) if isinstance(skip, Iterable) and not isinstance(skip, str) else [skip]  # type: ignore[list-item]
+        # By the id of each weight, the layers that hold it.
         self.layers = {
-            id(layer._params.get(network.weight_name(layer))): tied
+            id(network.weight_parameter(layer)): tied
             for tied in network.by_weight(net)
             for layer in tied.values()
         }
         self.obstacles, self.skipped = network.obstacles(net), plan._skipped_by_name(net, skip)
+        # The ids of the parameters that take floats, even if the files hold codes.
         self.expanded = {
             id(one)
             for _, cell in network.walk(net)
@@ -78,7 +80,7 @@ class _Loader:
             reason = "its cell is of a type that ms_ops does not know"
         elif entry.transposed not in (None, transposed):
             reason = "its groups lie along the other axis"
-        elif any(map(plan.is_embedding, tied.values())) and (
+        elif any(map(network.is_embedding, tied.values())) and (
             entry.scheme.static_inputs or entry.scheme.reordered
         ):
             reason = "it is an embedding, and the codes are for a dense layer"
@@ -116,7 +118,7 @@ class _Loader:
         self.values.append((tensor, Tensor.from_numpy(array) if is_plain else from_stored(array, dtype)))
 
     def _convert(self, tied: dict[str, nn.Cell], scheme: Scheme, arrays: Arrays, note: Note) -> None:
-        if arrays["scale"].dtype.name == "bfloat16" and any(map(plan.is_embedding, tied.values())):
+        if arrays["scale"].dtype.name == "bfloat16" and any(map(network.is_embedding, tied.values())):
             # The CPU cannot gather bfloat16.
             arrays |= {
                 name: arrays[name].astype(np.float32) for name in ("scale", "offset") if name in arrays
