@@ -1,4 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
+import sys
+from pathlib import Path
 
 import mindspore as ms
 import numpy as np
@@ -169,15 +171,27 @@ def test_attend_takes_any_count_of_tokens_in_one_graph(graph_mode, cpu_or_910b):
     assert len(net.compile_cache) == 1
 
 
-@pytest.mark.parametrize("capture_mode", ["trace", "bytecode"])
-def test_attend_writes_under_other_ways_of_capturing_a_graph(capture_mode):
+def test_attend_writes_in_a_graph_from_bytecode():
     net, new = Attention(1, 1, 3, 4), normal(3, 1, 1, 1, 4).asnumpy()
 
     def step(x, positions):
         return net(x * 0, x, x, positions)
 
-    captured = ms.jit(step, capture_mode=capture_mode)
-    with ThreadPoolExecutor(1) as pool:  # A trace fails under a frame without source, as pytest-xdist has.
-        for position, x in enumerate(new):
-            y = pool.submit(captured, tensor(x), tensor(np.int32([position]))).result()
-            assert relative_error(y, tensor(new[: position + 1].mean(0))) < 0.02
+    captured = ms.jit(step, capture_mode="bytecode")
+    for position, x in enumerate(new):
+        y = captured(tensor(x), tensor(np.int32([position])))
+        assert relative_error(y, tensor(new[: position + 1].mean(0))) < 0.02
+
+
+TRACED = """
+import mindspore as ms, ms_ops
+cache, x = ms_ops.nn.QuantKVCache(1, 1, 3, 4), ms.ops.ones((1, 1, 1, 4))
+ms.jit(lambda x, at: cache.attend(x, x, x, at), capture_mode="trace")(x, ms.Tensor([0]))
+"""
+
+
+def test_attend_refuses_a_trace():
+    """In a process of its own, since MindSpore goes on tracing after any error."""
+    Path("traced.py").write_text(TRACED)
+    done = subprocess.run([sys.executable, "traced.py"], capture_output=True, text=True, timeout=120)
+    assert "cache_attention: it writes in place, which a trace cannot capture" in done.stderr

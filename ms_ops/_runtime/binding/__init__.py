@@ -6,6 +6,7 @@ from typing import Any
 
 from mindspore._c_expression import DeviceManagerConf
 from mindspore.graph.jit_context import jit_context
+from mindspore.graph.jit_trace import TraceJitContext
 
 from ms_ops._core.chips import Chip
 from ms_ops._core.dtypes import MISSING_ON_CHIP
@@ -46,6 +47,12 @@ def route() -> Hashable:
 def launcher(variant: Variant, is_eager: bool, rank_zero: bool) -> tuple[Launcher, tuple[Any, ...]]:
     """What to call on the current device, and the attributes to pass it after the inputs."""
     ascend, is_direct = on_ascend(), is_eager and jit_context() is None
+    if variant.operator.updated and isinstance(jit_context(), TraceJitContext):
+        # MindSpore's trace would keep the first result of a node that has a side effect, as a constant.
+        raise RuntimeError(
+            f"{variant.operator.name}: it writes in place, which a trace cannot capture; "
+            "use capture_mode 'ast' or 'bytecode'"
+        )
     is_lean = is_direct and not ascend
     key = variant.key, ascend, is_lean, rank_zero
     if key not in _primitives:
