@@ -29,10 +29,13 @@ class FloatOutput {
     VectorBarrier();
   }
 
+  __aicore__ inline ValueType Type() const { return type_; }
+  // Instead of Round, for the caller to fill.
+  __aicore__ inline const LocalTensor<uint8_t>& Blank() { return tile_ = bytes_.Take(); }
+
   // Instead of Round. It sets every bit, since 310P's saturating casts would turn a NaN into 0.
   __aicore__ inline void FillWithNan(uint32_t count) {
-    tile_ = bytes_.Take();
-    AscendC::Duplicate(tile_.ReinterpretCast<int16_t>(), int16_t{-1}, count * SizeOf(type_) / 2);
+    AscendC::Duplicate(Blank().ReinterpretCast<int16_t>(), int16_t{-1}, count * SizeOf(type_) / 2);
   }
 
   __aicore__ inline void Send(int64_t offset, const Rows& rows) {

@@ -2,8 +2,8 @@
 // the steps. The smoothing factors are multiplied into gamma and beta, and so cost nothing for each row.
 #pragma once
 
-#include "../common/float_output.h"
 #include "columns.h"
+#include "norm_steps.h"
 #include "row_sums.h"
 #include "tiles.h"
 
@@ -57,13 +57,8 @@ class Norm {
     if (tiling_.has_residual) AddResidual(tile);
     if (tile.passes & kSum) SumSquares(tile);
     if (tile.passes == kSum) return;
-    quant::Combine<Step::kMultiply, Per::kRow>(totals_, totals_, spread_, quant::Padded(tile.extent));
-    VectorBarrier();
-    quant::Combine<Step::kMultiply, Per::kColumn>(values_, totals_, gamma_, quant::Padded(tile.extent));
-    VectorBarrier();
-    if (!beta_input_.IsGiven()) return;
-    quant::Combine<Step::kAdd, Per::kColumn>(values_, values_, beta_, quant::Padded(tile.extent));
-    VectorBarrier();
+    const Normalising operands = {values_, totals_, spread_, gamma_, beta_};
+    beta_input_.IsGiven() ? Normalise<true>(operands, tile.extent) : Normalise<false>(operands, tile.extent);
   }
 
  private:
@@ -79,10 +74,7 @@ class Norm {
   }
 
   __aicore__ inline void AddResidual(const Tile& tile) {
-    AscendC::Add(totals_, totals_, values_, tile.Count());
-    VectorBarrier();
-    total_.Round(totals_, tile.Count());
-    total_.ReadBack(totals_, tile.Count());
+    AddRounded(total_, totals_, values_, tile.Count());
     tile.passes& kSum ? total_.Send(tile.Offset(columns_), tile.AsRows(columns_)) : total_.Drop();
   }
 
