@@ -7,8 +7,8 @@ for their aclnn counterparts. The CPU's operators refuse an index that is too la
 from typing import Any
 
 import mindspore as ms
-from mindspore import Tensor, mint, ops
-from mindspore.ops.auto_generate import Index, InplaceIndexPut
+from mindspore import Parameter, Tensor, mint, ops
+from mindspore.ops.auto_generate import Index, IndexSelect, InplaceIndexPut
 
 from ms_ops._runtime import binding
 from ms_ops._runtime.folding import folded
@@ -16,6 +16,9 @@ from ms_ops._runtime.folding import folded
 _index, _index_put = Index(), InplaceIndexPut()
 _gather, _gather_nd, _scatter_nd = ops.Gather(), ops.GatherNd(), ops.ScatterNdUpdate()
 _reduce_sum = ops.ReduceSum()
+_select_in_place, _gather_in_place = (
+    one.add_prim_attr("side_effect_mem", True) for one in (IndexSelect(), ops.Gather())
+)
 
 
 @folded
@@ -31,6 +34,15 @@ def refuses_bad_indices(given: Any) -> bool:
 def take_rows(table: Tensor, rows: Tensor) -> Tensor:
     """`table[rows]`, for `rows` of rank 1."""
     return mint.index_select(table, 0, rows) if _uses_aclnn() else _gather(table, rows, 0)
+
+
+def take_own_rows(table: Parameter, rows: Tensor) -> Tensor:
+    """`take_rows` of the parameter itself, and not of its value at this point of a graph.
+
+    A graph that needs a parameter's value at two points, with a write to any other between them, may copy it
+    for each. That would befall a tied embedding around a KV cache, at every step.
+    """
+    return _select_in_place(table, 0, rows) if _uses_aclnn() else _gather_in_place(table, rows, 0)
 
 
 def take(table: Tensor, places: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 from mindspore import Tensor, mint, nn, ops
 
-from ms_ops._runtime.builtin import take_rows
+from ms_ops._runtime.builtin import take_own_rows
 from ms_ops.nn._quantized import Quantized
 
 
@@ -29,8 +29,8 @@ class QuantEmbedding(Quantized):
 
     def construct(self, ids: Tensor) -> Tensor:
         flat = ids.reshape(-1)
-        offset = None if self.offset is None else take_rows(self.offset, flat)
-        rows = self._expand(take_rows(self.codes, flat), take_rows(self.scale, flat), offset)
+        offset = None if self.offset is None else take_own_rows(self.offset, flat)
+        rows = self._expand(take_own_rows(self.codes, flat), take_own_rows(self.scale, flat), offset)
         return self._as_float_type(ops.cast(rows, self._weight_type)).reshape(
             ops.shape(ids) + (self.in_channels,)
         )

@@ -17,8 +17,8 @@
 namespace ms_ops::cpu {
 namespace {
 
-// Bridges the gap between neighbouring operators of a graph, and costs about as much as one wake-up.
-constexpr std::chrono::microseconds kSpinTime{50};
+// Bridges the few small nodes that lie between a graph's large ones.
+constexpr std::chrono::microseconds kSpinTime{250};
 // A range is this fraction of what is left of a share: long streams first, an even finish last.
 constexpr int kRangesPerShare = 4;
 constexpr int kMostShares = 64;

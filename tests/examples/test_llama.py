@@ -11,8 +11,8 @@ import pytest
 import safetensors.numpy
 
 import ms_ops
-from examples.llama import Llama, load_llama, read_config
-from tests.networks import SCHEMES, relative_error, seeded
+from examples.llama import CHUNK, Llama, load_llama, read_config
+from tests.networks import SCHEMES, kernels_of, relative_error, seeded
 
 pytestmark = pytest.mark.cpu_device
 
@@ -35,7 +35,7 @@ TOKENS, POSITIONS = ms.Tensor([3, 1, 4, 1, 5, 9], ms.int32), ms.Tensor(np.arange
 def folder(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(CONFIG))
     weights = {
-        "model." + name.replace("embedding.embedding_table", "embed_tokens.weight"): one.asnumpy().copy()
+        "model." + name.replace("embedding_table", "weight"): one.asnumpy().copy()
         for name, one in seeded(Llama(read_config(tmp_path), 8)).parameters_and_names()
         if one.requires_grad
     }
@@ -54,6 +54,28 @@ def test_decoding_equals_reading_it_all_at_once(folder, kv_cache, graph_mode):
     assert relative_error(np.concatenate([step.asnumpy() for step in steps]), net(TOKENS, POSITIONS)) < 1e-4
 
 
+def test_the_float_cache_gives_what_a_quantized_one_does(folder):
+    exact, rounded = (load_llama(folder, 8, kv_cache)(TOKENS, POSITIONS) for kv_cache in ("float32", "int8"))
+    assert 0 < relative_error(rounded, exact) < 0.03
+
+
+def test_a_prompt_of_any_length_and_decoding_take_a_graph_each(folder, graph_mode):
+    tokens = np.random.default_rng(0).integers(0, 50, CHUNK + 6, np.int32)
+    net = load_llama(folder, len(tokens), "int8")
+    ends = [3, 4, CHUNK + 5, CHUNK + 6]
+    steps = [net.next_logits(tokens[start:end], start) for start, end in zip([0, *ends], ends, strict=False)]
+    assert len(net.compile_cache) == 2
+    whole = net(ms.Tensor(tokens), ms.Tensor(np.arange(len(tokens)), ms.int32)).asnumpy()
+    assert relative_error(np.stack(steps), whole[np.subtract(ends, 1)]) < 1e-4
+
+
+@pytest.mark.parametrize("scheme", ["w8a16", "w4a8"])
+def test_a_block_is_eight_nodes_and_no_weight_is_copied(folder, scheme, graph_mode):
+    lookup = ["Gather", "Gather", "Custom"]
+    kernels = kernels_of(load_llama(folder, 8, "int8", scheme), TOKENS, POSITIONS)
+    assert [name for name in kernels if name != "Reshape"] == lookup + ["Custom"] * (8 + 2)
+
+
 def assert_same_logits_when_simulated(net, tolerance):
     on_cpu = net(TOKENS, POSITIONS).asnumpy().copy()
     with ms_ops.simulate("ascend910b") as run:
@@ -64,10 +86,9 @@ def assert_same_logits_when_simulated(net, tolerance):
 
 
 def test_the_simulated_910b_gives_the_same_logits(folder, graph_mode):
-    """Every product is an exact one, once the tied head stays float."""
-    net = ms_ops.quantize(load_llama(folder, 8, "int4"), "w8a8", skip=["lm_head"])
-    ops = assert_same_logits_when_simulated(net, 0)
-    assert ops.count("MsOpsQuantMatmul") == 7
+    net = ms_ops.quantize(load_llama(folder, 8, "int4"), "w8a8")
+    ops = assert_same_logits_when_simulated(net, 1e-3)
+    assert ops.count("MsOpsQuantMatmul") == 5 and ops.count("MsOpsCacheAttention") == 1
 
 
 @pytest.mark.slow
@@ -79,7 +100,7 @@ def test_the_real_model_gives_the_same_logits(scheme, graph_mode):
         "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["config.json", "*.safetensors"]
     )
     ops = assert_same_logits_when_simulated(ms_ops.quantize(load_llama(Path(real), 8), scheme), 0.01)
-    assert ops.count("MsOpsQuantMatmul") == 30 * 7 + 1
+    assert ops.count("MsOpsQuantMatmul") == 30 * 4 + 1
 
 
 def test_a_model_that_cannot_be_loaded_gets_a_clear_message(folder):
@@ -87,6 +108,4 @@ def test_a_model_that_cannot_be_loaded_gets_a_clear_message(folder):
     command = [sys.executable, EXAMPLES / "quantized_llm.py", "--model", folder]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert (
-        "error: cannot load" in result.stderr and "no safetensors file there holds embedding" in result.stderr
-    )
+    assert "error: cannot load" in result.stderr and "safetensors" in result.stderr

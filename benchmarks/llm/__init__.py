@@ -1,0 +1,1 @@
+"""The example language model beside llama.cpp."""
