@@ -167,7 +167,7 @@ class Llama(nn.Cell):
         return self
 
     def construct(self, tokens: Tensor, positions: Tensor, wanted: Tensor | None = None) -> Tensor:
-        """From a sequence's `tokens` `[T]` at `positions` `[T]`, to the logits of the `wanted` rows, or all."""
+        """From a sequence's `tokens` at `positions`, both `[T]`, to logits for all or the `wanted` rows."""
         x, residual = self.embed_tokens(tokens), None
         for layer in self.layers:
             x, residual = layer(x, residual, positions, self.rotary)

@@ -16,15 +16,16 @@ def _version(package: str) -> str:
         return "absent"
 
 
-def machine(peer: str) -> str:
+def machine(*peers: str) -> str:
     library = cpu_library.load()
     library.MsOpsCpuIsa.restype = ctypes.c_char_p
     fields = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.M))
     details = ", ".join(
         f"{key} {fields[key]}" for key in ("cpu family", "model", "CPU part") if key in fields
     )
+    versions = [f"MindSpore {_version('mindspore')}", *(f"{peer} {_version(peer)}" for peer in peers)]
     return (
         f"Measured on {fields.get('model name', platform.machine())} ({details}), with"
         f" {library.MsOpsCpuThreads()} threads and `{library.MsOpsCpuIsa().decode()}`."
-        f" MindSpore {_version('mindspore')}, {peer} {_version(peer)}, {' '.join(platform.libc_ver())}."
+        f" {', '.join(versions)}, {' '.join(platform.libc_ver())}."
     )

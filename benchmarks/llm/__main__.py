@@ -90,9 +90,8 @@ def where_time_goes(results: dict[tuple[str, str], dict[str, float]]) -> str:
     rows = []
     for (model, scheme), times in results.items():
         whole, read, nodes = times["ours decode"], times["read"], times["nodes"]
-        rows.append(
-            [model, f"`{scheme}`", *(f"{one:.1f}" for one in (whole, read, nodes, whole - read - nodes))]
-        )
+        parts = whole, read, nodes, whole - read - nodes
+        rows.append([model, f"`{scheme}`", *(f"{one:.1f}" for one in parts)])
     return document.table(header, rows)
 
 

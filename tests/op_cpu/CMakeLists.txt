@@ -1,6 +1,7 @@
 # The kernels' C++ tests, which op_cpu/CMakeLists.txt adds to its build. test_kernels.py runs them.
 add_executable(kernel_tests runner.cpp harness.cpp scalar_formats.cpp contract.cpp
-  pool_test.cpp settings_test.cpp conversions_test.cpp operators_test.cpp quant_matmul_test.cpp)
+  pool_test.cpp settings_test.cpp conversions_test.cpp operators_test.cpp quant_matmul_test.cpp
+  block_test.cpp)
 target_link_libraries(kernel_tests PRIVATE ms_ops_cpu_kernels)
 target_compile_options(kernel_tests PRIVATE -Werror)
 
