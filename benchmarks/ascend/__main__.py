@@ -100,7 +100,9 @@ def _lead(case: Case, ours: Timing) -> Lead:
 def _arguments(case: Case) -> str:
     """The arguments that tell a case from its neighbours."""
     _, *words = case.words.split()
-    if case.op == "hc_post":
+    if case.op == "rms_norm_quant":
+        words = words[:1]
+    if case.op in ("hc_pre", "hc_post"):
         words = [word for word in words if word.startswith("residual=")]
     if case.op == "quant_matmul":  # Their shapes follow from the weight's.
         words = [word if word.startswith(("x=", "weight=")) else word.partition(":")[0] for word in words]

@@ -100,7 +100,8 @@ class QuantKVCache(OwnPrecision):
         max_length: The number of positions.
         head_dim: The size of a head.
         dtype: "int8" or "int4".
-        group_size: The values of a head that share a scale: by default all. It divides `head_dim`.
+        group_size: The values of a head that share a scale: by default all. It divides `head_dim`,
+            for `attend` into at most 32 groups.
     """
 
     def __init__(

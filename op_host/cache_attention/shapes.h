@@ -8,7 +8,7 @@
 
 namespace ms_ops {
 
-constexpr int kMostHeadDim = 1024, kMostHeadGroups = 64;
+constexpr int kMostHeadDim = 1024, kMostHeadGroups = 32;  // More would not fit 910B's UB.
 
 struct CacheAttentionProblem : cache_attention::Layout {
   DType query_type, key_type, value_type, position_type;

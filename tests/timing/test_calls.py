@@ -98,11 +98,16 @@ def test_a_file_without_an_array_is_refused(tmp_path, content):
 
 def test_each_published_case_moves_the_published_bytes():
     rows = accuracy.read_data("vendor_op_times.csv")
-    assert len(rows) == len(cases.published()) == 175
+    assert len(rows) == len(cases.published()) == 226
     for row, case in zip(rows, cases.published(), strict=True):
         moved = case.call.input_bytes() + case.call.output_bytes()
         if case.op == "dynamic_quant":  # CANN's symmetric form writes no offset.
             moved -= 4 * np.prod(case.call.arguments["x"].shape[:-1])
+        if case.op == "rms_norm_quant":  # CANN writes the codes and scales twice.
+            tokens, columns = case.call.arguments["x"].shape
+            moved += tokens * (columns + 4)
+        if case.op == "hc_pre":  # The published count leaves out the gain and the bias.
+            moved -= 4 * (3 + 24)
         excess = moved - int(row["bytes"])
         if case.op == "quant_matmul":  # Ours repeats a scale that channels or experts share.
             assert 0 <= excess < 4 * np.prod(case.call.arguments["scale"].shape), case.words

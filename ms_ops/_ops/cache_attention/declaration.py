@@ -7,7 +7,7 @@ from ms_ops._core.operator import Input, Operator, Output
 from ms_ops._core.shape import UNKNOWN_DIM, Shape, Spec, Verdict, with_tail
 
 _OP = "cache_attention"
-MOST_HEAD_DIM, MOST_GROUPS = 1024, 64
+MOST_HEAD_DIM, MOST_GROUPS = 1024, 32
 
 
 def _read(query: Any, key: Any, value: Any, *others: Any) -> dict[str, Any]:
