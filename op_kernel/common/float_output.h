@@ -31,7 +31,10 @@ class FloatOutput {
 
   __aicore__ inline ValueType Type() const { return type_; }
   // Instead of Round, for the caller to fill.
-  __aicore__ inline const LocalTensor<uint8_t>& Blank() { return tile_ = bytes_.Take(); }
+  __aicore__ inline LocalTensor<uint8_t> Blank() {
+    tile_ = bytes_.Take();
+    return tile_;
+  }
 
   // Instead of Round. It sets every bit, since 310P's saturating casts would turn a NaN into 0.
   __aicore__ inline void FillWithNan(uint32_t count) {
