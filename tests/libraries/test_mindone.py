@@ -75,6 +75,17 @@ def test_one_call_quantizes_a_pretrained_model(model, scheme, models, configs):
     assert 0 < error < most
 
 
+@pytest.mark.parametrize("scheme", ["w8a16", "w4a16"])
+@pytest.mark.parametrize("build", [tiny_llama, tiny_gpt2])
+def test_the_rounding_of_weights_is_all_that_changes(build, scheme, models, configs):
+    net, twin = ms_ops.quantize(build(models, configs), scheme), build(models, configs)
+    cells = dict(net.cells_and_names())
+    for name, parameter in twin.parameters_and_names():
+        owner, _, attribute = name.rpartition(".")
+        parameter.set_data(ms.Tensor(getattr(cells[owner], attribute).asnumpy()))
+    assert relative_error(net(TOKENS)[0], twin(TOKENS)[0]) < 2e-4
+
+
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_conv1d(scheme, models, eager_or_graph):
     layer, x = seeded(models.mindspore_utils.Conv1D(24, 64)), normal(2, 5, 64)
