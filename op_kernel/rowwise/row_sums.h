@@ -13,7 +13,7 @@ class RowSummer {
     blocks_ = Reserve<float>(pipe, RoundUp(tile / kBlockFloats, 2 * kLanes));
   }
 
-  // Zeroes the matrix's padding on the way.
+  // It overwrites the matrix, and may write `sums` to the end of a block.
   __aicore__ inline void Sum(const LocalTensor<float>& sums, const LocalTensor<float>& matrix,
                              const quant::Extent& extent) const {
     if (extent.width < extent.pitch) ZeroPadding(matrix, extent);
@@ -21,6 +21,7 @@ class RowSummer {
                             static_cast<int32_t>(kLanes), 1, 1, kBlockFloats);
     VectorBarrier();
     const uint32_t width = extent.pitch / kBlockFloats, lanes = Smaller(width, kLanes);
+    if (width <= 2 * kBlockFloats) return SumBlocks(sums, matrix, extent.rows, width / kBlockFloats);
     for (quant::Run run({extent.rows, width - lanes, width}); run.Next();) {
       const LocalTensor<float> first = blocks_[run.row * width];
       const uint8_t stride = run.is_down ? width / kBlockFloats : 0;
@@ -34,6 +35,20 @@ class RowSummer {
   }
 
  private:
+  // For rows of one or two blocks. A repeat then sums eight of them, where WholeReduceSum would sum one.
+  __aicore__ inline void SumBlocks(const LocalTensor<float>& sums, const LocalTensor<float>& spare,
+                                   uint32_t rows, uint32_t blocks) const {
+    const uint8_t repeats = CeilDiv(rows, kBlockFloats);
+    if (blocks == 2) {
+      AscendC::Add(spare, blocks_, blocks_[kBlockFloats], static_cast<uint64_t>(kLanes), repeats,
+                   {1, 2, 2, kBlockFloats, 2 * kBlockFloats, 2 * kBlockFloats});
+      VectorBarrier();
+    }
+    AscendC::BlockReduceSum(sums, blocks == 2 ? spare : blocks_, repeats, static_cast<int32_t>(kLanes), 1, 1,
+                            kBlockFloats);
+    VectorBarrier();
+  }
+
   __aicore__ inline static void ZeroPadding(const LocalTensor<float>& matrix, const quant::Extent& extent) {
     uint64_t padding[2] = {~uint64_t{0} << (extent.width % kLanes), 0};
     for (quant::Run run({extent.rows, kLanes, extent.pitch}); run.Next();) {
