@@ -6,7 +6,7 @@ import itertools
 import multiprocessing
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from pydoc_data.topics import topics
@@ -65,7 +65,7 @@ def perplexity(net: Llama, tokens: np.ndarray) -> float:
     return float(np.exp(np.mean(losses)))
 
 
-def generate(net: Llama, prompt: list[int], limit: int, stops: list[int]) -> list[int]:
+def generate(net: Llama, prompt: list[int], limit: int, stops: Container[int] = ()) -> list[int]:
     """Reads the prompt in chunks, and then decodes greedily."""
     answer, unread, start = [], prompt, 0
     for _ in progress(range(min(limit, WINDOW - len(prompt))), "compiling and decoding"):
