@@ -68,7 +68,7 @@ def cases() -> Iterator[Case]:
 @np.errstate(all="ignore")
 def tolerance(case: Case, got: Sequence[Any], wanted: Sequence[Any], on_device: bool) -> list[Bound]:
     """Relative to the largest value up to the last position, in the cache as the reference left it."""
-    filled = [one[:, :, : case.inputs[3].max(initial=0) + 1] for one in case.inputs[7:10]]
-    values = np.abs(anti_quant(*filled, True, None, case.argument(12, "src_dtype"), "float32"))
+    codes, scale, offset = (one[:, :, : case.inputs[3].max(initial=0) + 1] for one in case.inputs[7:10])
+    values = np.abs(anti_quant(codes, scale, offset, True, None, case.argument(12, "src_dtype"), "float32"))
     largest = values.max(where=np.isfinite(values), initial=0)
     return [Bound(got[0], wanted[0], VALUE_ERROR * largest + one_rounding(wanted[0]))]

@@ -25,8 +25,8 @@ def _write(heads: np.ndarray, store: list[np.ndarray], positions: np.ndarray, co
     grouped = heads.reshape(*heads.shape[:-1], groups, -1)
     new_codes, scale[:, positions], new_offset = dynamic_quant(grouped, dtype=code_type)
     codes[:, positions], offset[:, positions] = new_codes.reshape(*heads.shape[:-1], -1), -new_offset
-    filled = (one[:, : positions.max() + 1] for one in store)
-    return anti_quant(*filled, True, heads.shape[-1] // groups, code_type, "float32").astype(np.float64)
+    codes, scale, offset = (one[:, : positions.max() + 1] for one in store)
+    return anti_quant(codes, scale, offset, True, None, code_type, "float32").astype(np.float64)
 
 
 @np.errstate(all="ignore")
@@ -58,7 +58,7 @@ def cache_attention(
     if outside := [one for one in positions.ravel().tolist() if not 0 <= one < max_length]:
         raise ValueError(f"{OPERATOR.name}: positions holds {outside[0]}; it must hold 0 to {max_length - 1}")
 
-    parts = [query, key, value]
+    parts: list[Any] = [query, key, value]
     if key is None:
         parts = np.split(
             np.reshape(query, (batch, tokens, -1, head_dim)).swapaxes(1, 2), [-2 * heads, -heads], 1
