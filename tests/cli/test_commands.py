@@ -3,6 +3,7 @@ import json
 import pytest
 
 import ms_ops
+from ms_ops._ops import catalog
 from ms_ops._runtime import requirements
 from ms_ops._tools.cli import SUBCOMMANDS, main
 
@@ -63,9 +64,7 @@ def test_doctor_reports_a_setting_that_points_nowhere_useful(capsys, monkeypatch
 def test_verify_passes_on_the_cpu(capfd):
     assert main(["verify", "--json"]) == 0
     report = json.loads(capfd.readouterr().out)
-    operators = {"dynamic_quant", "dynamic_dequant", "dequantize", "masked_scale", "anti_quant", "hc_post"}
-    operators.add("quant_matmul")
-    assert report["passed"] and {result["operator"] for result in report["results"]} == operators
+    assert report["passed"] and {result["operator"] for result in report["results"]} == set(catalog.OPERATORS)
 
 
 def test_verify_takes_a_choice_of_operators(capfd):

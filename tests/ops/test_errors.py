@@ -135,12 +135,13 @@ class Pool:
 
 
 @st.composite
-def doubtful_calls(draw):
-    return samples_of(draw(st.sampled_from(catalog.FOLDERS))).doubtful(Pool(draw))
+def doubtful_calls(draw, folder):
+    return samples_of(folder).doubtful(Pool(draw))
 
 
 @pytest.mark.cpu_device
-def test_python_and_cpp_reach_the_same_verdicts(new_primitives):
+@pytest.mark.parametrize("folder", catalog.FOLDERS)
+def test_python_and_cpp_reach_the_same_verdicts(folder, new_primitives):
     infer = Variant.outputs
 
     def infer_dtypes_alone(variant, *shapes):
@@ -148,8 +149,8 @@ def test_python_and_cpp_reach_the_same_verdicts(new_primitives):
 
     verdicts = set()
 
-    @settings(max_examples=300 * len(catalog.FOLDERS))
-    @given(doubtful_calls())
+    @settings(max_examples=300)
+    @given(doubtful_calls(folder))
     def agree(call):
         op, args = call
 
@@ -171,7 +172,8 @@ def test_python_and_cpp_reach_the_same_verdicts(new_primitives):
             verdicts.add((op, True))
 
     agree()
-    assert len(verdicts) == 2 * len(catalog.OPERATORS)
+    functions = [name for name, one in catalog.OPERATORS.items() if (one.runs_on or one).name == folder]
+    assert verdicts == {(op, is_valid) for op in functions for is_valid in (False, True)}
 
 
 def test_a_number_must_be_a_constant_in_a_graph():

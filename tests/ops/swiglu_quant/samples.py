@@ -33,5 +33,5 @@ REFUSALS = [
 def doubtful(pool):
     base, experts = pool.base, pool.pick([(), (2,)])
     factors = pool.maybe(pool.array(pool.maybe((*experts, *(one // 2 for one in base[-1:])))))
-    ends = np.int32([0, pool.pick([np.prod(base[:-1]), 1])]) if experts else None
+    ends = np.int32([0, pool.pick([np.prod(base[:-1]), 1])]) if experts and factors is not None else None
     return OP, (ones(*base), factors, ends)
