@@ -65,7 +65,6 @@ class CacheReader {
       end = Smaller((group + 1) * size, first + kLanes);
       uint64_t lanes[2] = {(~uint64_t{0} >> (kLanes - (end - begin))) << (begin - first), 0};
       Call<kStep>(rows[first], rows[first], spread[group * kBlockFloats], lanes, count, strides);
-      if (end % kBlockFloats != 0) VectorBarrier();  // The next group shares a block with this one.
     }
     VectorBarrier();
   }

@@ -118,7 +118,6 @@ class HeadReader {
     AscendC::Axpy(partners_, signs_, -4 * half, size_);
     VectorBarrier();
     AscendC::Cast(partner_offsets_, partners_, RoundMode::CAST_RINT, size_);
-    VectorBarrier();
   }
 
   const Layout& layout_;

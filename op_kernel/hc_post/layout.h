@@ -20,13 +20,13 @@ struct HcPostLayout {
   __aicore__ inline uint32_t Residual(uint32_t token, uint32_t stream) const {
     return X(tokens) + Y(token, stream);
   }
-  __aicore__ inline uint32_t Post(uint32_t token, uint32_t to) const { return token * streams + to; }
-  __aicore__ inline uint32_t Comb(uint32_t token, uint32_t from, uint32_t to) const {
+  __aicore__ inline uint32_t PostGate(uint32_t token, uint32_t to) const { return token * streams + to; }
+  __aicore__ inline uint32_t CombGate(uint32_t token, uint32_t from, uint32_t to) const {
     return comb_start + (token * streams + from) * streams + to;
   }
 
   __aicore__ inline uint32_t ValueCount() const { return Residual(tokens, 0); }
-  __aicore__ inline uint32_t GateCount() const { return Comb(tokens, 0, 0); }
+  __aicore__ inline uint32_t GateCount() const { return CombGate(tokens, 0, 0); }
   __aicore__ inline uint32_t ResultCount() const { return Y(tokens, 0); }
 };
 

@@ -74,7 +74,7 @@ class HcPostManyStreams {
     const LocalTensor<float> x = Widened(row, widened_, at.pitch);
     Sync<HardEvent::V_S>();
     for (uint32_t j = 0; j < at.streams; ++j) {
-      AscendC::Muls(sums_[at.Y(0, j)], x, gates_.GetValue(at.Post(0, j)), at.pitch);
+      AscendC::Muls(sums_[at.Y(0, j)], x, gates_.GetValue(at.PostGate(0, j)), at.pitch);
     }
     VectorBarrier();
     rows_.FreeTensor(row);
@@ -85,7 +85,7 @@ class HcPostManyStreams {
     const LocalTensor<float> residual = Widened(row, widened_, at.pitch);
     if constexpr (!kIs<T, float>) VectorBarrier();
     for (uint32_t j = 0; j < at.streams; ++j) {
-      AscendC::Axpy(sums_[at.Y(0, j)], residual, gates_.GetValue(at.Comb(0, i, j)), at.pitch);
+      AscendC::Axpy(sums_[at.Y(0, j)], residual, gates_.GetValue(at.CombGate(0, i, j)), at.pitch);
     }
     VectorBarrier();
     rows_.FreeTensor(row);

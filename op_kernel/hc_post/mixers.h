@@ -37,14 +37,14 @@ class LongRowMixer {
 
     for (uint32_t t = 0; t < at.tokens; ++t) {
       for (uint32_t j = 0; j < at.streams; ++j) {
-        AscendC::Muls(sums[at.Y(t, j)], values[at.X(t)], gates.GetValue(at.Post(t, j)), at.pitch);
+        AscendC::Muls(sums[at.Y(t, j)], values[at.X(t)], gates.GetValue(at.PostGate(t, j)), at.pitch);
       }
     }
     for (uint32_t i = 0; i < at.streams; ++i) {
       VectorBarrier();
       for (uint32_t t = 0; t < at.tokens; ++t) {
         for (uint32_t j = 0; j < at.streams; ++j) {
-          AscendC::Axpy(sums[at.Y(t, j)], values[at.Residual(t, i)], gates.GetValue(at.Comb(t, i, j)),
+          AscendC::Axpy(sums[at.Y(t, j)], values[at.Residual(t, i)], gates.GetValue(at.CombGate(t, i, j)),
                         at.pitch);
         }
       }
@@ -84,7 +84,7 @@ class ShortRowMixer {
     Spread(sums, values, 1, blocks_, at);
     for (uint32_t i = 0; i < n; ++i) {
       if (i > 0) VectorBarrier();
-      Spread(products_, values[at.Residual(0, i)], n, blocks_[at.Comb(0, i, 0) * kBlock], at);
+      Spread(products_, values[at.Residual(0, i)], n, blocks_[at.CombGate(0, i, 0) * kBlock], at);
       VectorBarrier();
       AscendC::Add(sums, sums, products_, at.ResultCount());
     }
