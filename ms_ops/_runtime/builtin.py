@@ -31,6 +31,11 @@ def refuses_bad_indices(given: Any) -> bool:
     return not binding.on_ascend()
 
 
+@folded
+def in_graph(given: Any) -> bool:
+    return given is None
+
+
 def take_rows(table: Tensor, rows: Tensor) -> Tensor:
     """`table[rows]`, for `rows` of rank 1."""
     return mint.index_select(table, 0, rows) if _uses_aclnn() else _gather(table, rows, 0)
@@ -42,6 +47,8 @@ def take_own_rows(table: Parameter, rows: Tensor) -> Tensor:
     A graph that needs a parameter's value at two points, with a write to any other between them, may copy it
     for each. That would befall a tied embedding around a KV cache, at every step.
     """
+    if not in_graph():  # A trace would keep the first result of a node with a side effect, as a constant.
+        return take_rows(table, rows)
     return _select_in_place(table, 0, rows) if _uses_aclnn() else _gather_in_place(table, rows, 0)
 
 

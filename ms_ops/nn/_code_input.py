@@ -14,6 +14,7 @@ from mindspore.graph.jit_context import jit_context
 
 from ms_ops._core.shape import Spec, Verdict
 from ms_ops._ops.quant_matmul import quant_matmul
+from ms_ops._runtime.builtin import in_graph
 from ms_ops._runtime.folding import folded, need_tensor
 from ms_ops.nn._quantized import Quantized, _with_zero_column, usable_scales
 
@@ -25,11 +26,6 @@ OWN_SMOOTHING = 0  # The tag of codes that were made for one layer, with its own
 def needs_floats(given: Any) -> bool:
     """Codes carry no gradient, so an eager call that may need one does without them."""
     return given is not None and (_pynative_executor.requires_grad() or jit_context() is not None)
-
-
-@folded
-def in_graph(given: Any) -> bool:
-    return given is None
 
 
 class _WithGradientOf(nn.Cell):

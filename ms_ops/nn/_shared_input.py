@@ -11,7 +11,8 @@ from ms_ops._ops.rms_norm import rms_norm as float_norm  # In a graph, a method 
 from ms_ops._ops.rms_norm_quant import rms_norm_quant
 from ms_ops._ops.swiglu import swiglu as float_swiglu
 from ms_ops._ops.swiglu_quant import swiglu_quant
-from ms_ops.nn._code_input import TakesCodes, in_graph, needs_floats
+from ms_ops._runtime.builtin import in_graph
+from ms_ops.nn._code_input import TakesCodes, needs_floats
 from ms_ops.nn._experts import Experts
 from ms_ops.nn._parameters import FixedTypeParameter
 from ms_ops.nn._precision import OwnPrecision, not_rewritten
