@@ -115,6 +115,7 @@ MS_OPS_INLINE Ints DotShorts(Ints sum, Ints w, Ints x) {
 //   kMostSteps  how often Add() may be repeated before a sum could overflow
 //   kWraps      whether sums wrap as int32 does, so that an exact product may go past kMostSteps
 //   Add()       adds each lane's products to a sum, and Total() makes int32 of that
+//   Merge()     adds two such sums
 //   Split()     turns a vector of stored codes into kParts of terms: term j of part p is value j * kParts + p
 //   Load()      reads a vector of terms in their own order
 
@@ -127,6 +128,7 @@ struct ShortDots {
   static constexpr DType kCodeType = kCode;
 
   static MS_OPS_INLINE Ints Add(Ints sum, Ints w, Ints x) { return DotShorts(sum, w, x); }
+  static MS_OPS_INLINE Ints Merge(Ints a, Ints b) { return WrappingAdd(a, b); }
   static MS_OPS_INLINE Ints Total(Ints sum) { return sum; }
   static MS_OPS_INLINE Ints Split(Ints codes, int part) {
     const Shorts on_top = BitCast<Shorts>(BitCast<UnsignedShorts>(codes) << (16 - kBits * (part + 1)));
@@ -164,6 +166,7 @@ struct Int8Dots : ByteTerms<kCode, kByteDotsAreUnsigned> {
   static constexpr int kMostSteps = 128;
   static constexpr bool kWraps = true;
   static MS_OPS_INLINE Ints Add(Ints sum, Ints w, Ints x) { return DotBytes(sum, w, x); }
+  static MS_OPS_INLINE Ints Merge(Ints a, Ints b) { return WrappingAdd(a, b); }
   static MS_OPS_INLINE Ints Total(Ints sum) { return sum; }
 };
 #elif defined(MS_OPS_NIBBLE_DOTS)
@@ -171,6 +174,7 @@ struct NibbleDots : ByteTerms<DType::kInt4, true> {
   static constexpr int kMostSteps = INT16_MAX / (2 * 15 * 128);
   static constexpr bool kWraps = false;
   static MS_OPS_INLINE Ints Add(Ints sums, Ints w, Ints x) { return DotNibbles(sums, w, x); }
+  static MS_OPS_INLINE Ints Merge(Ints a, Ints b) { return AddInPlace<Shorts>(a, b); }
   static MS_OPS_INLINE Ints Total(Ints sums) {
     return MS_OPS_X86(madd_epi16, Raw(sums), Raw(Ints{} + 0x10001));
   }
@@ -191,10 +195,26 @@ MS_OPS_INLINE constexpr int64_t MostSteps(bool is_exact) {
   return is_exact && Dots::kWraps ? INT32_MAX : Dots::kMostSteps;
 }
 
+// Deals kParts vectors of terms out, to match how Split() divides a vector of codes.
+template <int kParts, typename Term>
+MS_OPS_INLINE void Deal(const Term* in_order, Ints* parts) {
+  Term dealt[kParts][kVectorBytes / sizeof(Term)];
+  for (size_t j = 0; j < kVectorBytes / sizeof(Term); ++j) {
+    MS_OPS_UNROLL
+    for (int part = 0; part < kParts; ++part) dealt[part][j] = in_order[j * kParts + part];
+  }
+  std::memcpy(parts, dealt, sizeof dealt);
+}
+
+template <typename Dots>
+MS_OPS_INLINE Ints Ones() {
+  return Ints{} + (kTermsPerLane<Dots> == 2 ? 0x00010001 : 0x01010101);
+}
+
 // Each lane's sum of its terms.
 template <typename Dots>
 MS_OPS_INLINE Ints SumTerms(Ints terms) {
-  return Dots::Total(Dots::Add(Ints{}, Ints{} + (kTermsPerLane<Dots> == 2 ? 0x00010001 : 0x01010101), terms));
+  return Dots::Total(Dots::Add(Ints{}, Ones<Dots>(), terms));
 }
 
 }  // namespace ms_ops::cpu::MS_OPS_ISA

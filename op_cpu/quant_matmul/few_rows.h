@@ -2,7 +2,7 @@
 // Lanes run along K. x is shuffled once to match how a vector of codes splits into terms.
 #pragma once
 
-#include "op_cpu/quant_matmul/product.h"
+#include "op_cpu/quant_matmul/streams.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
@@ -44,8 +44,6 @@ class FewRows {
   static constexpr int kTileChannels = kRows == 1 ? 4 : 2;
   static constexpr int64_t kMostGroups = 2048;
   static constexpr int64_t kStagedScales = 512;  // More would stall the loop while they arrive.
-  // A float sum of more terms than this could lose more than the contract allows. Then doubles take over.
-  static constexpr int kMostFloatTerms = 32;
 
   struct Span {
     int64_t end;    // In vectors.
@@ -55,25 +53,23 @@ class FewRows {
   struct Channel {
     const char* codes;
     const float *scales, *offsets;
+    int64_t place;  // Among the sums.
   };
 
-  explicit FewRows(const Product& product) : product_(product), p_(product.p) {
-    vectors_ = DivideUp(p_.depth, kValues);
+  explicit FewRows(const Product& product)
+      : product_(product),
+        p_(product.p),
+        vectors_(DivideUp(p_.depth, kValues)),
+        codes_(product.codes, p_.channels, BytesOf(Dots::kCodeType, p_.depth), vectors_ * kVectorBytes) {
     padded_groups_ = DivideUp(p_.groups, kLanes) * kLanes;
     const bool in_group = p_.groups == 1 || p_.group_size % kValues == 0;
     kind_ = product.is_exact ? Runs::kExact : in_group ? Runs::kInGroup : Runs::kOfOne;
-    // A channel's last vector reaches into the next channel, where x is zeros. The last channels are copied.
-    bytes_ = BytesOf(Dots::kCodeType, p_.depth);
-    const int64_t excess = vectors_ * kVectorBytes - bytes_;
-    first_copied_ = Larger<int64_t>(0, p_.channels - DivideUp(excess, bytes_));
-    const int64_t copied = (p_.channels - first_copied_) * bytes_;
     Term* in_order;
     scratch_.Carve(Take(&terms_, vectors_ * product.rows * kParts), Take(&unbias_, vectors_ * product.rows),
                    Take(&lane_groups_, vectors_), Take(&runs_, vectors_),
                    Take(&group_sums_, product.rows * padded_groups_),
-                   Take(&in_order, (vectors_ + 1) * kValues), Take(&last_codes_, copied + excess));
-    std::memcpy(last_codes_, product.Codes(first_copied_), copied);
-    std::memset(last_codes_ + copied, 0, excess);
+                   Take(&in_order, (vectors_ + 1) * kValues), codes_.Room());
+    codes_.CopyLast();
     FindRuns();
     for (int64_t row = 0; row < product.rows; ++row) Prepare(row, in_order);
   }
@@ -102,16 +98,9 @@ class FewRows {
     for (int64_t run = 0, v = 0; run < run_count_; ++run) {
       Ints sum = {};
       for (; v < runs_[run].end; ++v) {
-        Term parts[kParts][kValues / kParts];
-        for (int j = 0; j < kValues / kParts; ++j) {
-          MS_OPS_UNROLL
-          for (int part = 0; part < kParts; ++part)
-            parts[part][j] = in_order[v * kValues + j * kParts + part];
-        }
-        for (int part = 0; part < kParts; ++part) {
-          terms_[(v * rows + row) * kParts + part] = LoadAs<Ints>(parts[part]);
-          if (Dots::kBias != 0) sum += SumTerms<Dots>(LoadAs<Ints>(parts[part]));
-        }
+        Ints* const parts = terms_ + (v * rows + row) * kParts;
+        Deal<kParts>(in_order + v * kValues, parts);
+        for (int part = 0; part < kParts && Dots::kBias != 0; ++part) sum += SumTerms<Dots>(parts[part]);
       }
       unbias_[run * rows + row] = sum * -Dots::kBias;
     }
@@ -139,23 +128,19 @@ class FewRows {
             kKind == Runs::kExact ? scale_room : AsFloats(product_.scale, first + at, channels, scale_room);
         const float* const offsets =
             p_.has_offset ? AsFloats(product_.offset, first + at, channels, offset_room) : offset_room;
-        for (int64_t c = 0; c < channels; c += kChannels) {
+        const Streams<kChannels> streams(channels, codes_.bytes());
+        for (int64_t step = 0; step < streams.steps(); ++step) {
           Channel tile[kChannels];
           MS_OPS_UNROLL
           for (int i = 0; i < kChannels; ++i) {
-            const int64_t own = Smaller(c + i, channels - 1);  // The last channel fills up its tile.
-            tile[i] = {Codes(first + at + own), scales + own * groups, offsets + own * groups};
+            const int64_t own = streams.Channel(i, step);
+            tile[i] = {codes_.Of(first + at + own), scales + own * groups, offsets + own * groups, at + own};
           }
-          MultiplyTile<kRows, kKind>(tile, sums, at + c);
+          MultiplyTile<kRows, kKind>(tile, streams.Ahead(step), sums);
         }
       }
       product_.Write(sums, worth_, first, count);
     }
-  }
-
-  MS_OPS_INLINE const char* Codes(int64_t channel) const {
-    return channel < first_copied_ ? product_.codes + channel * bytes_
-                                   : last_codes_ + (channel - first_copied_) * bytes_;
   }
 
   // A vector can be read past their end. They are copied to `room` only if need be.
@@ -168,9 +153,9 @@ class FewRows {
     return room;
   }
 
-  // Puts its results into sums[row], from `place` on.
+  // It requests the codes that lie `ahead` bytes after its own, at the pace of their use.
   template <int kRows, Runs kKind>
-  MS_OPS_INLINE void MultiplyTile(const Channel* tile, Product::Sums* sums, int64_t place) const {
+  MS_OPS_INLINE void MultiplyTile(const Channel* tile, int64_t ahead, Product::Sums* sums) const {
     constexpr bool kExact = kKind == Runs::kExact;
     constexpr int kChannels = kTileChannels<kRows>, kFours = DivideUp(kChannels * kRows, 4);
     using Total = std::conditional_t<kExact, Words, Floats>;
@@ -185,7 +170,10 @@ class FewRows {
         Ints dots[kChannels][kRows] = {};
         const int64_t end = kKind == Runs::kOfOne ? v + 1 : runs_[run].end;
         do {
-          RequestLater<kChannels>(tile[0].codes, v);
+          if (v * kVectorBytes % kCacheLine == 0) {
+            MS_OPS_UNROLL
+            for (int c = 0; c < kChannels; ++c) request_(tile[c].codes, ahead + v * kVectorBytes);
+          }
           MS_OPS_UNROLL
           for (int c = 0; c < kChannels; ++c) {
             AddVector<kRows>(tile[c].codes, v, dots[c]);
@@ -201,10 +189,7 @@ class FewRows {
       if constexpr (!kExact) {
         const int64_t end = !p_.has_offset ? 0 : run < run_count_ ? runs_[run].group : p_.groups;
         for (; group < end; group += kLanes) {
-          constexpr int kBytes = kChannels * kVectorBytes;
-          const int64_t ahead = (kChannels - 1) * p_.groups * sizeof(float) + kLookAhead / 2;
-          Request<kBytes>(Fetch::Ahead(tile[0].scales + group * kChannels, DType::kFloat32, ahead));
-          Request<kBytes>(Fetch::Ahead(tile[0].offsets + group * kChannels, DType::kFloat32, ahead));
+          RequestScales<kChannels>(tile, group);
           MS_OPS_UNROLL
           for (int c = 0; c < kChannels; ++c) AddOffsets<kRows>(group, tile[c], totals[c]);
         }
@@ -224,7 +209,7 @@ class FewRows {
     }
     MS_OPS_UNROLL
     for (int i = 0; i < kChannels * kRows; ++i) {
-      float& sum = sums[i / kChannels][place + i % kChannels];
+      float& sum = sums[i / kChannels][tile[i % kChannels].place];
       if constexpr (kExact) {
         sum = static_cast<int32_t>(exact[i / 4][i % 4]);
       } else {
@@ -233,22 +218,15 @@ class FewRows {
     }
   }
 
-  // A tile's channels follow each other, so the codes are requested in order, at the pace of their use.
+  // A tile's share of the float32 scales and offsets that follow. Widen() requests those of other types.
   template <int kChannels>
-  MS_OPS_INLINE void RequestLater(const char* tile, int64_t v) const {
-    constexpr int kBytes = kChannels * kVectorBytes;
-    const Fetch later = Fetch::Ahead(tile, DType::kInt8, (kChannels - 1) * bytes_ + kLookAhead + v * kBytes);
-    Request<kBytes>(later);
-  }
-
-  template <int kBytes>
-  MS_OPS_INLINE void Request(const Fetch& fetch) const {
-    if (is_read_once_) {
-      MS_OPS_UNROLL
-      for (int byte = 0; byte < kBytes; byte += kCacheLine) fetch.RequestLineOnce(byte);
-    } else {
-      MS_OPS_UNROLL
-      for (int byte = 0; byte < kBytes; byte += kCacheLine) fetch.RequestLine(byte);
+  MS_OPS_INLINE void RequestScales(const Channel* tile, int64_t group) const {
+    if (p_.scale_type != DType::kFloat32 || group * sizeof(float) % kCacheLine != 0) return;
+    const int64_t ahead = Larger(kStagedScales, kChannels * p_.groups) * sizeof(float);
+    MS_OPS_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      request_(tile[c].scales + group, ahead);
+      request_(tile[c].offsets + group, ahead);
     }
   }
 
@@ -286,7 +264,7 @@ class FewRows {
   // An offset is the same throughout its group, so it multiplies the group's sum of x.
   template <int kRows>
   MS_OPS_INLINE void AddOffsets(int64_t group, const Channel& channel, Floats* totals) const {
-    const auto [codes, scales, offsets] = channel;
+    const auto [codes, scales, offsets, place] = channel;
     // The next channel's scale may be infinite.
     const Ints is_own = LeadingLanes{Smaller<int64_t>(kLanes, p_.groups - group)}.At(0);
     const Floats shift = LoadAs<Floats>(scales + group) * LoadAs<Floats>(offsets + group);
@@ -301,15 +279,14 @@ class FewRows {
   const QuantMatmulProblem& p_;
   Runs kind_;
   int64_t vectors_, padded_groups_, run_count_ = 0;
-  int64_t bytes_, first_copied_;  // Of a channel's codes, and the first channel in last_codes_.
-  bool is_read_once_ = Fetch::CanSpareLastCache();
+  ByChannel codes_;  // A channel's last vector reaches into the next channel, where x is zeros.
+  Requester request_;
   double worth_[kMostRows];
   Scratch scratch_;
   Ints* terms_;        // [vector][row][part]
   Ints* unbias_;       // [run][row]: what takes the codes' bias out of a run's sum.
   Ints* lane_groups_;  // [vector]: each lane's group, counted from the vector's first.
   Span* runs_;
-  char* last_codes_;
   float* group_sums_;  // [row][group]
 };
 

@@ -3,6 +3,7 @@
 
 #include "op_cpu/quant_matmul/few_rows.h"
 #include "op_cpu/quant_matmul/many_rows.h"
+#include "op_cpu/quant_matmul/one_row.h"
 
 namespace ms_ops::cpu::MS_OPS_ISA {
 
@@ -15,6 +16,9 @@ void RunInParts(const Schedule& schedule, const Product& product) {
 
 template <typename Dots>
 void MultiplyWith(const Schedule& schedule, const Product& product) {
+  if constexpr (Dots::kCodeType == DType::kInt4) {
+    if (OneRow<Dots>::Suits(product)) return OneRow<Dots>::Run(schedule, product);
+  }
   // With fewer rows than this, too many lanes of ManyRows would be idle.
   const bool is_few = product.rows <= Larger(FewRows<Dots>::kMostRows, kLanes / 2);
   (is_few && FewRows<Dots>::Suits(product.p) ? RunInParts<FewRows<Dots>>

@@ -31,13 +31,14 @@ MS_OPS_INLINE const T* ReadAnew(const T* pointer) {
   return pointer;
 }
 
-// The lanes of a are 0 to 3, and those of b 4 to 7.
-template <uint32_t... kLane, typename Four>
-MS_OPS_INLINE Four Shuffle(Four a, Four b) {
+// The lanes of b are counted on from those of a.
+template <uint32_t... kLane, typename Vector>
+MS_OPS_INLINE Vector Shuffle(Vector a, Vector b) {
 #ifdef __clang__
   return __builtin_shufflevector(a, b, kLane...);
 #else
-  return __builtin_shuffle(a, b, FourWords{kLane...});
+  return __builtin_shuffle(a, b,
+                           std::conditional_t<sizeof a == sizeof(FourWords), FourWords, Words>{kLane...});
 #endif
 }
 

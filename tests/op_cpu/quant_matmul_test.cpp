@@ -38,13 +38,17 @@ struct Call {
   }
 };
 
-Call AnyCall() {
-  const DType x_type = OneIn(2) ? DType::kInt8 : AnyFloat(), code_type = Pick({DType::kInt8, DType::kInt4});
-  const int64_t rows = OneIn(2) ? Between(0, 5) : OneIn(12) ? 270 : Between(6, 40);
+// A token of a 4-bit scheme, which has a kernel of its own, or anything.
+Call AnyCall(bool decodes) {
+  const DType x_type = OneIn(2) ? DType::kInt8 : AnyFloat();
+  const DType code_type = decodes || OneIn(2) ? DType::kInt4 : DType::kInt8;
+  const int64_t rows = decodes ? 1 : OneIn(2) ? Between(0, 5) : OneIn(12) ? 270 : Between(6, 40);
   const int64_t channels = AnyLength(rows > 40 ? 14 : 110), experts = Pick({1, 1, 1, 4});
-  int64_t depth = AnyLength(std::min<int64_t>(20000, 150000 / (rows + 2) / (channels + 1)));
+  int64_t depth =
+      AnyLength(std::min<int64_t>(20000, (decodes ? 600000 : 150000) / (rows + 2) / (channels + 1)));
   depth += code_type == DType::kInt4 && depth % 2;
-  const int64_t size = Pick<int64_t>({0, 0, 0, 1, 3, 6, 8, 16, 32, 32, 40, 48, 64, 128, 700, 1536});
+  const int64_t size =
+      decodes ? 32 : Pick<int64_t>({0, 0, 0, 1, 3, 6, 8, 16, 32, 32, 40, 48, 64, 128, 700, 1536});
   Shape of_channels = {experts, channels};
   const QuantMatmulOptions options{OneIn(2),
                                    OneIn(2),
@@ -126,8 +130,8 @@ std::vector<std::pair<float, float>> Bounds(const Call& call) {
 }  // namespace
 
 TEST(QuantMatmulFollowsTheContract) {
-  for (int i = 0; i < 500; ++i) {
-    const Call call = AnyCall();
+  for (int i = 0; i < 640; ++i) {
+    const Call call = AnyCall(i >= 500);
     const auto bounds = Bounds(call);
     for (const cpu::InstructionSet& set : InstructionSets()) {
       const std::string label = set.name + Label({&call.x, &call.weight, &call.scale});

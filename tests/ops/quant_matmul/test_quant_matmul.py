@@ -66,6 +66,18 @@ def test_a_bad_row_spoils_no_other(rows, bad, backend):
 
 
 @pytest.mark.cpu_device
+@pytest.mark.parametrize("rows", [1, 3, 20])
+@pytest.mark.parametrize("x_type", [np.float32, np.int8])
+def test_an_extreme_scale_or_offset_stays_in_its_channel(rows, x_type):
+    x, weight = np.ones((rows, 96), x_type), np.zeros((4, 48), np.int8)
+    scale, offset = (
+        np.float32(one).repeat(3).reshape(4, 3) for one in ([1, np.inf, 2**-125, 1], [1, np.inf, 2**125, 1])
+    )
+    y = ms_ops.quant_matmul(*map(tensor, (x, weight, scale, offset)), src_dtype="int4").asnumpy()
+    assert not np.isfinite(y[:, 1]).any() and (np.delete(y, 1, 1) == 96).all()
+
+
+@pytest.mark.cpu_device
 @pytest.mark.parametrize("magnitude", [1e-42, 1e-30, 1e35])
 def test_any_magnitude_of_x_keeps_its_precision(magnitude):
     x, scale = (
