@@ -85,6 +85,15 @@ def test_a_failure_changes_and_leaves_nothing(capsys, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_reader_that_stops_early_is_no_error():
+    script = "import sys; from ms_ops._tools.cli import main; sys.exit(main(sys.argv[1:]))"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, "inspect", FLOAT], **pipes) as process:
+        process.stdout.close()
+        assert b"Broken pipe" not in process.stderr.read()
+    assert process.returncode == 128 + signal.SIGPIPE
+
+
 def test_a_killed_run_leaves_nothing(tmp_path):
     script = (
         "import resource, signal, sys\n"
