@@ -9,6 +9,7 @@ import argparse
 import functools
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -27,6 +28,7 @@ from ms_ops._core import cpu_library
 
 PEER_TYPES = {"w8a8": "Q8_0", "w4a8": "Q4_0"}
 MAX_LENGTH, DECODED = 512, 16
+PROMPT_ROUNDS, DECODING_ROUNDS = 3, 21  # A round of decoding is short, and so varies more.
 PROMPT = np.arange(1000, 1128, dtype=np.int32)
 LEAST_DECODING, LEAST_READING = {"135M": 0.6, "1.1B": 0.9}, 0.8
 LEAST_CORRELATION = 0.8  # Of the two sides' logits, which are rounded differently.
@@ -48,6 +50,14 @@ def without_weights(folder: Path) -> Llama:
     return ms_ops.quantize(Llama(read_config(folder) | sizes | heads, MAX_LENGTH, "int8").join(), "w8a8")
 
 
+def ms_per_token(calls: dict[str, tuple[Callable[[], object], int]], rounds: int) -> dict[str, float]:
+    """Each call comes with its number of tokens."""
+    times = median_ms(
+        {name: functools.partial(samples, call, 1) for name, (call, _) in calls.items()}, rounds
+    )
+    return {name: time / calls[name][1] for name, time in times.items()}
+
+
 def measure(folder: Path, floats: Path, scheme: str, bare: Llama) -> dict[str, float]:
     """The ms for one token."""
     ours = load_llama(folder, MAX_LENGTH, "int8", scheme)
@@ -56,12 +66,12 @@ def measure(folder: Path, floats: Path, scheme: str, bare: Llama) -> dict[str, f
     assert correlation > LEAST_CORRELATION, f"they must compute the same, and correlate by {correlation}"
     layers = [*ours.layers, ours.lm_head]
     weights = [one.asnumpy() for cell in layers for one in cell.get_parameters() if ".cache." not in one.name]
-    calls = {"read": (copies.reader(weights), 1), "nodes": (functools.partial(decode, bare), DECODED)}
+    decoding = {"read": (copies.reader(weights), 1), "nodes": (functools.partial(decode, bare), DECODED)}
+    reading = {}
     for side, model in (("ours", ours), ("theirs", theirs)):
-        calls[f"{side} prompt"] = functools.partial(model.next_logits, PROMPT, 0), len(PROMPT)
-        calls[f"{side} decode"] = functools.partial(decode, model), DECODED
-    times = median_ms({name: functools.partial(samples, call, 1) for name, (call, _) in calls.items()}, 5)
-    return {name: time / calls[name][1] for name, time in times.items()}
+        reading[f"{side} prompt"] = functools.partial(model.next_logits, PROMPT, 0), len(PROMPT)
+        decoding[f"{side} decode"] = functools.partial(decode, model), DECODED
+    return ms_per_token(reading, PROMPT_ROUNDS) | ms_per_token(decoding, DECODING_ROUNDS)
 
 
 def _compared(times: dict[str, float], task: str, least: float) -> list[str]:

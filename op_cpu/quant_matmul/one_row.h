@@ -70,8 +70,8 @@ class OneRow {
       Deal<kParts>(x, fold->terms[v]);
       for (const Ints terms : fold->terms[v]) sums[v] = Dots::Add(sums[v], Ones<Dots>(), terms);
     }
-    fold->unbias = GroupSums(sums) * -Dots::kBias;
-    fold->group_sums = ToFloats(GroupSums(sums));
+    fold->unbias = InOrder(Folded(sums)) * -Dots::kBias;
+    fold->group_sums = ToFloats(InOrder(Folded(sums)));
   }
 
   // In each 16 bytes, takes the lanes kPick of a (0 to 3) and b (4 to 7).
@@ -81,20 +81,24 @@ class OneRow {
     return Shuffle<kLane / 4 * 4 + kPicks[kLane % 4] % 4 + kPicks[kLane % 4] / 4 * kLanes...>(a, b);
   }
 
-  // Lane j of a group's 16 bytes holds the sum of vector j.
+  // Puts the groups of Folded() in their order.
   template <size_t... kLane>
-  static MS_OPS_INLINE Ints InOrder(Ints sums, std::index_sequence<kLane...>) {
+  static MS_OPS_INLINE Ints InOrder(Ints folded, std::index_sequence<kLane...>) {
+    const Ints sums = Dots::Total(folded);
     return Shuffle<kLane % (kLanes / 4) * 4 + kLane / (kLanes / 4)...>(sums, sums);
   }
+  static MS_OPS_INLINE Ints InOrder(Ints folded) {
+    return InOrder(folded, std::make_index_sequence<kLanes>());
+  }
 
-  static MS_OPS_INLINE Ints GroupSums(const Ints (&dots)[kFolded]) {
+  // In each 16 bytes, lane j holds the sum of those bytes of dots[j].
+  static MS_OPS_INLINE Ints Folded(const Ints (&dots)[kFolded]) {
     constexpr std::make_index_sequence<kLanes> kAll;
     const auto halve = [&](Ints a, Ints b) MS_OPS_INLINE_LAMBDA {
       return Dots::Merge(Mix<0, 4, 1, 5>(a, b, kAll), Mix<2, 6, 3, 7>(a, b, kAll));
     };
     const Ints low = halve(dots[0], dots[1]), high = halve(dots[2], dots[3]);
-    const Ints sums = Dots::Merge(Mix<0, 1, 4, 5>(low, high, kAll), Mix<2, 3, 6, 7>(low, high, kAll));
-    return InOrder(Dots::Total(sums), kAll);
+    return Dots::Merge(Mix<0, 1, 4, 5>(low, high, kAll), Mix<2, 3, 6, 7>(low, high, kAll));
   }
 
   template <DType kScale>
@@ -133,45 +137,60 @@ class OneRow {
   MS_OPS_INLINE void MultiplyTile(const Channel* tile, int64_t ahead, double* wide) const {
     const int64_t whole = p_.groups / kLanes;
     for (int64_t fold = 0; fold < fold_count_;) {
-      Floats totals[kChannels] = {};
+      Floats totals[kChannels][1];
+      Clear(totals);
       const int64_t last = Smaller(fold + kMostFloatTerms / 2, fold_count_);
-      for (; fold < Smaller(last, whole); ++fold) {
-        MS_OPS_UNROLL
-        for (int c = 0; c < kChannels; ++c) AddFold<kScale, true>(tile[c], fold, ahead, &totals[c]);
-      }
-      for (; fold < last; ++fold) {
-        MS_OPS_UNROLL
-        for (int c = 0; c < kChannels; ++c) AddFold<kScale, false>(tile[c], fold, ahead, &totals[c]);
-      }
-      const FourFloats sum = SumLanes<FourFloats>(totals);
+      for (; fold < Smaller(last, whole); ++fold) AddFold<kScale, true>(tile, fold, ahead, totals);
+      for (; fold < last; ++fold) AddFold<kScale, false>(tile, fold, ahead, totals);
+      const FourFloats sum = SumLanes<FourFloats, Floats>({*totals[0], *totals[1], *totals[2], *totals[3]});
+      MS_OPS_UNROLL
       for (int c = 0; c < kChannels; ++c) wide[c] += sum[c];
     }
   }
 
+  // Each stage goes through the whole tile, so that the channels' long chains of steps overlap.
   template <DType kScale, bool kIsWhole>
-  MS_OPS_INLINE void AddFold(const Channel& channel, int64_t fold, int64_t ahead, Floats* total) const {
-    const Fold& x = *ReadAnew(folds_ + fold);
-    const char* const codes = channel.codes + fold * kFolded * kVectorBytes;
-    Ints dots[kFolded] = {};
-    MS_OPS_UNROLL
-    for (int v = 0; v < kFolded; ++v) {
-      if (!kIsWhole && fold * kFolded + v >= vectors_) break;
-      if (v * kVectorBytes % kCacheLine == 0) request_(codes, ahead + v * kVectorBytes);
-      const Ints stored = LoadAs<Ints>(codes + v * kVectorBytes);
+  MS_OPS_INLINE void AddFold(const Channel* tile, int64_t fold, int64_t ahead, Floats (*totals)[1]) const {
+    constexpr int kBytes = kFolded * kVectorBytes;
+    const int vectors = kIsWhole ? kFolded : vectors_ - fold * kFolded;
+    for (int byte = 0; byte < vectors * kVectorBytes; byte += kCacheLine) {
       MS_OPS_UNROLL
-      for (int part = 0; part < kParts; ++part)
-        dots[v] = Dots::Add(dots[v], Dots::Split(stored, part), x.terms[v][part]);
+      for (int c = 0; c < kChannels; ++c) request_(tile[c].codes, fold * kBytes + byte + ahead);
     }
+    const Fold& x = folds_[fold];
+    Ints sums[kChannels];
+    MS_OPS_UNROLL
+    for (int c = 0; c < kChannels; ++c) sums[c] = Sums(tile[c].codes + fold * kBytes, *ReadAnew(&x), vectors);
     const auto load = [&](const char* array) MS_OPS_INLINE_LAMBDA {
       const Floats values = Load<kScale>(array + BytesOf(kScale, fold * kLanes));
       if (kIsWhole) return values;
       // The next channel's may be infinite.
       return BitCast<Floats>(BitCast<Ints>(values) & LeadingLanes{p_.groups % kLanes}.At(0));
     };
-    const Floats scales = load(channel.scales);
-    const Ints sums = Dots::kBias != 0 ? GroupSums(dots) + x.unbias : GroupSums(dots);
-    *total = AddProduct(*total, ToFloats(sums), scales);
-    if (p_.has_offset) *total = AddProduct(*total, load(channel.offsets) * scales, x.group_sums);
+    Floats scales[kChannels];
+    MS_OPS_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      scales[c] = load(tile[c].scales);
+      const Ints unbiased = Dots::kBias != 0 ? InOrder(sums[c]) + x.unbias : InOrder(sums[c]);
+      *totals[c] = AddProduct(*totals[c], ToFloats(unbiased), scales[c]);
+    }
+    if (!p_.has_offset) return;
+    MS_OPS_UNROLL
+    for (int c = 0; c < kChannels; ++c)
+      *totals[c] = AddProduct(*totals[c], load(tile[c].offsets) * scales[c], x.group_sums);
+  }
+
+  static MS_OPS_INLINE Ints Sums(const char* codes, const Fold& x, int vectors) {
+    Ints dots[kFolded] = {};
+    MS_OPS_UNROLL
+    for (int v = 0; v < kFolded; ++v) {
+      if (v >= vectors) break;
+      const Ints stored = LoadAs<Ints>(codes + v * kVectorBytes);
+      MS_OPS_UNROLL
+      for (int part = 0; part < kParts; ++part)
+        dots[v] = Dots::Add(dots[v], Dots::Split(stored, part), x.terms[v][part]);
+    }
+    return Folded(dots);
   }
 
   const Product& product_;
