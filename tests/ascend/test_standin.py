@@ -14,7 +14,7 @@ TESTS = sources.root() / "tests"
 MS_OPS = ("-m", "ms_ops._tools.cli")
 PYTEST = ("-m", "pytest", "--npu", "-q", "-p", "no:cacheprovider")
 VERIFY = ("verify", "--quick")
-SUMMING = ("hc_post", "quant_matmul")
+EXACT = ("anti_quant", "dequantize", "dynamic_quant", "masked_scale")
 CALL = "ms_ops.masked_scale(ms.Tensor([1.0]), ms.Tensor([True]), 2).asnumpy()"
 
 
@@ -46,9 +46,8 @@ def test_verify_on_other_chips(python_on_standin, family, has):
     assert report["environment"]["device"] == f"Ascend: {soc}"
     assert report["environment"]["route"].startswith("aclnn")
     assert any(has in result["call"] for result in report["results"])
-    assert {result["status"] for result in report["results"] if result["operator"] not in SUMMING} == {
-        "exact"
-    }
+    found = {(one["operator"], one["status"]) for one in report["results"] if one["operator"] in EXACT}
+    assert found == {(operator, "exact") for operator in EXACT}
 
 
 def test_the_registration_equals_the_op_defs(python_on_standin, tmp_path, op_defs):

@@ -89,6 +89,7 @@ def test_scores_far_apart_do_not_overflow(backend):
     assert np.isfinite(check(*operands(Draw(5), 1, 2, 2, 1, 700, 32), scale=30)).all()
 
 
+@pytest.mark.cpu_device
 @pytest.mark.parametrize("position", [-1, 5, 2**32 + 1])
 def test_a_position_outside_the_cache_raises_and_writes_nothing(position, cpu_or_910b):
     query, key, value, _, *cache = operands(Draw(6), 1, 1, 1, 2, 5, 4)
