@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from mindspore import Tensor, nn
 
+from ms_ops._core.shape import Spec
 from ms_ops._ops.dynamic_quant import dynamic_quant
 from ms_ops._ops.rms_norm import rms_norm as float_norm  # In a graph, a method hides its own name.
 from ms_ops._ops.rms_norm_quant import rms_norm_quant
 from ms_ops._ops.swiglu import swiglu as float_swiglu
 from ms_ops._ops.swiglu_quant import swiglu_quant
+from ms_ops._runtime import binding
 from ms_ops._runtime.builtin import in_graph
+from ms_ops._runtime.folding import folded
 from ms_ops.nn._code_input import TakesCodes, needs_floats
 from ms_ops.nn._experts import Experts
 from ms_ops.nn._parameters import FixedTypeParameter
@@ -48,6 +51,13 @@ def _are_one_row(factors: list[np.ndarray]) -> bool:
     return all(np.array_equal(row, rows[0]) for row in rows)
 
 
+@folded
+def _is_one_cpu_row(x: Any, given: Any) -> bool:
+    """In float32, since a narrower result would be rounded twice on its way to the layer's codes."""
+    is_one_row = isinstance(x, Spec) and x.ranked and all(extent == 1 for extent in x.shape[:-1])
+    return is_one_row and x.dtype == "float32" and binding.chip() is None
+
+
 @not_rewritten
 class SharedInput(OwnPrecision):
     """Makes one input for layers that read the same values, such as q, k and v.
@@ -67,13 +77,14 @@ class SharedInput(OwnPrecision):
         multiplying = tuple(layer.gate_up if isinstance(layer, Experts) else layer for layer in layers)
         # Past Cell's own bookkeeping, which would make them its children and rename their parameters.
         object.__setattr__(self, "layers", multiplying)
+        self._has_one_layer = len(layers) == 1
         self._tag = id(self)
         self._loaded: dict[str, np.ndarray] = {}
         self._link()
 
     def construct(self, x: Tensor) -> Any:
         """For values `[..., K]` that no fused operator makes."""
-        if self._factors is None or needs_floats():
+        if self._gives_floats(x):
             return x
         codes, scale, _ = dynamic_quant(x if x.ndim > 1 else x.expand_dims(0), self._row(), symmetric=True)
         codes, scale = (codes, scale) if x.ndim > 1 else (codes[0], scale[0])
@@ -88,7 +99,7 @@ class SharedInput(OwnPrecision):
         epsilon: float = 1e-6,
     ) -> tuple[Any, Tensor]:
         """As `ms_ops.rms_norm`: returns the layers' input, and the total."""
-        if self._factors is None or needs_floats():
+        if self._gives_floats(x):
             return float_norm(x, gamma, residual, beta, epsilon)
         codes, scale, total = rms_norm_quant(x, gamma, residual, beta, self._row(), epsilon)
         floats = float_norm(total, gamma, None, beta, epsilon)[0] if in_graph() else None
@@ -96,10 +107,14 @@ class SharedInput(OwnPrecision):
 
     def swiglu(self, x: Tensor, limit: float | None = None) -> Any:
         """As `ms_ops.swiglu`."""
-        if self._factors is None or needs_floats():
+        if self._gives_floats(x):
             return float_swiglu(x, limit)
         codes, scale = swiglu_quant(x, self._row(), None, limit)
         return codes, scale, x.dtype, self._tag, float_swiglu(x, limit) if in_graph() else None
+
+    def _gives_floats(self, x: Tensor) -> bool:
+        # On the CPU, a node's further tensors cost more than it costs one layer to round one row itself.
+        return self._factors is None or needs_floats() or (self._has_one_layer and _is_one_cpu_row(x))
 
     def _row(self) -> Tensor:
         return self._factors if self._factors.ndim == 1 else self._factors[0]

@@ -62,6 +62,24 @@ def test_one_norm_feeds_all_its_layers(scheme, eager_or_graph):
     assert launched(lambda: run(X, RESIDUAL)) == ["QuantMatmul"] * 5 + ["RmsNormQuant"] + ["SwigluQuant"] * 2
 
 
+def test_one_layer_rounds_one_row_itself_on_the_cpu_alone(eager_or_graph):
+    net, row = quantized(), normal(1, 16)
+    assert isinstance(net.gated.swiglu(row), ms.Tensor)
+    for given in net.gated.swiglu(normal(2, 16)), net.gated.swiglu(row.half()), net.shared(X[:1]):
+        assert isinstance(given, tuple)
+
+    class Gated(nn.Cell):
+        def __init__(self):
+            super().__init__()
+            self.down, self.gated = net.down, net.gated
+
+        def construct(self, x):
+            return self.down(self.gated.swiglu(x))
+
+    assert relative_error(eager_or_graph(Gated())(row), Gated()(row.tile((2, 1)))[:1]) < 1e-6
+    assert launched(lambda: eager_or_graph(Gated())(row)) == ["QuantMatmul", "SwigluQuant"]
+
+
 def test_gradients_pass_as_they_do_without_codes(eager_or_graph):
     net = quantized()
     got, wanted = (
