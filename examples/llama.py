@@ -1,6 +1,9 @@
 """A Llama-style language model with a KV cache. A quantized block is eight operators."""
 
 import json
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -189,6 +192,12 @@ class Llama(nn.Cell):
             return self(Tensor(tokens), Tensor(np.int32([start]))).asnumpy()[0]
         finally:
             self.phase = usual
+
+
+def serving_process() -> ProcessPoolExecutor:
+    """A new process whose heap has huge pages, since each step visits a graph's many small objects."""
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")  # It is read as a process starts.
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def read_config(folder: Path) -> Config:

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import itertools
-import multiprocessing
 import sys
 import time
 from collections.abc import Container, Iterable
@@ -16,7 +15,7 @@ import huggingface_hub
 import mindspore as ms
 import numpy as np
 import psutil
-from llama import CHUNK, Llama, load_llama, read_config
+from llama import CHUNK, Llama, load_llama, read_config, serving_process
 from mindspore import Tensor
 from tokenizers import Tokenizer
 from tqdm import tqdm
@@ -183,8 +182,7 @@ def main() -> None:
     results = []
     with contextlib.ExitStack() as stack:
         # A process each, so that one's memory is not counted in the next.
-        spawn = multiprocessing.get_context("spawn")
-        processes = [stack.enter_context(ProcessPoolExecutor(1, spawn)) for _ in settings]
+        processes = [stack.enter_context(serving_process()) for _ in settings]
         coming = stack.enter_context(ThreadPoolExecutor(AT_ONCE)).map(
             lambda process, setting: process.submit(evaluate, options, *setting).result(), processes, settings
         )
