@@ -178,6 +178,10 @@ class Llama(nn.Cell):
             x, residual = ops.gather(x, wanted, 0), ops.gather(residual, wanted, 0)
         return self.lm_head(self.norm(x, residual)[0])
 
+    def compile_decoding(self) -> None:
+        """Call it before a prompt. A graph runs faster from a heap that no other has left full of holes."""
+        self.next_logits(np.int32([0]), 0)
+
     def next_logits(self, tokens: np.ndarray, start: int) -> np.ndarray:
         """Reads int32 tokens from position `start` on, and returns the logits of what follows the last."""
         if len(tokens) > 1:

@@ -134,6 +134,7 @@ def evaluate(options: argparse.Namespace, scheme: str, kv_cache: str) -> Result:
     report = f"{ms_ops.report(net)}\n" if options.report and scheme_of(net) != "float32" else ""
 
     ms.set_context(mode=ms.GRAPH_MODE)
+    net.compile_decoding()
     stops = np.ravel(read_config(folder).get("eos_token_id", [])).tolist()
     answer = tokenizer.decode(generate(net, prompt, options.max_tokens, stops))
     resident = psutil.Process().memory_info().rss

@@ -7,13 +7,16 @@ It fails if a target is missed. Run it on an idle machine.
 
 import argparse
 import sys
+import tempfile
+from pathlib import Path
 
 from benchmarks.ascend import document
 from benchmarks.cpu import tables
 from benchmarks.cpu.machine import machine
+from benchmarks.llm import peer
 from benchmarks.llm.models import MODELS
-from benchmarks.llm.timing import PEER_TYPES, measure_model
-from examples.llama import serving_process
+from benchmarks.llm.timing import PEER_TYPES, measure
+from examples.llama import read_config, serving_process
 
 LEAST_DECODING, LEAST_READING = {"135M": 0.6, "1.1B": 0.9}, 0.8
 
@@ -57,8 +60,13 @@ def main() -> int:
     options = parser.parse_args()
     results = {}
     for model in options.model:
-        with serving_process() as process:
-            results |= process.submit(measure_model, model, options.scheme).result()
+        with tempfile.TemporaryDirectory() as scratch:
+            folder, floats = MODELS[model](Path(scratch)), Path(scratch, "floats.gguf")
+            peer.write_floats(folder, read_config(folder), floats)
+            for scheme in options.scheme:
+                with serving_process() as process:
+                    results[model, scheme] = times = process.submit(measure, folder, floats, scheme).result()
+                print(model, scheme, {name: round(one, 3) for name, one in times.items()}, file=sys.stderr)
     text = f"{report(results)}\n\n{where_time_goes(results)}\n\n{machine('llama-cpp-python')}"
     print(text)
     if options.write:

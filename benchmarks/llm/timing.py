@@ -1,8 +1,6 @@
 """Times both sides, in one process."""
 
 import functools
-import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
@@ -14,7 +12,6 @@ import ms_ops
 from benchmarks.cpu import copies
 from benchmarks.cpu.timing import median_ms, samples
 from benchmarks.llm import peer
-from benchmarks.llm.models import MODELS
 from examples.llama import Llama, load_llama, read_config
 from ms_ops._core import cpu_library
 
@@ -49,9 +46,12 @@ def ms_per_token(calls: dict[str, tuple[Callable[[], object], int]], rounds: int
     return {name: time / calls[name][1] for name, time in times.items()}
 
 
-def measure(folder: Path, floats: Path, scheme: str, bare: Llama) -> dict[str, float]:
+def measure(folder: Path, floats: Path, scheme: str) -> dict[str, float]:
     """The ms for one token."""
+    ms.set_context(mode=ms.GRAPH_MODE)
     ours = load_llama(folder, MAX_LENGTH, "int8", scheme)
+    ours.compile_decoding()
+    bare = without_weights(folder)
     theirs = peer.Peer(floats, PEER_TYPES[scheme], MAX_LENGTH, cpu_library.load().MsOpsCpuThreads())
     correlation = np.corrcoef(ours.next_logits(PROMPT, 0), theirs.next_logits(PROMPT, 0))[0, 1]
     assert correlation > LEAST_CORRELATION, f"they must compute the same, and correlate by {correlation}"
@@ -63,16 +63,3 @@ def measure(folder: Path, floats: Path, scheme: str, bare: Llama) -> dict[str, f
         reading[f"{side} prompt"] = functools.partial(model.next_logits, PROMPT, 0), len(PROMPT)
         decoding[f"{side} decode"] = functools.partial(decode, model), DECODED
     return ms_per_token(reading, PROMPT_ROUNDS) | ms_per_token(decoding, DECODING_ROUNDS)
-
-
-def measure_model(model: str, schemes: list[str]) -> dict[tuple[str, str], dict[str, float]]:
-    ms.set_context(mode=ms.GRAPH_MODE)
-    results = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, floats = MODELS[model](Path(scratch)), Path(scratch, "floats.gguf")
-        peer.write_floats(folder, read_config(folder), floats)
-        bare = without_weights(folder)
-        for scheme in schemes:
-            results[model, scheme] = times = measure(folder, floats, scheme, bare)
-            print(model, scheme, {name: round(one, 3) for name, one in times.items()}, file=sys.stderr)
-    return results
