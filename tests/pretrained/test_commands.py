@@ -94,6 +94,7 @@ def test_a_reader_that_stops_early_is_no_error():
     assert process.returncode == 128 + signal.SIGPIPE
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_nothing(tmp_path):
     script = (
         "import resource, signal, sys\n"
