@@ -70,8 +70,9 @@ class OneRow {
       Deal<kParts>(x, fold->terms[v]);
       for (const Ints terms : fold->terms[v]) sums[v] = Dots::Add(sums[v], Ones<Dots>(), terms);
     }
-    fold->unbias = InOrder(Folded(sums)) * -Dots::kBias;
-    fold->group_sums = ToFloats(InOrder(Folded(sums)));
+    const Ints group_sums = InOrder(Folded(sums));
+    fold->unbias = group_sums * -Dots::kBias;
+    fold->group_sums = ToFloats(group_sums);
   }
 
   // In each 16 bytes, takes the lanes kPick of a (0 to 3) and b (4 to 7).

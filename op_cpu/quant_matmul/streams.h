@@ -75,7 +75,7 @@ class Requester {
  public:
   MS_OPS_INLINE void operator()(const void* data, int64_t ahead) const {
     const Fetch fetch = Fetch::Ahead(data, DType::kInt8, ahead);
-    spares_last_cache_ ? fetch.RequestLineOnce(0) : fetch.RequestLine();
+    spares_last_cache_ ? fetch.RequestLineOnce() : fetch.RequestLine();
   }
 
  private:

@@ -36,8 +36,9 @@ struct Fetch {
   }
   // For data that is read once, and would push the framework's own out of the last cache. AMD's processors
   // hold such a line in the second cache. Others may drop it from the first before it is used.
-  MS_OPS_INLINE void RequestLineOnce(int offset) const {
-    __builtin_prefetch(reinterpret_cast<const void*>(address + offset), 0, 0);
+  MS_OPS_INLINE void RequestLineOnce() const {
+    constexpr int kForReading = 0, kNotToBeKept = 0;
+    __builtin_prefetch(reinterpret_cast<const void*>(address), kForReading, kNotToBeKept);
   }
   static MS_OPS_INLINE bool CanSpareLastCache() {
 #if defined(__x86_64__)
